@@ -1,0 +1,1 @@
+"""All of fastroc's Numba code: arrays in, arrays out. docs/kernel.md is the map."""

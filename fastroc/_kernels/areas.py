@@ -1,0 +1,79 @@
+"""Areas under the curves of a table of running counts, or of any stretch of one.
+
+`before` is the (tp, fp) pair of the row above the stretch, and `total` that of the whole table's last row.
+Sums are kept in integers. They are then exact, so no way of cutting up the work can change a result by one bit,
+and they vectorise without `fastmath`.
+"""
+
+import math
+
+import numpy as np
+
+from .compiling import In, Word, helper, kernel
+from .machine import add_product, float_bits
+
+# Adding one of these rounds a number to a multiple of 2**-52 or 2**-78, which the sum's low bits then count.
+COARSE, FINE = 1.0, 1.5 * 2.0**-26
+
+
+@helper
+def _add_fixed(total: tuple[int, int], term: float) -> tuple[int, int]:
+    """Add a term in [0, 1] to a fixed-point (coarse, fine) sum."""
+    coarse = term + COARSE
+    fine = term - (coarse - COARSE) + FINE
+    return total[0] + (float_bits(coarse) - float_bits(COARSE)), total[1] + (float_bits(fine) - float_bits(FINE))
+
+
+@helper
+def unit_of(whole: Word) -> float:
+    """A power of two that scales `whole` into [0.5, 1) without rounding, so a perfect model scores exactly 1."""
+    return math.ldexp(1.0, -max(math.frexp(np.float64(whole))[1], -1000))
+
+
+@helper
+def share_of(coarse: int, fine: int, whole: Word) -> float:
+    """A fixed-point sum as a fraction of the count that it was scaled by."""
+    return min((coarse * 2.0**-52 + fine * 2.0**-78) / (whole * unit_of(whole)), 1.0)
+
+
+@helper
+def standardised(mean_recall: float, max_fpr: float) -> float:
+    """McClish's scale for a partial ROC area, on which chance is 0.5 and a perfect model 1."""
+    return mean_recall if max_fpr == 1 else 0.5 + (mean_recall - max_fpr / 2) / (2 - max_fpr)
+
+
+@kernel
+def precision_sum(tp: In, fp: In, before: In, total: In) -> tuple[int, int]:
+    """The sum of each positive's precision: average precision is its `share_of` the positives."""
+    unit = unit_of(total[0])
+    area = _add_fixed((0, 0), (tp[0] - before[0]) * unit * (tp[0] / (tp[0] + fp[0])))
+    next_tp, next_fp = tp[1:], fp[1:]
+    for i in range(len(next_tp)):
+        area = _add_fixed(area, (next_tp[i] - tp[i]) * unit * (next_tp[i] / (next_tp[i] + next_fp[i])))
+    return area
+
+
+@kernel
+def recall_sum(tp: In, fp: In, before: In, total: In, limit: float) -> tuple[int, int]:
+    """The sum of the recall at each of the first `limit` negatives: the ROC area is its `share_of` that limit."""
+    unit, positives = unit_of(limit), total[0]
+    area, last_tp, last_fp = (0, 0), before[0], before[1]
+    for i in range(len(tp)):
+        width, rise = np.float64(fp[i] - last_fp), np.float64(tp[i] - last_tp)
+        if fp[i] > limit:
+            if last_fp >= limit:
+                break
+            width, rise = limit - last_fp, rise * ((limit - last_fp) / width)
+        area = _add_fixed(area, width * unit * ((last_tp + 0.5 * rise) / positives))
+        last_tp, last_fp = tp[i], fp[i]
+    return area
+
+
+@kernel
+def count_wins(tp: In, fp: In, before: In) -> tuple[Word, Word]:
+    """Twice the pairs in which the positive outscores the negative, plus the tied pairs, in 128 bits."""
+    wins, last_tp, last_fp = (np.uint64(0), np.uint64(0)), before[0], before[1]
+    for i in range(len(tp)):
+        wins = add_product(wins, fp[i] - last_fp, np.uint64(tp[i]) + np.uint64(last_tp))
+        last_tp, last_fp = tp[i], fp[i]
+    return wins

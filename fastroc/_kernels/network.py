@@ -1,0 +1,115 @@
+"""A bitonic sorting network for 32-bit words, written once in LLVM's portable vectors.
+
+It has no branch that depends on the data, so every distribution takes the same time. LLVM lowers it to whatever
+the processor has: AVX-512, AVX2, SSE2 or NEON.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from .compiling import Out, helper
+
+BLOCK = 64  # Eight 256-bit registers, which leaves AVX2 the other eight to work in.
+_HALF = BLOCK // 2
+_WORD = ir.IntType(32)
+
+
+def _pointer(context: Any, builder: Any, array_type: Any, array: Any, start: Any, length: int) -> Any:
+    words = context.make_array(array_type)(context, builder, array)
+    if context.enable_boundscheck:
+        for index in (start, builder.add(start, start.type(length - 1))):
+            cgutils.do_boundscheck(context, builder, index, words.nitems)
+    return builder.bitcast(builder.gep(words.data, [start]), ir.VectorType(_WORD, length).as_pointer())
+
+
+def _pick(builder: Any, first: Any, second: Any, positions: list[int]) -> Any:
+    return builder.shuffle_vector(first, second, ir.Constant(ir.VectorType(_WORD, len(positions)), positions))
+
+
+def _min_max(builder: Any, a: Any, b: Any) -> list[Any]:
+    binary = ir.FunctionType(a.type, [a.type, a.type])
+    names = [f"llvm.{name}.v{a.type.count}i32" for name in ("umin", "umax")]
+    return [builder.call(cgutils.get_or_insert_function(builder.module, binary, name), [a, b]) for name in names]
+
+
+def _block_network(masks: list[int], lane_bits: list[int]) -> Any:
+    """Build the intrinsic that, for each mask in turn, orders every wire `w` of a block against `w ^ mask`.
+
+    A comparison between registers is free of shuffles, and one between lanes is not. So three bits of a wire's
+    number choose its lane, and when a stage compares along one of those, that bit trades places with the bit
+    that the stage before has finished with. Wires return to their natural places only at the end.
+    """
+
+    def place(wire: int, lanes: list[int]) -> tuple[int, int]:
+        return wire & ~sum(1 << bit for bit in lanes), sum((wire >> bit & 1) << i for i, bit in enumerate(lanes))
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointer = _pointer(context, builder, signature.args[0], *args, BLOCK)
+        low = high = builder.load(pointer, align=4)
+        lanes, finished = lane_bits, 0
+        wires = sorted(range(BLOCK), key=lambda wire: place(wire, lanes))
+        for mask in masks:
+            bit = mask.bit_length() - 1
+            lanes, finished = [finished if lane == bit else lane for lane in lanes], bit
+            lower = sorted((w for w in range(BLOCK) if not w >> bit & 1), key=lambda wire: place(wire, lanes))
+            upper = [wire ^ mask for wire in lower]
+            sides = [_pick(builder, low, high, [wires.index(wire) for wire in side]) for side in (lower, upper)]
+            low, high = _min_max(builder, *sides)
+            wires = lower + upper
+        builder.store(_pick(builder, low, high, [wires.index(wire) for wire in range(BLOCK)]), pointer, align=4)
+
+    return intrinsic(lambda typing, words, start: (types.void(words, types.intp), generate))
+
+
+def _exchange(mirrored: bool) -> Any:
+    """Build the intrinsic that leaves the smaller word of each pair in one block and the larger in another."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        pointers = [_pointer(context, builder, signature.args[0], args[0], start, BLOCK) for start in args[1:]]
+        a, b = (builder.load(pointer, align=4) for pointer in pointers)
+        if mirrored:  # It need not be mirrored back: a bitonic sequence stays bitonic when reversed.
+            b = _pick(builder, b, b, list(reversed(range(BLOCK))))
+        for pointer, words in zip(pointers, _min_max(builder, a, b), strict=True):
+            builder.store(words, pointer, align=4)
+
+    return intrinsic(lambda typing, words, first, second: (types.void(words, types.intp, types.intp), generate))
+
+
+def _halving(bits: int) -> list[int]:
+    return [1 << bit for bit in reversed(range(bits))]
+
+
+# Two sorted runs merge by one mirrored comparison, then comparisons at halving distances.
+_sort_block = _block_network([m for bits in range(6) for m in [(2 << bits) - 1, *_halving(bits)]], [3, 4, 5])
+_merge_block = _block_network(_halving(6), [0, 1, 2])
+_exchange_mirrored, _exchange_straight = _exchange(mirrored=True), _exchange(mirrored=False)
+
+
+@helper
+def sort_words(words: Out, size: int) -> None:
+    """Sort `words[:size]`, padding it up to a whole block."""
+    padded = (size + BLOCK - 1) & -BLOCK
+    padding = words[size:padded]
+    for i in range(len(padding)):
+        padding[i] = 0xFFFFFFFF
+    for start in range(0, padded, BLOCK):
+        _sort_block(words, start)
+    # Blocks past the end would hold only padding and never move, so any size costs its share of the network.
+    run = BLOCK
+    while run < padded:
+        for start in range(run, padded, BLOCK):
+            if start & run:
+                _exchange_mirrored(words, start ^ (2 * run - BLOCK), start)
+        distance = run >> 1
+        while distance >= BLOCK:
+            for start in range(distance, padded, BLOCK):
+                if start & distance:
+                    _exchange_straight(words, start - distance, start)
+            distance >>= 1
+        for start in range(0, padded, BLOCK):
+            _merge_block(words, start)
+        run *= 2

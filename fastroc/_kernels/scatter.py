@@ -1,0 +1,92 @@
+"""The first radix pass: deal rows into buckets of disjoint score ranges, each small enough to sort in cache.
+
+A *grid* cuts the keys into a few thousand equal cells. One pass counts the rows of each cell, neighbouring cells
+are grouped into buckets of about equal size, and a second pass writes each row to its bucket. Both passes work on
+a batch at a time, so that the arithmetic runs in vectors and only the memory accesses are scalar.
+
+A grid is five keys: the ends of the upper range, the ends of the lower range, and log2 of a cell's width.
+Keys beyond a range fall into its end cells.
+"""
+
+import numpy as np
+
+from .compiling import In, MaybeIn, MaybeOut, Out, Word, helper, kernel
+from .keys import is_clean, is_lower, item_of, key_of
+from .machine import shift_right, stack_array
+
+_BATCH = 256
+
+
+@kernel
+def count_cells(scores: In, grid: In, cells: Out, counts: Out) -> None:
+    """Write each row's cell to `cells`, and add up the rows of each cell in `counts`."""
+    word = grid.dtype.type
+    upper_first, upper_last, lower_first, lower_last, shift = grid[0], grid[1], grid[2], grid[3], grid[4]
+    upper_cells = word(shift_right(word(upper_last - upper_first), shift) + word(1))
+    for start in range(0, len(scores), _BATCH):
+        batch, batch_cells = scores[start : start + _BATCH], cells[start : start + _BATCH]
+        for i in range(len(batch)):
+            key = key_of(batch[i])
+            lower = is_lower(key)
+            first = lower_first if lower else upper_first
+            key = min(max(key, first), lower_last if lower else upper_last)
+            batch_cells[i] = shift_right(word(key - first), shift) + (upper_cells if lower else word(0))
+        for i in range(len(batch)):
+            counts[batch_cells[i]] += 1
+
+
+@kernel
+def plan_buckets(counts: In, upper_cells: int, target: int, bucket_of: Out, cursors: Out, bounds: Out) -> int:
+    """Group cells into buckets of at most `target` rows, or of one fuller cell, and return their number.
+
+    `counts` and `cursors` have a row for each slice of the input. Within a bucket the slices follow one another,
+    so the order of its rows does not depend on how the input was sliced.
+    """
+    slices, cells = counts.shape
+    bucket = size = 0
+    for cell in range(cells):
+        rows = 0
+        for part in range(slices):
+            rows += counts[part, cell]
+        if size > 0 and (cell == upper_cells or (rows > 0 and size + rows > target)):
+            bucket += 1
+            size = 0
+        size += rows
+        bucket_of[cell] = bucket
+        for part in range(slices):
+            cursors[part, bucket] += counts[part, cell]
+    place = 0
+    for each in range(bucket + 1):
+        for part in range(slices):
+            rows = cursors[part, each]
+            cursors[part, each] = place
+            place += rows
+        bounds[each + 1] = place
+    return bucket + 1
+
+
+@kernel
+def scatter(
+    labels: In, scores: In, source: MaybeIn, cells: In, bucket_of: In, cursors: Out, items: Out, payload: MaybeOut
+) -> bool:
+    """Write each row at its bucket's cursor, and return whether all labels were 0 or 1 and all scores finite."""
+    packed, places = stack_array(_BATCH, items.dtype), stack_array(_BATCH, np.uint64)
+    clean = True
+    for start in range(0, len(scores), _BATCH):
+        rows = slice(start, start + _BATCH)
+        batch, batch_labels, batch_cells = scores[rows], labels[rows], cells[rows]
+        # Places first, then the moves: in one loop, every load would wait to learn where the store before it goes.
+        for i in range(len(batch)):
+            bucket = bucket_of[batch_cells[i]]
+            places[i] = place = cursors[bucket]
+            cursors[bucket] = place + 1
+        for i in range(len(batch)):
+            packed[i] = item_of(key_of(batch[i]), batch_labels[i])
+            clean &= is_clean(batch_labels[i], batch[i])
+        for i in range(len(batch)):
+            items[places[i]] = packed[i]
+        if source is not None and payload is not None:
+            batch_source = source[rows]
+            for i in range(len(batch)):
+                payload[places[i]] = batch_source[i]
+    return clean

@@ -1,0 +1,132 @@
+"""Drive the kernels that order rows by descending score. docs/kernel.md draws the steps."""
+
+import itertools
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ._kernels import keys, scatter, sort
+from ._kernels.compiling import Array, readable
+from ._threads import blocks, even_slices, run_tasks, threads_for
+
+_Result = TypeVar("_Result")
+
+SMALL = 8192  # Up to here, planning buckets costs more than it saves.
+BUCKET_ROWS = 512
+MOST_BUCKETS = 512  # Beyond this the buckets' write positions no longer stay in cache.
+CELLS_PER_BUCKET = 8
+CHUNK_ROWS = 1 << 16
+SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
+BLOCK_ROWS = 1 << 18  # Strided, byte-swapped and half-precision input is converted this much at a time.
+_SAMPLE_ROWS = 512
+
+
+class Chunk(NamedTuple):
+    """Neighbouring buckets on one side of the line: the work that a thread takes at a time."""
+
+    items: Array
+    payload: Array | None
+    bounds: Array
+    lower: bool
+
+
+class Buckets(NamedTuple):
+    """Rows grouped into chunks of descending, disjoint score ranges."""
+
+    chunks: list[Chunk]
+    threads: int
+
+    def sort_then(self, tally: Callable[[Chunk], _Result]) -> list[_Result]:
+        """Sort each chunk, and tally it while it is still in cache."""
+
+        def finish(chunk: Chunk) -> _Result:
+            sort.sort_buckets(chunk.items, chunk.payload, chunk.bounds)
+            return tally(chunk)
+
+        return run_tasks(finish, self.chunks, self.threads)
+
+
+def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets | None:
+    """Copy rows into buckets, each with its value of `source`. The cuts depend on the data alone, not on threads.
+
+    Returns None if a label is not 0 or 1, or a score is not finite.
+    """
+    rows = len(scores)
+    if rows <= SMALL:
+        return _packed(labels, scores, source)
+    target = max(BUCKET_ROWS, rows // MOST_BUCKETS)
+    drawn = _draw_grid(labels, scores, CELLS_PER_BUCKET * rows // target)
+    if drawn is None:
+        return None
+    grid, upper_cells, all_cells = drawn
+    threads = threads_for(rows)
+    slices = even_slices(rows, max(threads, -(-rows // SLICE_ROWS)))
+    parts = [blocks(each.start, each.stop, BLOCK_ROWS) for each in slices]
+    cells, counts = np.empty(rows, np.uint16), np.zeros((len(parts), all_cells), np.uint32)
+
+    def count(part: int) -> None:
+        for block in parts[part]:
+            scatter.count_cells(readable(scores[block]), grid, cells[block], counts[part])
+
+    run_tasks(count, range(len(parts)), threads)
+
+    room = 2 * (rows // target) + 16  # Two neighbouring buckets always exceed the target, except across the line.
+    bucket_of, bounds = np.empty(all_cells, np.uint16), np.zeros(room, np.int64)
+    cursors = np.zeros((len(parts), room), np.int64)
+    buckets = scatter.plan_buckets(counts, upper_cells, target, bucket_of, cursors, bounds)
+    items, payload = _allocate(scores, source)
+
+    def deal(part: int) -> bool:
+        for block in parts[part]:
+            columns = readable(labels[block]), readable(scores[block]), None if source is None else source[block]
+            if not scatter.scatter(*columns, cells[block], bucket_of, cursors[part], items, payload):
+                return False
+        return True
+
+    if not all(run_tasks(deal, range(len(parts)), threads)):
+        return None
+    return Buckets(_chunks(items, payload, bounds[: buckets + 1], int(counts[:, :upper_cells].sum())), threads)
+
+
+def _allocate(scores: Array, source: Array | None) -> tuple[Array, Array | None]:
+    return np.empty(len(scores), keys.key_dtype(scores.dtype)), None if source is None else np.empty_like(source)
+
+
+def _packed(labels: Array, scores: Array, source: Array | None) -> Buckets | None:
+    items, payload = _allocate(scores, source)
+    upper, rows = keys.pack(readable(labels), readable(scores), source, items, payload), len(items)
+    if upper < 0:
+        return None
+    if upper in (0, rows):
+        return Buckets([Chunk(items, payload, np.array((0, rows)), upper == 0)], 1)
+    return Buckets([_chunk(items, payload, np.array(ends), upper) for ends in ((0, upper), (upper, rows))], 1)
+
+
+def _draw_grid(labels: Array, scores: Array, most_cells: int) -> tuple[Array, int, int] | None:
+    """Lay a grid over the bulk of a sample. Returns it, the number of its upper cells, and of all its cells."""
+    step = len(scores) // _SAMPLE_ROWS | 1
+    word = keys.key_dtype(scores.dtype)
+    sample = _packed(labels[::step], scores[::step], None)
+    if sample is None:
+        return None
+    line = 1 << 8 * word.itemsize - 1
+    ends = [[0, 0], [line, line]]
+    for side in sample.sort_then(lambda chunk: chunk):
+        trim = len(side.items) // 256  # Outliers would stretch the cells until one held everything else.
+        ends[side.lower] = [(int(side.items[i]) >> 1) + line * side.lower for i in (trim, -1 - trim)]
+    spans = [last - first for first, last in ends]
+    shift = (sum(spans) // (2 * most_cells)).bit_length()
+    upper_cells, lower_cells = ((span >> shift) + 1 for span in spans)
+    return np.array([*ends[0], *ends[1], shift], word), upper_cells, upper_cells + lower_cells
+
+
+def _chunks(items: Array, payload: Array | None, bounds: Array, upper: int) -> list[Chunk]:
+    size = max(CHUNK_ROWS, len(items) // 1024)
+    cuts = sorted({*bounds.searchsorted([*range(0, len(items), size), upper, len(items)]).tolist()})
+    return [_chunk(items, payload, bounds[first : last + 1], upper) for first, last in itertools.pairwise(cuts)]
+
+
+def _chunk(items: Array, payload: Array | None, bounds: Array, upper: int) -> Chunk:
+    start, stop = int(bounds[0]), int(bounds[-1])
+    return Chunk(items[start:stop], None if payload is None else payload[start:stop], bounds - start, start >= upper)
