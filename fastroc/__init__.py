@@ -1,0 +1,9 @@
+"""Fast, exact evaluation of classifiers: ROC, precision-recall, AUC and confusion matrices."""
+
+from ._threads import get_num_threads, set_num_threads
+from ._warnings import UndefinedMetricWarning
+from .compat.curves import auc, confusion_matrix_at_thresholds, det_curve, precision_recall_curve, roc_curve
+from .compat.ranking import average_precision_score, roc_auc_score
+from .counts import ThresholdCounts, threshold_counts
+
+__version__ = "0.1.0"

@@ -1,0 +1,66 @@
+"""ROC AUC and average precision, composed from partial sums over stretches of a table of counts.
+
+A stretch is a whole table, one thread's chunk or one worker's score range. The sums are exact, so all agree.
+"""
+
+import math
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+
+from ._kernels import areas
+from ._kernels.compiling import Array
+
+Part = tuple[int, int]
+
+
+def auc_of_wins(twice_wins: int, positives: int, negatives: int) -> float:
+    """Python's integers make this the correctly rounded value at any size."""
+    return twice_wins / (2 * positives * negatives)
+
+
+class RocArea(NamedTuple):
+    """The ROC area of a table whose last row is `total`, up to `max_fpr`."""
+
+    total: Array
+    max_fpr: float
+
+    @property
+    def in_pairs(self) -> bool:
+        return self.max_fpr == 1 and self.total.dtype.kind == "i"
+
+    @property
+    def limit(self) -> float:
+        return max(self.max_fpr * float(self.total[1]), math.ulp(0.0))
+
+    def part(self, tp: Array, fp: Array, before: Array) -> Part:
+        if self.in_pairs:
+            return areas.count_wins(tp, fp, before)
+        return areas.recall_sum(tp, fp, before, self.total, self.limit)
+
+    def finish(self, parts: Iterable[Part]) -> float:
+        high, low = map(sum, zip(*parts, strict=True))
+        if self.in_pairs:
+            return auc_of_wins((high << 64) + low, *self.total.tolist())
+        return areas.standardised(areas.share_of(high, low, self.limit), self.max_fpr)
+
+
+class PrecisionArea(NamedTuple):
+    """The average precision of a table whose last row is `total`."""
+
+    total: Array
+
+    def part(self, tp: Array, fp: Array, before: Array) -> Part:
+        return areas.precision_sum(tp, fp, before, self.total)
+
+    def finish(self, parts: Iterable[Part]) -> float:
+        coarse, fine = map(sum, zip(*parts, strict=True))
+        return areas.share_of(coarse, fine, self.total[0].item())
+
+
+Area = RocArea | PrecisionArea
+
+
+def of_table(area: Area, tp: Array, fp: Array) -> float:
+    return area.finish([area.part(tp, fp, np.zeros(2, tp.dtype))])

@@ -1,0 +1,38 @@
+"""Take a binary problem through the gate and into order."""
+
+from collections.abc import Callable
+from typing import Any
+
+from ._inputs.arrays import as_column
+from ._inputs.labels import as_label, mark_positives
+from ._inputs.values import as_weights, check_finite, check_numeric, check_rows
+from ._kernels.compiling import Array
+from ._ordering import into_buckets
+from ._tallies import HostRows, orderable
+
+# Which rows are positive, given the labels and `pos_label`. Every rule takes 1 for the positive of 0 and 1.
+Rule = Callable[[Array, Any], Array]
+
+
+def order(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, rule: Rule = mark_positives) -> HostRows:
+    """Check and order a caller's rows."""
+    if pos_label is not None:
+        pos_label = as_label(pos_label, "pos_label")
+    labels, scores = as_column(y_true, "y_true"), as_column(y_score, "y_score")
+    check_rows(labels, check_numeric(scores, "y_score"), "y_score")
+    weights = as_weights(sample_weight, labels)
+    # Kernels notice bad values as they go, so the usual input needs no pass of its own to be checked.
+    if pos_label in (None, 1) and labels.dtype.char not in "OUg" and scores.dtype.char != "g":
+        ordered, scale = orderable(scores)
+        if buckets := into_buckets(labels, ordered, weights):
+            return HostRows(buckets, scale)
+    return order_checked(rule(labels, pos_label), check_finite(scores, "y_score"), weights)
+
+
+def order_checked(positive: Array, scores: Array, payload: Array | None) -> HostRows:
+    """Order rows that have passed the gate."""
+    ordered, scale = orderable(scores)
+    buckets = into_buckets(positive, ordered, payload)
+    if buckets is None:
+        raise RuntimeError("y_score changed while it was being read. Do not write to it from another thread.")
+    return HostRows(buckets, scale)

@@ -1,0 +1,1 @@
+"""The one gate: every input check and every input error."""

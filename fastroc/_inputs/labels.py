@@ -1,0 +1,147 @@
+"""Class labels: which values occur, which of them is positive, and their integer codes."""
+
+import numbers
+from typing import Any
+
+import numpy as np
+
+from .._kernels.compiling import Array
+from .arrays import as_array, is_sparse, refuse_first
+from .values import OptionError, check_finite
+
+
+def describe(classes: Any) -> str:
+    shown = [repr(label) for label in np.asarray(classes, object)[:6].tolist()]
+    return "{" + ", ".join(shown + ["..."] * (len(classes) > 6)) + "}"
+
+
+def as_label(label: Any, name: str) -> Any:
+    """A single label, or None, as a plain Python value."""
+    label = label.item() if getattr(label, "ndim", None) == 0 else label
+    if label is not None and (not isinstance(label, str | numbers.Real) or label != label):
+        raise OptionError(f"{name} is {label!r}, but must be a number, a bool or a string.")
+    return label
+
+
+def is_text(labels: Array) -> bool:
+    return labels.dtype.kind in "OU"
+
+
+def check_discrete(labels: Array, name: str) -> Array:
+    if labels.dtype.kind == "f" and (fractional := check_finite(labels, name) != np.floor(labels)).any():
+        fix = "Are the labels and the scores swapped?" if name == "y_true" else "Apply a threshold to scores first."
+        refuse_first(fractional, labels, name, f"That is a continuous value, not a class label. {fix}")
+    return labels
+
+
+def find_classes(labels: Array, name: str = "y_true") -> Array:
+    """The distinct labels, ascending. One or two are found without a sort."""
+    if labels.size == 0:
+        return labels.ravel()
+    first = labels.flat[0]
+    others = labels != first
+    second = labels.flat[np.argmax(others)]
+    if not others.any() or np.array_equal(others, labels == second):
+        classes = np.array(sorted({first, second}), labels.dtype)
+    else:
+        classes = encode(check_discrete(labels, name).ravel())[0]
+    if classes.dtype.kind == "f" and not all(label.is_integer() for label in classes):
+        check_discrete(labels, name)
+    return classes
+
+
+def encode(values: Array) -> tuple[Array, Array]:
+    """The distinct values, ascending, and each row's position among them."""
+    if is_text(values):
+        names = values.tolist()
+        code_of = {name: code for code, name in enumerate(sorted(set(names)))}
+        return np.array(list(code_of), values.dtype), np.fromiter(map(code_of.__getitem__, names), np.int64, len(names))
+    if values.dtype.kind in "iu" and values.size:
+        low, high = int(values.min()), int(values.max())
+        if high - low < 4 * len(values) + 256 and high < 2**63:
+            offsets = values.astype(np.int64, copy=False) - low
+            present = np.zeros(high - low + 1, bool)
+            present[offsets] = True
+            codes = offsets if present.all() else (np.cumsum(present) - 1)[offsets]
+            return (np.flatnonzero(present) + low).astype(values.dtype), codes
+    return np.unique(values, return_inverse=True)
+
+
+def positions_in(classes: Array, wanted: Array) -> Array:
+    """Where each wanted label stands among the classes, or -1."""
+    position_of = {label: position for position, label in enumerate(classes.tolist())}
+    return np.array([position_of.get(label, -1) for label in wanted.tolist()], np.int64)
+
+
+def check_default_classes(classes: list[Any], labels: Array | None = None) -> None:
+    """Without a `pos_label`, labels must be 0 and 1, or -1 and 1."""
+    if set(classes) <= {0, 1} or set(classes) <= {-1, 1}:
+        return
+    why = (
+        f"Its labels are {describe(classes)}, and without pos_label they must be {{0, 1}} or {{-1, 1}}. "
+        "Name the positive class with pos_label, drop stray rows, or check whether the arguments are swapped."
+    )
+    if labels is None:
+        raise ValueError(f"y_true is not the same two classes throughout. {why}")
+    stray = np.ones(labels.shape, bool) if is_text(labels) else (labels != 1) & (labels != (0 if 0 in classes else -1))
+    refuse_first(stray, labels, "y_true", why)
+
+
+def check_pos_label(pos_label: Any, classes: Array) -> None:
+    """A positive label may be absent from a single class, but among two or more it must be a mistake."""
+    if len(classes) > 1 and pos_label not in classes.tolist():
+        raise ValueError(f"pos_label is {pos_label!r}, but the labels are {describe(classes)}. Pass one of those.")
+
+
+def rows_equal(labels: Array, label: Any) -> Array:
+    return labels == label if is_text(labels) == isinstance(label, str) else np.zeros(labels.shape, bool)
+
+
+def mark_positives(labels: Array, pos_label: Any, *, may_be_absent: bool = False) -> Array:
+    """Which rows are positive. A named `pos_label` is set against all other labels."""
+    classes = find_classes(labels)
+    if pos_label is None:
+        check_default_classes(classes.tolist(), labels)
+    elif not may_be_absent:
+        check_pos_label(pos_label, classes)
+    return rows_equal(labels, 1 if pos_label is None else pos_label)
+
+
+def two_classes(labels: Array) -> Array:
+    classes = find_classes(labels)
+    if len(classes) > 2:
+        codes = encode(labels)[1]
+        why = (
+            f"That makes {len(classes)} classes, {describe(classes)}, but y_score has one column. Drop stray rows, "
+            "pass a column of scores for each class, or check whether the arguments are swapped."
+        )
+        refuse_first(codes == np.argmin(np.bincount(codes)), labels, "y_true", why)
+    return classes
+
+
+def as_targets(value: Any, name: str) -> Any:
+    """A label for each row, or a matrix of indicators, which may be sparse. Its values are not yet checked."""
+    if is_sparse(value) and value.ndim == 2 and value.shape[1] > 1:
+        return value
+    targets = as_array(value, name)
+    if targets.ndim > 2:
+        raise ValueError(f"{name} has shape {targets.shape}. Pass a label for each row, or a matrix of indicators.")
+    return targets[:, 0] if targets.shape[1:] == (1,) else targets
+
+
+def as_indicators(matrix: Any, name: str) -> Any:
+    """A matrix of 0 and 1, or of -1 and 1, as booleans. A sparse one stays sparse."""
+    if is_sparse(matrix):
+        matrix = matrix.tocsr(copy=True)
+        matrix.sum_duplicates()
+        if (stray := (matrix.data != 0) & (matrix.data != 1)).any():
+            raise ValueError(f"{name} holds {matrix.data[stray][0]}, but a sparse indicator matrix holds only 0 and 1.")
+        return matrix != 0
+    if matrix.dtype == bool:
+        return matrix
+    marked = rows_equal(matrix, 1)
+    stray = ~(marked | rows_equal(matrix, 0))
+    if stray.any() and not (marked | rows_equal(matrix, -1)).all():
+        why = "A matrix of labels must hold 0 and 1. Check whether the labels and the scores are swapped."
+        refuse_first(stray, matrix, name, why)
+    return marked

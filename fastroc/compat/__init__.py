@@ -1,0 +1,1 @@
+"""scikit-learn's signatures and conventions, and nothing else."""

@@ -1,0 +1,183 @@
+"""Drop-ins for scikit-learn's curves."""
+
+import functools
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _curves
+from .._binary import order
+from .._inputs.arrays import as_column
+from .._inputs.labels import find_classes, mark_positives
+from .._inputs.values import check_choice, check_numeric
+from .._kernels.compiling import Array
+from .._tallies import Table
+
+# scikit-learn draws a curve, and warns, when pos_label does not occur.
+_any_pos_label = functools.partial(mark_positives, may_be_absent=True)
+
+
+def _table(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any, drop_intermediate: bool = False) -> Table:
+    check_choice(drop_intermediate, (True, False), "drop_intermediate")
+    return order(y_true, y_score, sample_weight, pos_label, _any_pos_label).table()
+
+
+def roc_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = True,
+) -> _curves.Curve:
+    """Compute the ROC curve.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight
+        As in `threshold_counts`.
+    drop_intermediate : bool
+        Leave out points midway along a straight line.
+
+    Returns
+    -------
+    fpr, tpr, thresholds : ndarray
+        By descending threshold. The first is infinity, which flags nobody.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.roc_curve([1, 0, 1], [0.9, 0.6, 0.3])
+    (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([inf, 0.9, 0.6, 0.3]))
+    """
+    return _curves.roc(_table(y_true, y_score, pos_label, sample_weight, drop_intermediate), drop_intermediate)
+
+
+def precision_recall_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
+) -> _curves.Curve:
+    """Compute the precision-recall curve.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight
+        As in `threshold_counts`.
+    drop_intermediate : bool
+        Leave out points midway along a vertical line.
+
+    Returns
+    -------
+    precision, recall, thresholds : ndarray
+        By ascending threshold. The last point, precision 1 at recall 0, has no threshold. Without positives,
+        recall is 1 at every threshold, with a warning.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.precision_recall_curve([1, 0], [0.9, 0.6])
+    (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.6, 0.9]))
+    """
+    table = _table(y_true, y_score, pos_label, sample_weight, drop_intermediate)
+    precision, recall, thresholds = _curves.precision_recall(table, drop_intermediate)
+    if table.tp[-1] == 0:
+        recall[:-1] = 1
+    return precision, recall, thresholds
+
+
+def det_curve(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    pos_label: Any = None,
+    sample_weight: ArrayLike | None = None,
+    drop_intermediate: bool = False,
+) -> _curves.Curve:
+    """Compute the detection error trade-off curve. `y_true` must hold exactly two classes.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight
+        As in `threshold_counts`.
+    drop_intermediate : bool
+        Leave out points midway along a horizontal line.
+
+    Returns
+    -------
+    fpr, fnr, thresholds : ndarray
+        By ascending threshold.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.det_curve([1, 0, 1], [0.9, 0.6, 0.3])
+    (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.3, 0.6, 0.9]))
+    """
+    labels = as_column(y_true, "y_true")
+    table = _table(labels, y_score, pos_label, sample_weight, drop_intermediate)
+    if (classes := len(find_classes(labels))) != 2:
+        raise ValueError(f"A DET curve needs exactly two classes in y_true, but it holds {classes}.")
+    return _curves.det(table, drop_intermediate)
+
+
+def confusion_matrix_at_thresholds(
+    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike | None = None
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Compute the binary confusion matrix at each distinct score.
+
+    Parameters
+    ----------
+    y_true, y_score, pos_label, sample_weight
+        As in `threshold_counts`.
+
+    Returns
+    -------
+    tns, fps, fns, tps, thresholds : ndarray
+        By descending threshold. The counts are float64.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.confusion_matrix_at_thresholds([1, 0], [0.9, 0.6])
+    (array([1., 0.]), array([0., 1.]), array([0., 0.]), array([1., 1.]), array([0.9, 0.6]))
+    """
+    thresholds, tp, fp = _table(y_true, y_score, pos_label, sample_weight)
+    tp, fp = tp.astype(np.float64, copy=False), fp.astype(np.float64, copy=False)
+    return fp[-1] - fp, fp, tp[-1] - tp, tp, thresholds
+
+
+def auc(x: ArrayLike, y: ArrayLike) -> float:
+    """Compute the area under any curve by the trapezoidal rule.
+
+    Parameters
+    ----------
+    x : array-like of shape (n,)
+        At least two coordinates, which never fall or never rise.
+    y : array-like of shape (n,)
+        The curve's height at each.
+
+    Returns
+    -------
+    float
+        nan if the curve holds one, as an undefined ROC curve does.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.auc([0, 0.5, 1], [0, 1, 1])
+    0.75
+    """
+    # In float64, since differences of unsigned integers would wrap around.
+    xs, ys = (check_numeric(as_column(value, name), name).astype(np.float64) for value, name in ((x, "x"), (y, "y")))
+    if len(xs) != len(ys) or len(xs) < 2:
+        raise ValueError(f"x has {len(xs)} points and y has {len(ys)}. They need the same number, and at least 2.")
+    steps = np.diff(xs)
+    falls = (steps < 0).any()
+    if falls and not (steps <= 0).all():
+        raise ValueError("x both rises and falls. Sort the points by x, or check whether x and y are swapped.")
+    area = float(np.trapezoid(ys, xs))
+    return -area if falls else area
