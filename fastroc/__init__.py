@@ -3,6 +3,10 @@
 from ._threads import get_num_threads, set_num_threads
 from ._warnings import UndefinedMetricWarning
 from .compat.curves import auc, confusion_matrix_at_thresholds, det_curve, precision_recall_curve, roc_curve
+from .compat.fscores import f1_score, fbeta_score, precision_recall_fscore_support, precision_score, recall_score
+from .compat.matrices import accuracy_score, balanced_accuracy_score, confusion_matrix, matthews_corrcoef, multilabel_confusion_matrix
+from .multiclass import ClassCounts, class_counts
+from .points import OperatingPoint
 from .compat.ranking import average_precision_score, roc_auc_score
 from .counts import ThresholdCounts, threshold_counts
 

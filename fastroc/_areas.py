@@ -3,7 +3,6 @@
 A stretch is a whole table, one thread's chunk or one worker's score range. The sums are exact, so all agree.
 """
 
-import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -32,7 +31,7 @@ class RocArea(NamedTuple):
 
     @property
     def limit(self) -> float:
-        return max(self.max_fpr * float(self.total[1]), math.ulp(0.0))
+        return areas.negatives_up_to(self.max_fpr, self.total[1])
 
     def part(self, tp: Array, fp: Array, before: Array) -> Part:
         if self.in_pairs:

@@ -36,9 +36,8 @@ def roc(table: Table, drop_intermediate: bool) -> Curve:
 
 def precision_recall(table: Table, drop_intermediate: bool) -> Curve:
     thresholds, tp, fp = _turns(table, False) if drop_intermediate else table
-    positives = tp[-1] if len(tp) else 0
-    lacks_class("Recall", positives)
-    precision, recall = rates.divide(rates.precision(tp, fp)), rates.divide((tp, positives))
+    lacks_class("Recall", table.positives)
+    precision, recall = rates.divide(rates.precision(tp, fp)), rates.divide((tp, table.positives))
     return np.append(precision[::-1], 1.0), np.append(recall[::-1], 0.0), thresholds[::-1].copy()
 
 

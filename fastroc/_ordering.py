@@ -8,6 +8,7 @@ import numpy as np
 
 from ._kernels import keys, scatter, sort
 from ._kernels.compiling import Array, readable
+from ._kernels.machine import slice_of
 from ._threads import blocks, even_slices, run_tasks, threads_for
 
 _Result = TypeVar("_Result")
@@ -79,7 +80,7 @@ def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets 
 
     def deal(part: int) -> bool:
         for block in parts[part]:
-            columns = readable(labels[block]), readable(scores[block]), None if source is None else source[block]
+            columns = readable(labels[block]), readable(scores[block]), slice_of(source, block.start, block.stop)
             if not scatter.scatter(*columns, cells[block], bucket_of, cursors[part], items, payload):
                 return False
         return True
@@ -129,4 +130,4 @@ def _chunks(items: Array, payload: Array | None, bounds: Array, upper: int) -> l
 
 def _chunk(items: Array, payload: Array | None, bounds: Array, upper: int) -> Chunk:
     start, stop = int(bounds[0]), int(bounds[-1])
-    return Chunk(items[start:stop], None if payload is None else payload[start:stop], bounds - start, start >= upper)
+    return Chunk(items[start:stop], slice_of(payload, start, stop), bounds - start, start >= upper)

@@ -1,6 +1,5 @@
 """From rows in buckets to a table of counts, or straight to an area without the table."""
 
-import itertools
 import math
 from typing import Any, NamedTuple
 
@@ -11,7 +10,6 @@ from ._kernels import keys, tally
 from ._kernels.compiling import Array, kernel_dtype
 from ._ordering import Buckets, Chunk
 from ._threads import run_tasks
-from ._warnings import lacks_class
 
 
 class Table(NamedTuple):
@@ -20,6 +18,14 @@ class Table(NamedTuple):
     thresholds: Array
     tp: Array
     fp: Array
+
+    @property
+    def positives(self) -> Any:
+        return self.tp[-1].item() if len(self.tp) else 0
+
+    @property
+    def negatives(self) -> Any:
+        return self.fp[-1].item() if len(self.fp) else 0
 
 
 class Scale(NamedTuple):
@@ -44,39 +50,48 @@ def orderable(scores: Array) -> tuple[Array, Scale]:
     return scores, Scale(kernel_dtype(scores.dtype), dtype if dtype.isnative else dtype.newbyteorder("="), None)
 
 
-class _Stretch(NamedTuple):
-    """A sorted chunk, its rows in the table, and the counts above them."""
+class Stretch(NamedTuple):
+    """A sorted chunk, its weights, its rows in the table, and the counts above them."""
 
     chunk: Chunk
+    weights: Array | None
     start: int
     stop: int
     before: Array
 
 
-def _sort(buckets: Buckets) -> tuple[list[_Stretch], Array]:
-    """Sort every chunk. Returns those that hold any weight, and the total positives and negatives."""
-    sizes, tp, fp = zip(*buckets.sort_then(lambda chunk: tally.summarise(chunk.items, chunk.payload)), strict=True)
-    running = np.array([*zip(itertools.accumulate(tp, initial=0), itertools.accumulate(fp, initial=0), strict=True)])
-    stops = itertools.accumulate(sizes)
-    rows = zip(buckets.chunks, sizes, stops, running, strict=False)
-    return [_Stretch(chunk, stop - size, stop, before) for chunk, size, stop, before in rows if size], running[-1]
+def sort_into_stretches(buckets: Buckets, *, weighted: bool = True) -> tuple[list[Stretch], Array]:
+    """Sort every chunk. Returns those that hold any weight, and the total positives and negatives.
+
+    A payload is taken for the weights unless `weighted` is false.
+    """
+    summaries = buckets.sort_then(lambda chunk: tally.summarise(chunk.items, chunk.payload if weighted else None))
+    running = np.array([(0, 0)] + [(tp, fp) for _, tp, fp in summaries]).cumsum(axis=0)
+    stretches, start = [], 0
+    for chunk, (size, _, _), before in zip(buckets.chunks, summaries, running, strict=False):
+        if size:
+            stretches.append(Stretch(chunk, chunk.payload if weighted else None, start, start + size, before))
+        start += size
+    return stretches, running[-1]
 
 
 class HostRows(NamedTuple):
-    """Checked rows in main memory, with their weights as the buckets' payload."""
+    """Checked rows in main memory, with their weights as the buckets' payload. An undefined area is nan."""
 
     buckets: Buckets
     scale: Scale
 
     def table(self) -> Table:
-        stretches, total = _sort(self.buckets)
+        return self.table_of(*sort_into_stretches(self.buckets))
+
+    def table_of(self, stretches: list[Stretch], total: Array) -> Table:
         size = stretches[-1].stop if stretches else 0
         thresholds, tp, fp = (np.empty(size, dtype) for dtype in (self.scale.ordered, total.dtype, total.dtype))
 
-        def fill(stretch: _Stretch) -> None:
+        def fill(stretch: Stretch) -> None:
             chunk, rows = stretch.chunk, slice(stretch.start, stretch.stop)
             distinct = np.empty(stretch.stop - stretch.start, chunk.items.dtype)
-            tally.tabulate(chunk.items, chunk.payload, stretch.before, distinct, tp[rows], fp[rows])
+            tally.tabulate(chunk.items, stretch.weights, stretch.before, distinct, tp[rows], fp[rows])
             keys.unpack(distinct, chunk.lower, thresholds[rows])
 
         run_tasks(fill, stretches, self.buckets.threads)
@@ -85,12 +100,12 @@ class HostRows(NamedTuple):
     def roc_auc(self, max_fpr: float) -> float:
         if max_fpr == 1 and self.buckets.chunks[0].payload is None:
             return self._roc_auc_by_ranks()
-        stretches, total = _sort(self.buckets)
-        return math.nan if lacks_class("ROC AUC", *total) else self._fold(RocArea(total, max_fpr), stretches)
+        stretches, total = sort_into_stretches(self.buckets)
+        return self._fold(RocArea(total, max_fpr), stretches) if total.all() else math.nan
 
     def average_precision(self) -> float:
-        stretches, total = _sort(self.buckets)
-        return math.nan if lacks_class("Average precision", total[0]) else self._fold(PrecisionArea(total), stretches)
+        stretches, total = sort_into_stretches(self.buckets)
+        return self._fold(PrecisionArea(total), stretches) if total[0] else math.nan
 
     def _roc_auc_by_ranks(self) -> float:
         """Mann and Whitney's count: a positive's position, less the positives above it, is the pairs it loses."""
@@ -100,17 +115,17 @@ class HostRows(NamedTuple):
             twice_ranks += (high << 64) + low + 2 * rows * count
             rows, positives = rows + len(chunk.items), positives + count
         negatives = rows - positives
-        if lacks_class("ROC AUC", positives, negatives):
+        if positives == 0 or negatives == 0:
             return math.nan
         twice_losses = twice_ranks - positives * (positives - 1)
         return auc_of_wins(2 * positives * negatives - twice_losses, positives, negatives)
 
-    def _fold(self, area: Area, stretches: list[_Stretch]) -> float:
+    def _fold(self, area: Area, stretches: list[Stretch]) -> float:
         """Each stretch of the table exists only for as long as it takes to sum it."""
 
-        def part(stretch: _Stretch) -> Part:
+        def part(stretch: Stretch) -> Part:
             tp, fp = np.empty((2, stretch.stop - stretch.start), area.total.dtype)
-            tally.tabulate(stretch.chunk.items, stretch.chunk.payload, stretch.before, None, tp, fp)
+            tally.tabulate(stretch.chunk.items, stretch.weights, stretch.before, None, tp, fp)
             return area.part(tp, fp, stretch.before)
 
         return area.finish(run_tasks(part, stretches, self.buckets.threads))

@@ -1,20 +1,22 @@
 """`ThresholdCounts`: the counts at every distinct score, from which everything else follows."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _areas, _curves
+from . import _areas, _curves, _summaries, points
 from ._binary import order
 from ._inputs.labels import as_label
-from ._inputs.values import as_max_fpr
+from ._inputs.values import as_max_fpr, check_choice, check_count
+from ._kernels.areas import largest_gap
 from ._kernels.compiling import Array
 from ._tallies import Table
 from ._warnings import lacks_class
-from .rates import Rates
+from .rates import RATE_NAMES, Rates
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -64,15 +66,21 @@ class ThresholdCounts(Rates):
     @property
     def positives(self) -> Any:  # type: ignore[override]
         """The number of positive rows, or their weight."""
-        return self.tp[-1].item() if len(self.tp) else 0
+        return self._table.positives
 
     @property
     def negatives(self) -> Any:  # type: ignore[override]
         """The number of negative rows, or their weight."""
-        return self.fp[-1].item() if len(self.fp) else 0
+        return self._table.negatives
 
     def _lacks_a_class(self, metric: str) -> bool:
         return lacks_class(metric, self.positives, self.negatives)
+
+    def __repr__(self) -> str:
+        facts = [f"{len(self.tp):,} thresholds", f"{self.positives:,} positives", f"{self.negatives:,} negatives"]
+        if self.positives and self.negatives:
+            facts += [f"ROC AUC {self.roc_auc():.4f}", f"average precision {self.average_precision():.4f}"]
+        return f"<ThresholdCounts: {', '.join(facts)}>"
 
     def roc_curve(self, *, drop_intermediate: bool = True) -> _curves.Curve:
         """Return the ROC curve, from the point that flags nobody to the one that flags everybody.
@@ -174,6 +182,186 @@ class ThresholdCounts(Rates):
         if lacks_class("Average precision", self.positives):
             return math.nan
         return _areas.of_table(_areas.PrecisionArea(self._total), self.tp, self.fp)
+
+    def pr_auc(self, method: str = "davis-goadrich") -> float:
+        """Return the area under an interpolated precision-recall curve.
+
+        Parameters
+        ----------
+        method : {"davis-goadrich", "trapezoid"}
+            "davis-goadrich" interpolates the counts between thresholds, which gives the curve that breaking ties
+            at random can reach, and integrates it exactly. "trapezoid" joins the points of
+            `precision_recall_curve` with straight lines, which flatters a model with many ties.
+
+        Returns
+        -------
+        float
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> counts = fastroc.threshold_counts([1, 0, 0, 0], [0.5, 0.5, 0.5, 0.5])
+        >>> counts.pr_auc(), counts.pr_auc(method="trapezoid")
+        (0.25, 0.625)
+        """
+        check_choice(method, ("davis-goadrich", "trapezoid"), "method")
+        if lacks_class("The precision-recall area", self.positives):
+            return math.nan
+        return _summaries.pr_area(self.tp, self.fp, straight=method == "trapezoid")
+
+    def gini(self) -> float:
+        """Return the Gini coefficient, or accuracy ratio: `2 * roc_auc() - 1`.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).gini()
+        0.5
+        """
+        return 2 * self.roc_auc() - 1
+
+    def ks(self) -> float:
+        """Return the Kolmogorov-Smirnov statistic: the widest gap, either way, between recall and `fpr`.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).ks()
+        0.5
+        """
+        return math.nan if self._lacks_a_class("KS") else largest_gap(self.tp, self.fp)
+
+    def equal_error_rate(self) -> float:
+        """Return the false positive rate where it equals the false negative rate, interpolating the ROC curve.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).equal_error_rate()
+        0.5
+        """
+        if self._lacks_a_class("The equal error rate"):
+            return math.nan
+        return _summaries.equal_error_rate(self.recall, self.fpr)
+
+    def break_even(self) -> float:
+        """Return the value at which precision equals recall, where as many rows are flagged as are positive.
+
+        A tie at that depth is split in proportion.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).break_even()
+        0.5
+        """
+        if lacks_class("The break-even point", self.positives):
+            return math.nan
+        return float(_summaries.positives_within(self._table, self.positives)[0] / self.positives)
+
+    def gains(self, n_bins: int = 10) -> dict[str, Array]:
+        """Return the cumulative gains table: what flagging the top tenth, two tenths and so on would catch.
+
+        Parameters
+        ----------
+        n_bins : int
+            The number of equal steps. A tie that straddles a step is split in proportion.
+
+        Returns
+        -------
+        dict of ndarray
+            `fraction` of rows flagged, the lowest `threshold` reached, the number `flagged`, `tp`, `gain` (which
+            is recall), `precision` and `lift`.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> gains = fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.6, 0.1]).gains(2)
+        >>> gains["gain"], gains["lift"]
+        (array([0.75, 1.  ]), array([1.5, 1. ]))
+        """
+        steps = np.arange(1, check_count(n_bins, 1, "n_bins") + 1)
+        if not len(self.tp):
+            raise ValueError("These counts are empty, so there are no rows to divide into bins.")
+        flagged = steps * float(self.positives + self.negatives) / n_bins
+        tp, thresholds = _summaries.positives_within(self._table, flagged)
+        top = points.OperatingPoint(thresholds, tp, flagged - tp, self.positives, self.negatives)
+        columns = {"fraction": steps / n_bins, "threshold": thresholds, "flagged": flagged, "tp": tp}
+        return columns | {"gain": top.recall, "precision": top.precision, "lift": top.lift}
+
+    def table(self) -> dict[str, Array]:
+        """Return the threshold, the four counts and every rate, as columns for `pandas` or `polars.DataFrame`.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> table = fastroc.threshold_counts([1, 0], [0.9, 0.6]).table()
+        >>> table["threshold"], table["precision"]
+        (array([0.9, 0.6]), array([1. , 0.5]))
+        """
+        columns = {"threshold": self.thresholds.copy(), "tp": self.tp.copy(), "fp": self.fp.copy()}
+        return columns | {name: getattr(self, name) for name in ("fn", "tn", *RATE_NAMES)}
+
+    def at(self, threshold: ArrayLike) -> points.OperatingPoint:
+        """Return the counts and rates of `score >= threshold`, compared exactly as NumPy would compare them.
+
+        Parameters
+        ----------
+        threshold : float or array-like
+            Any values, in any order. They need not be among the scores.
+
+        Returns
+        -------
+        OperatingPoint
+            Of scalars, or of arrays shaped like `threshold`.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> counts = fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1])
+        >>> counts.at(0.5)
+        OperatingPoint(threshold=0.5, tp=1, fp=1, fn=1, tn=1)
+        >>> counts.at([0.2, 0.8]).recall
+        array([1. , 0.5])
+        """
+        return points.at(self._table, threshold)
+
+    def best(
+        self,
+        objective: str | Callable[[points.OperatingPoint], ArrayLike] = "f1",
+        *,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        max_fpr: float | None = None,
+    ) -> points.OperatingPoint | None:
+        """Return the operating point that maximises an objective within limits.
+
+        The candidates are every distinct score and infinity, which flags nobody. Ties go to the highest threshold.
+
+        Parameters
+        ----------
+        objective : str or callable
+            The name of a rate, such as "f1", "youden" or "recall" ("fpr" is minimised). Or a function that is
+            called once, with an `OperatingPoint` of arrays, and returns a value for each candidate.
+        min_precision, min_recall, max_fpr : float, optional
+            Inclusive limits.
+
+        Returns
+        -------
+        OperatingPoint or None
+            None if no candidate meets the limits with an objective that is not nan.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> counts = fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1])
+        >>> counts.best("recall", min_precision=0.9)
+        OperatingPoint(threshold=0.9, tp=1, fp=0, fn=1, tn=2)
+        >>> counts.best(lambda point: -(5 * point.fp + 100 * point.fn))
+        OperatingPoint(threshold=0.3, tp=2, fp=1, fn=0, tn=1)
+        """
+        limits = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
+        return points.best(self._table, objective, limits)
 
 
 def positive_label(pos_label: Any) -> Any:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._kernels.compiling import Array
-from .arrays import as_column, refuse_first
+from .arrays import as_array, as_column, refuse_first
 
 
 class OptionError(ValueError, TypeError):
@@ -37,6 +37,16 @@ def check_count(value: Any, least: int, name: str) -> int:
 
 def as_max_fpr(max_fpr: float | None) -> float:
     return 1.0 if max_fpr is None else check_range(max_fpr, "(0, 1]", "max_fpr")
+
+
+def as_threshold(threshold: Any) -> Any:
+    """A scalar keeps its type: NumPy compares a Python float in the array's precision, and its own in theirs."""
+    if not isinstance(threshold, int | float | np.number):
+        single = getattr(threshold, "ndim", None) == 0
+        threshold = as_array([threshold], "threshold")[0] if single else as_array(threshold, "threshold").copy()
+    if np.asarray(threshold).dtype.kind not in "biuf" or np.isnan(threshold).any():
+        raise ValueError("threshold must hold real numbers or infinities, and no NaN.")
+    return threshold
 
 
 def check_rows(labels: Any, other: Any, name: str, *, allow_empty: bool = False) -> None:

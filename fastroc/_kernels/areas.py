@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from .compiling import In, Word, helper, kernel
-from .machine import add_product, float_bits
+from .machine import add_product, float_bits, stack_array
 
 # Adding one of these rounds a number to a multiple of 2**-52 or 2**-78, which the sum's low bits then count.
 COARSE, FINE = 1.0, 1.5 * 2.0**-26
@@ -34,6 +34,11 @@ def unit_of(whole: Word) -> float:
 def share_of(coarse: int, fine: int, whole: Word) -> float:
     """A fixed-point sum as a fraction of the count that it was scaled by."""
     return min((coarse * 2.0**-52 + fine * 2.0**-78) / (whole * unit_of(whole)), 1.0)
+
+
+@helper
+def negatives_up_to(max_fpr: float, negatives: Word) -> float:
+    return max(max_fpr * float(negatives), 5e-324)
 
 
 @helper
@@ -77,3 +82,36 @@ def count_wins(tp: In, fp: In, before: In) -> tuple[Word, Word]:
         wins = add_product(wins, fp[i] - last_fp, np.uint64(tp[i]) + np.uint64(last_tp))
         last_tp, last_fp = tp[i], fp[i]
     return wins
+
+
+@kernel
+def largest_gap(tp: In, fp: In) -> float:
+    """The Kolmogorov-Smirnov statistic of a whole table."""
+    positive_unit, negative_unit = unit_of(tp[-1]), unit_of(fp[-1])
+    positives, negatives, gap = tp[-1] * positive_unit, fp[-1] * negative_unit, 0.0
+    for i in range(len(tp)):
+        gap = max(gap, abs(tp[i] * positive_unit * negatives - fp[i] * negative_unit * positives))
+    return gap / (positives * negatives)
+
+
+ROC_AUC, AVERAGE_PRECISION, KS = range(3)
+
+
+@helper
+def measure(tp: In, fp: In, metric: int, max_fpr: float) -> float:
+    """A metric of a whole table, or nan if a class that it needs is absent, for kernels that loop over tables."""
+    if len(tp) == 0 or tp[-1] == 0 or (fp[-1] == 0 and metric != AVERAGE_PRECISION):
+        return math.nan
+    before, total = stack_array(2, tp.dtype), stack_array(2, tp.dtype)
+    before[0], before[1], total[0], total[1] = 0, 0, tp[-1], fp[-1]
+    if metric == KS:
+        return largest_gap(tp, fp)
+    if metric == AVERAGE_PRECISION:
+        coarse, fine = precision_sum(tp, fp, before, total)
+        return share_of(coarse, fine, tp[-1])
+    if max_fpr == 1 and tp.dtype.type(0.5) == 0:  # The counts are integers.
+        high, low = count_wins(tp, fp, before)
+        return (high * 2.0**64 + low) / (2.0 * tp[-1] * fp[-1])
+    limit = negatives_up_to(max_fpr, fp[-1])
+    coarse, fine = recall_sum(tp, fp, before, total, limit)
+    return standardised(share_of(coarse, fine, limit), max_fpr)

@@ -5,7 +5,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, overload
 from numba.np.arrayobj import populate_array
 
 _I128 = ir.IntType(128)
@@ -81,3 +81,16 @@ def float_bits(typing: Any, value: Any) -> Any:
         return builder.bitcast(args[0], ir.IntType(64))
 
     return types.int64(types.float64), generate
+
+
+def slice_of(array: Any, start: int, stop: int) -> Any:
+    """`array[start:stop]`, or None for None."""
+    return None if array is None else array[start:stop]
+
+
+@overload(slice_of, jit_options={"_nrt": False}, strict=False)
+def _slice_of(array: Any, start: Any, stop: Any) -> Any:
+    # Chosen by type, or the result would be an optional that callees cannot be specialised for.
+    if array == types.none:
+        return lambda array, start, stop: None
+    return lambda array, start, stop: array[start:stop]

@@ -59,6 +59,16 @@ def tabulate(items: In, weights: MaybeIn, before: In, distinct: MaybeOut, tp: Ou
     return row + 1
 
 
+@kernel
+def find_slots(items: In, index: In, first_row: int, slots: Out) -> None:
+    """Write `2 * (row of the table) + label` for each item, at the place where it stood in the input."""
+    row, previous = first_row, items[0]
+    for i in range(len(items)):
+        row += not _tied(items[i], previous)
+        previous = items[i]
+        slots[np.uint64(index[i])] = 2 * row + np.int64(previous & 1)
+
+
 @helper
 def _midranks_by_runs(items: In) -> tuple[int, tuple[Word, Word]]:
     total = (np.uint64(0), np.uint64(0))

@@ -1,0 +1,42 @@
+"""Figures that interpolate between the rows of a table of counts."""
+
+from typing import Any
+
+import numpy as np
+
+from . import rates
+from ._kernels.compiling import Array
+from ._tallies import Table
+
+
+def _from_zero(column: Array) -> Array:
+    return np.concatenate(([0.0], column))
+
+
+def pr_area(tp: Array, fp: Array, straight: bool) -> float:
+    """The area under the precision-recall curve, with straight lines or by Davis and Goadrich (2006)."""
+    precision = np.concatenate(([1.0], rates.divide(rates.precision(tp, fp))))
+    tp, flagged = _from_zero(tp), _from_zero(tp + fp)
+    rows = np.flatnonzero(tp[1:] > tp[:-1])
+    gained, start = tp[rows + 1] - tp[rows], precision[rows]
+    if straight:
+        mean = (start + precision[rows + 1]) / 2
+    else:
+        # Along a step, precision decays from its start towards the step's own share of positives, like 1/flagged.
+        added = np.maximum(flagged[rows + 1] - flagged[rows], gained)
+        with np.errstate(divide="ignore", invalid="ignore", over="ignore"):
+            growth = added / flagged[rows]
+            retained = np.nan_to_num(np.log1p(growth) / growth)
+        mean = gained / added + (start - gained / added) * retained
+    return min(float((gained * mean).sum() / tp[-1]), 1.0)
+
+
+def equal_error_rate(recall: Array, fpr: Array) -> float:
+    return float(np.interp(1.0, _from_zero(recall + fpr), _from_zero(fpr)))
+
+
+def positives_within(table: Table, depth: Any) -> tuple[Any, Any]:
+    """The positives among the top `depth` rows, with ties split in proportion, and the lowest score reached."""
+    flagged = table.tp + table.fp
+    reached = np.minimum(flagged.searchsorted(depth), len(flagged) - 1)
+    return np.interp(depth, _from_zero(flagged), _from_zero(table.tp)), table.thresholds[reached]

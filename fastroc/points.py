@@ -1,0 +1,102 @@
+"""`OperatingPoint`, and the two ways to one: at a given threshold, or the best by an objective."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from . import rates
+from ._inputs.values import as_threshold, check_choice, check_range
+from ._kernels.compiling import Array
+from ._tallies import Table
+from ._warnings import lacks_class
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class OperatingPoint(rates.Rates):
+    """The result of flagging rows with `score >= threshold`: scalars for one threshold, arrays for several.
+
+    Attributes
+    ----------
+    threshold : float or ndarray
+        Infinity flags nobody.
+    tp, fp, fn, tn : int, float or ndarray
+        The confusion matrix.
+    precision, recall, fpr, specificity, f1, accuracy, mcc, youden, lift : float or ndarray
+        The rates. One that is undefined is nan, with a warning.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> point = fastroc.threshold_counts([1, 0, 1], [0.9, 0.6, 0.3]).at(0.5)
+    >>> print(point.tp, point.fp, point.precision)
+    1 1 0.5
+    """
+
+    threshold: Any
+    tp: Any
+    fp: Any
+    positives: Any
+    negatives: Any
+
+    def __repr__(self) -> str:
+        if np.ndim(self.tp):
+            return f"<OperatingPoint: {np.size(self.tp):,} thresholds>"
+        fields = ", ".join(f"{name}={getattr(self, name)!s}" for name in ("threshold", "tp", "fp", "fn", "tn"))
+        return f"OperatingPoint({fields})"
+
+
+class _Candidates(OperatingPoint):
+    """Flagging nobody is always a candidate, so its undefined precision is no cause for a warning."""
+
+    def _divide(self, ratio: rates.Ratio, name: str, cause: str) -> Any:
+        return rates.divide(ratio)
+
+
+def _flagging(table: Table, rows: Array, threshold: Any) -> OperatingPoint:
+    """The point that flags the scores in the table's first `rows` rows."""
+    counts = (np.where(rows > 0, column[rows - 1], 0) if len(column) else rows for column in (table.tp, table.fp))
+    tp, fp = (count if count.ndim else count.item() for count in counts)
+    return OperatingPoint(threshold, tp, fp, table.positives, table.negatives)
+
+
+def at(table: Table, threshold: Any) -> OperatingPoint:
+    threshold, size = as_threshold(threshold), len(table.tp)
+    # A bisection with NumPy's own `>=`. searchsorted promotes types differently, and would disagree in float32.
+    rows = np.zeros(np.shape(threshold), np.int64)
+    for bit in reversed(range(size.bit_length())):
+        trial = np.minimum(rows + (1 << bit), size)
+        with np.errstate(over="ignore"):
+            rows = np.where(table.thresholds[trial - 1] >= threshold, trial, rows)
+    return _flagging(table, rows, threshold)
+
+
+def best(
+    table: Table, objective: str | Callable[[OperatingPoint], Any], limits: dict[str, float | None]
+) -> OperatingPoint | None:
+    threshold = np.concatenate(([np.inf], table.thresholds))
+    tp, fp = np.concatenate(([0], table.tp)), np.concatenate(([0], table.fp))
+    candidates = _Candidates(threshold, tp, fp, table.positives, table.negatives)
+    if callable(objective):
+        values = np.asarray(objective(candidates))
+        if values.shape != tp.shape or values.dtype.kind not in "biuf":
+            raise ValueError(f"objective must return a number for each of the {len(tp)} thresholds that it is given.")
+    else:
+        check_choice(objective, rates.RATE_NAMES, "objective")
+        values = -candidates.fpr if objective == "fpr" else getattr(candidates, objective)
+
+    feasible = ~np.isnan(values)
+    for name, limit in limits.items():
+        if limit is not None:
+            side, rate = name.split("_")
+            meets = np.greater_equal if side == "min" else np.less_equal
+            feasible &= meets(getattr(candidates, rate), check_range(limit, "[0, 1]", name))
+    rows = np.flatnonzero(feasible)
+    if not len(rows):
+        lacks_class("The best threshold", table.positives, table.negatives)
+        return None
+    row = int(rows[np.argmax(values[rows])])
+    # The score keeps its own dtype, so that comparing the caller's array with it repeats these counts.
+    return _flagging(table, np.array(row), table.thresholds[row - 1] if row else math.inf)
