@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from . import _device
 from ._inputs.arrays import as_column
 from ._inputs.labels import as_label, mark_positives
 from ._inputs.values import as_weights, check_finite, check_numeric, check_rows
@@ -14,10 +15,14 @@ from ._tallies import HostRows, orderable
 Rule = Callable[[Array, Any], Array]
 
 
-def order(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, rule: Rule = mark_positives) -> HostRows:
+def order(
+    y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, rule: Rule = mark_positives
+) -> HostRows | _device.DeviceRows:
     """Check and order a caller's rows."""
     if pos_label is not None:
         pos_label = as_label(pos_label, "pos_label")
+    if pos_label in (None, 1) and _device.suits(y_score) and (rows := _device.order(y_true, y_score, sample_weight)):
+        return rows
     labels, scores = as_column(y_true, "y_true"), as_column(y_score, "y_score")
     check_rows(labels, check_numeric(scores, "y_score"), "y_score")
     weights = as_weights(sample_weight, labels)
@@ -27,6 +32,14 @@ def order(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, rule: R
         if buckets := into_buckets(labels, ordered, weights):
             return HostRows(buckets, scale)
     return order_checked(rule(labels, pos_label), check_finite(scores, "y_score"), weights)
+
+
+def as_rows(y_true: Any, pos_label: Any, **scores: Any) -> tuple[Array, list[Array]]:
+    """Which rows are positive, and each named column of scores, all checked before any is ordered."""
+    labels, columns = as_column(y_true, "y_true"), {name: as_column(value, name) for name, value in scores.items()}
+    for name, column in columns.items():
+        check_rows(labels, check_finite(column, name), name)
+    return mark_positives(labels, as_label(pos_label, "pos_label")), list(columns.values())
 
 
 def order_checked(positive: Array, scores: Array, payload: Array | None) -> HostRows:

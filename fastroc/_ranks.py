@@ -12,10 +12,11 @@ from ._threads import run_tasks
 
 
 class Ranked(NamedTuple):
-    """The unweighted table, and for each input row `2 * (its row in the table) + label`."""
+    """The unweighted table, and for each input row its slot: `2 * (its row in the table) + label`."""
 
     table: Table
     slots: Array
+    sorted_rows: list[Array]  # The input's row numbers by descending score, in pieces.
 
     def twice_placements(self) -> Array:
         """Twice the number of rows of the other class that each row is correctly ranked against, a tie being half."""
@@ -38,4 +39,4 @@ def rank(positive: Array, scores: Array) -> Ranked:
         stretches,
         rows.buckets.threads,
     )
-    return Ranked(rows.table_of(stretches, total), slots)
+    return Ranked(rows.table_of(stretches, total), slots, [chunk.payload for chunk in rows.buckets.chunks])

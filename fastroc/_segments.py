@@ -48,6 +48,13 @@ class Segments(NamedTuple):
 
         return np.concatenate(self._map(short, long))
 
+    def sizes(self, *, only_positives: bool) -> Array:
+        """The rows, or their weight, in each segment. None may be empty."""
+        if self.weights is None and not only_positives:
+            return np.diff(self.offsets)
+        counted = self.positive if only_positives else True
+        return np.add.reduceat(counted if self.weights is None else counted * self.weights, self.offsets[:-1])
+
     def _map(self, short: Callable[[Table, Array], _Result], long: Callable[[HostRows], _Result]) -> list[_Result]:
         is_long = np.diff(self.offsets) >= LONG
         cuts = np.diff(self.offsets // BATCH_ROWS).astype(bool) | is_long | np.append(is_long[1:], True)

@@ -40,3 +40,18 @@ def positives_within(table: Table, depth: Any) -> tuple[Any, Any]:
     flagged = table.tp + table.fp
     reached = np.minimum(flagged.searchsorted(depth), len(flagged) - 1)
     return np.interp(depth, _from_zero(flagged), _from_zero(table.tp)), table.thresholds[reached]
+
+
+def tied_share(tp: Array, fp: Array) -> float:
+    """An upper bound on the share of positive-negative pairs that lie in one row of the table."""
+    share = (np.diff(tp, prepend=0) / tp[-1] * (np.diff(fp, prepend=0) / fp[-1])).sum()
+    return float(share) + (1e-14 if tp.dtype.kind == "i" else 1e-9)  # Room for rounding, which adds up in weights.
+
+
+def recall_at(tp: Array, fp: Array, fpr: Array) -> Array:
+    """The height of the ROC curve at each false positive rate, and its top where it is vertical."""
+    negatives = fpr * fp[-1]
+    after = np.minimum(fp.searchsorted(negatives.astype(fp.dtype), "right"), len(fp) - 1)
+    start_tp, start_fp = (np.where(after > 0, column[after - 1], 0) for column in (tp, fp))
+    along = rates.divide((negatives - start_fp, fp[after] - start_fp), 1.0)
+    return (start_tp + along * (tp[after] - start_tp)) / tp[-1]

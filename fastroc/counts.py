@@ -3,26 +3,28 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _areas, _curves, _summaries, points
+from . import _areas, _curves, _merging, _summaries, points
 from ._binary import order
-from ._inputs.labels import as_label
+from ._inputs.labels import check_same_pos_label, positive_label
 from ._inputs.values import as_max_fpr, check_choice, check_count
 from ._kernels.areas import largest_gap
 from ._kernels.compiling import Array
+from ._storage import Settings, Stored
 from ._tallies import Table
 from ._warnings import lacks_class
 from .rates import RATE_NAMES, Rates
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ThresholdCounts(Rates):
+class ThresholdCounts(Rates, Stored):
     """True and false positives at every distinct score. Immutable; `threshold_counts` makes one.
 
+    Counts add: `a + b` and `sum(parts)` give the counts of all their rows together.
     A row is flagged at a threshold if `score >= threshold`.
 
     Attributes
@@ -37,6 +39,9 @@ class ThresholdCounts(Rates):
         The size, or weight, of each class, and the positive share.
     pos_label : int, float, bool or str
         The label that was counted as positive.
+    is_exact : bool
+        False if an accumulator's `max_bytes` merged neighbouring scores. `thresholds` are then the lower edges of
+        cells. The counts at those edges are still exact, and rows within a cell count as tied.
 
     Examples
     --------
@@ -50,6 +55,7 @@ class ThresholdCounts(Rates):
     tp: Array
     fp: Array
     pos_label: Any = 1
+    _dropped_bits: int = 0
 
     def __post_init__(self) -> None:
         for column in self._table:
@@ -73,6 +79,11 @@ class ThresholdCounts(Rates):
         """The number of negative rows, or their weight."""
         return self._table.negatives
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether every distinct score still has its own row."""
+        return self._dropped_bits == 0
+
     def _lacks_a_class(self, metric: str) -> bool:
         return lacks_class(metric, self.positives, self.negatives)
 
@@ -80,7 +91,30 @@ class ThresholdCounts(Rates):
         facts = [f"{len(self.tp):,} thresholds", f"{self.positives:,} positives", f"{self.negatives:,} negatives"]
         if self.positives and self.negatives:
             facts += [f"ROC AUC {self.roc_auc():.4f}", f"average precision {self.average_precision():.4f}"]
-        return f"<ThresholdCounts: {', '.join(facts)}>"
+        return f"<ThresholdCounts{'' if self.is_exact else ', coarsened'}: {', '.join(facts)}>"
+
+    def __add__(self, other: "ThresholdCounts") -> "ThresholdCounts":
+        if not isinstance(other, ThresholdCounts):
+            return NotImplemented
+        check_same_pos_label(self.pos_label, other.pos_label)
+        return pooled([self, other], self.pos_label)
+
+    def __radd__(self, zero: int) -> "ThresholdCounts":
+        return self if zero == 0 else NotImplemented
+
+    def _within(self, most_rows: int) -> "ThresholdCounts":
+        """These counts, coarsened only as far as it takes to have at most so many rows."""
+        if len(self.tp) <= most_rows:
+            return self
+        table, bits = _merging.coarsen(self._table, self._dropped_bits, most_rows)
+        return ThresholdCounts(*table, self.pos_label, bits)
+
+    def _state(self) -> tuple[Settings, list[Table]]:
+        return {"pos_label": self.pos_label, "dropped_bits": self._dropped_bits}, [self._table]
+
+    @classmethod
+    def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
+        return cls(*tables[0], settings["pos_label"], settings["dropped_bits"])
 
     def roc_curve(self, *, drop_intermediate: bool = True) -> _curves.Curve:
         """Return the ROC curve, from the point that flags nobody to the one that flags everybody.
@@ -164,6 +198,26 @@ class ThresholdCounts(Rates):
         """
         area = _areas.RocArea(self._total, as_max_fpr(max_fpr))
         return math.nan if self._lacks_a_class("ROC AUC") else _areas.of_table(area, self.tp, self.fp)
+
+    def roc_auc_bounds(self) -> tuple[float, float]:
+        """Return an interval that is certain to hold the ROC AUC of the original scores.
+
+        Returns
+        -------
+        low, high : float
+            Equal if `is_exact`. Otherwise they count every pair that shares a cell as lost, and as won.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).roc_auc_bounds()
+        (0.75, 0.75)
+        """
+        area = self.roc_auc()
+        if self.is_exact or math.isnan(area):
+            return area, area
+        doubt = _summaries.tied_share(self.tp, self.fp) / 2
+        return max(area - doubt, 0.0), min(area + doubt, 1.0)
 
     def average_precision(self) -> float:
         """Return the mean, over the positives, of the precision at each one's own score.
@@ -364,8 +418,11 @@ class ThresholdCounts(Rates):
         return points.best(self._table, objective, limits)
 
 
-def positive_label(pos_label: Any) -> Any:
-    return 1 if pos_label is None else as_label(pos_label, "pos_label")
+def pooled(parts: list[ThresholdCounts], pos_label: Any) -> ThresholdCounts:
+    """The sum of counts, whatever their labels, on the cells of the coarsest among them."""
+    bits = max(part._dropped_bits for part in parts)
+    tables = [part._table if part._dropped_bits == bits else _merging.coarsen(part._table, bits)[0] for part in parts]
+    return ThresholdCounts(*_merging.add_all(tables), pos_label, bits)
 
 
 def threshold_counts(

@@ -2,22 +2,25 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _merging
 from ._columns import as_columns
-from ._inputs.labels import describe
+from ._inputs.labels import check_same_classes, describe
 from ._inputs.values import as_max_fpr, check_choice
 from ._kernels.compiling import Array
+from ._storage import Settings, Stored
+from ._tallies import Table
 from ._warnings import warn
-from .counts import ThresholdCounts
+from .counts import ThresholdCounts, pooled
 
 
-class ClassCounts(Mapping[Any, ThresholdCounts]):
+class ClassCounts(Mapping[Any, ThresholdCounts], Stored):
     """An immutable mapping from each class to its counts against the rest, in column order. `class_counts` makes one.
+
+    `a + b` and `sum(parts)` give the counts of all their rows together.
 
     Examples
     --------
@@ -40,7 +43,31 @@ class ClassCounts(Mapping[Any, ThresholdCounts]):
         return len(self._counts)
 
     def __repr__(self) -> str:
-        return f"<ClassCounts: {len(self):,} classes, {describe(list(self))}>"
+        return f"<ClassCounts{'' if self.is_exact else ', coarsened'}: {len(self):,} classes, {describe(list(self))}>"
+
+    def __add__(self, other: "ClassCounts") -> "ClassCounts":
+        if not isinstance(other, ClassCounts):
+            return NotImplemented
+        if not self or not other:  # An accumulator that saw no batch knows no classes.
+            return self or other
+        check_same_classes(list(self), list(other))
+        return ClassCounts(self[label] + other[label] for label in self)
+
+    def __radd__(self, zero: int) -> "ClassCounts":
+        return self if zero == 0 else NotImplemented
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether no class has been coarsened."""
+        return all(each.is_exact for each in self.values())
+
+    def _state(self) -> tuple[Settings, list[Table]]:
+        return {"classes": [each._state()[0] for each in self.values()]}, [each._table for each in self.values()]
+
+    @classmethod
+    def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
+        parts = zip(settings["classes"], tables, strict=True)
+        return cls(ThresholdCounts._from_state(each, [table]) for each, table in parts)
 
     def roc_auc(
         self, average: str | None = "macro", undefined: str = "nan", max_fpr: float | None = None
@@ -108,8 +135,7 @@ class ClassCounts(Mapping[Any, ThresholdCounts]):
         check_choice(undefined, ("nan", "skip", "raise"), "undefined")
         parts = list(self.values())
         if average == "micro" and parts:
-            pooled = _merging.add_all([each._table for each in parts])
-            parts = [ThresholdCounts(*pooled, "all pooled")]
+            parts = [pooled(parts, "all pooled")]
         values = np.array([measure(each) for each in parts])
         defined = ~np.isnan(values)
         if not defined.any() or (undefined != "skip" and not defined.all()):

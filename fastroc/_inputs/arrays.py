@@ -35,11 +35,13 @@ def is_sparse(value: Any) -> bool:
     return hasattr(value, "tocsr")
 
 
-def as_array(value: Any, name: str) -> Array:
+def as_array(value: Any, name: str, *, allow_scalar: bool = False) -> Array:
     """Any container as an array of numbers or of strings, with no entry masked or null. NaN is left in."""
     array = value if type(value) is np.ndarray else _convert(value, name)
     kind = array.dtype.kind
-    if array.ndim == 0:
+    if array.ndim == 0 and allow_scalar:
+        array = array.reshape(1)
+    elif array.ndim == 0:
         raise ValueError(f"{name} must be an array or a list, but it is a single {type(value).__name__}.")
     if kind in "biufU":
         return array

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from .._kernels.compiling import Array
-from .arrays import as_array, is_sparse, refuse_first
-from .values import OptionError, check_finite
+from .arrays import as_array, as_column, is_sparse, refuse_first
+from .values import OptionError, check_finite, check_rows
 
 
 def describe(classes: Any) -> str:
@@ -21,6 +21,23 @@ def as_label(label: Any, name: str) -> Any:
     if label is not None and (not isinstance(label, str | numbers.Real) or label != label):
         raise OptionError(f"{name} is {label!r}, but must be a number, a bool or a string.")
     return label
+
+
+def positive_label(pos_label: Any) -> Any:
+    return 1 if pos_label is None else as_label(pos_label, "pos_label")
+
+
+def check_same_pos_label(first: Any, second: Any) -> None:
+    if first != second:
+        raise ValueError(f"One side has pos_label {first!r} and the other {second!r}, so they cannot be added.")
+
+
+def check_same_classes(first: list[Any], second: list[Any]) -> None:
+    if first != second:
+        raise ValueError(
+            f"One side has the {len(first)} classes {describe(first)} and the other the {len(second)} classes "
+            f"{describe(second)}, so they cannot be added. Give both the same labels, in the same order."
+        )
 
 
 def is_text(labels: Array) -> bool:
@@ -104,7 +121,7 @@ def mark_positives(labels: Array, pos_label: Any, *, may_be_absent: bool = False
         check_default_classes(classes.tolist(), labels)
     elif not may_be_absent:
         check_pos_label(pos_label, classes)
-    return rows_equal(labels, 1 if pos_label is None else pos_label)
+    return rows_equal(labels, positive_label(pos_label))
 
 
 def two_classes(labels: Array) -> Array:
@@ -145,3 +162,10 @@ def as_indicators(matrix: Any, name: str) -> Any:
         why = "A matrix of labels must hold 0 and 1. Check whether the labels and the scores are swapped."
         refuse_first(stray, matrix, name, why)
     return marked
+
+
+def as_groups(groups: Any, labels: Array, name: str) -> tuple[Array, Array]:
+    """The distinct groups, ascending, and each row's position among them."""
+    column = as_column(groups, name)
+    check_rows(labels, column, name)
+    return encode(column if is_text(column) else check_finite(column, name))

@@ -42,8 +42,8 @@ def as_max_fpr(max_fpr: float | None) -> float:
 def as_threshold(threshold: Any) -> Any:
     """A scalar keeps its type: NumPy compares a Python float in the array's precision, and its own in theirs."""
     if not isinstance(threshold, int | float | np.number):
-        single = getattr(threshold, "ndim", None) == 0
-        threshold = as_array([threshold], "threshold")[0] if single else as_array(threshold, "threshold").copy()
+        array = as_array(threshold, "threshold", allow_scalar=True)
+        threshold = array[0] if getattr(threshold, "ndim", None) == 0 else array.copy()
     if np.asarray(threshold).dtype.kind not in "biuf" or np.isnan(threshold).any():
         raise ValueError("threshold must hold real numbers or infinities, and no NaN.")
     return threshold

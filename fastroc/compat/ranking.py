@@ -158,8 +158,7 @@ def _average(columns: Columns, metric: int, average: str | None, max_fpr: float 
     if average == "micro":
         segments = segments._replace(offsets=segments.offsets[[0, -1]])
     elif average == "weighted":
-        positive = columns.positive
-        weights = positive.sum(axis=1) if columns.weights is None else np.einsum("kn,n->k", positive, columns.weights)
+        weights = segments.sizes(only_positives=True)
 
     values = segments.measure(metric, max_fpr)
     if (undefined := np.isnan(values)).any():

@@ -1,0 +1,1 @@
+"""One optional module for each library. `import fastroc` imports none of them."""
