@@ -1,17 +1,66 @@
 """Fast, exact evaluation of classifiers: ROC, precision-recall, AUC and confusion matrices."""
 
+from . import plot
 from ._threads import get_num_threads, set_num_threads
+from ._warmup import warmup
 from ._warnings import UndefinedMetricWarning
 from .compat.curves import auc, confusion_matrix_at_thresholds, det_curve, precision_recall_curve, roc_curve
 from .compat.fscores import f1_score, fbeta_score, precision_recall_fscore_support, precision_score, recall_score
-from .compat.matrices import accuracy_score, balanced_accuracy_score, confusion_matrix, matthews_corrcoef, multilabel_confusion_matrix
-from .multiclass import ClassCounts, class_counts
+from .compat.matrices import (
+    accuracy_score,
+    balanced_accuracy_score,
+    confusion_matrix,
+    matthews_corrcoef,
+    multilabel_confusion_matrix,
+)
+from .compat.plots import plot_confusion_matrix, plot_precision_recall_curve, plot_roc_curve
+from .compat.ranking import average_precision_score, roc_auc_score
+from .counts import ThresholdCounts, threshold_counts
 from .grouped import grouped_roc_auc
+from .multiclass import ClassCounts, class_counts
+from .points import OperatingPoint
 from .streaming import Accumulator, ClassAccumulator
 from .uncertainty.bootstrap import bootstrap_ci, roc_band
 from .uncertainty.delong import delong_test, roc_auc_ci
-from .points import OperatingPoint
-from .compat.ranking import average_precision_score, roc_auc_score
-from .counts import ThresholdCounts, threshold_counts
 
 __version__ = "0.1.0"
+
+__all__ = [
+    "Accumulator",
+    "ClassAccumulator",
+    "ClassCounts",
+    "OperatingPoint",
+    "ThresholdCounts",
+    "UndefinedMetricWarning",
+    "accuracy_score",
+    "auc",
+    "average_precision_score",
+    "balanced_accuracy_score",
+    "bootstrap_ci",
+    "class_counts",
+    "confusion_matrix",
+    "confusion_matrix_at_thresholds",
+    "delong_test",
+    "det_curve",
+    "f1_score",
+    "fbeta_score",
+    "get_num_threads",
+    "grouped_roc_auc",
+    "matthews_corrcoef",
+    "multilabel_confusion_matrix",
+    "plot",
+    "plot_confusion_matrix",
+    "plot_precision_recall_curve",
+    "plot_roc_curve",
+    "precision_recall_curve",
+    "precision_recall_fscore_support",
+    "precision_score",
+    "recall_score",
+    "roc_auc_ci",
+    "roc_auc_score",
+    "roc_band",
+    "roc_curve",
+    "set_num_threads",
+    "threshold_counts",
+    "warmup",
+]

@@ -18,7 +18,7 @@ class Columns(NamedTuple):
     positive: Array
     scores: Array
     weights: Array | None
-    codes: Array | None
+    codes: Any
 
     def by_class(self) -> _segments.Segments:
         return _segments.of_rows(self.positive, self.scores, self.weights)
@@ -41,5 +41,7 @@ def as_columns(y_true: Any, y_score: Any, sample_weight: Any, labels: Any, *, nu
     weights, count = as_weights(sample_weight, targets), scores.shape[1]
     classes = None if labels is None else as_classes(labels, count)
     if targets.ndim == 2:
-        return of_indicators(np.arange(count) if classes is None else classes, dense_indicators(targets), scores, weights)
+        return of_indicators(
+            np.arange(count) if classes is None else classes, dense_indicators(targets), scores, weights
+        )
     return of_codes(*column_of_each_row(targets, classes, count, numbered=numbered), scores, weights)

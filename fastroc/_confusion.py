@@ -59,7 +59,7 @@ class LabelPairs(NamedTuple):
         counts = self._matrix(None)
         present = counts.any(axis=0) | counts.any(axis=1)
         matrix = counts if self.weights is None else self._matrix(self.weights)
-        return self.candidates[present], matrix[np.ix_(present, present)], counts.any(axis=1)[present]
+        return self.candidates[present], matrix[np.ix_(present, present)], counts.sum(axis=1)[present] > 0
 
     def among(self, classes: Array) -> "LabelPairs":
         """The same rows over just these classes, and one more that stands for all others."""
@@ -74,7 +74,10 @@ class LabelPairs(NamedTuple):
             tp, total = matrix.diagonal().copy(), matrix.sum()
             np.fill_diagonal(matrix, 0)
             return classes, Outcomes(tp, matrix.sum(axis=0), matrix.sum(axis=1), total)
-        hit, shape = self.true == self.predicted, (len(self.candidates), 2)  # The square matrix might not fit in memory.
+        hit, shape = (
+            self.true == self.predicted,
+            (len(self.candidates), 2),
+        )  # The square matrix might not fit in memory.
         true, predicted = (_count(side, hit, self.weights, (0, 0), shape) for side in self[:2])
         return self.candidates, Outcomes(true[:, 1], predicted[:, 0], true[:, 0], true.sum())
 

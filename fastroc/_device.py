@@ -18,7 +18,10 @@ from ._tallies import Table
 DEVICES = {"cuda"}
 LARGE = 100_000  # Below this, copying to the host is quicker than launching the device's kernels.
 _MOST_ROWS = 2**31  # Up to here pair counts, and the sums of weights below, fit int64.
-_DTYPES = {f"torch.{name}" for name in "float16 bfloat16 float32 float64 int8 uint8 int16 int32 int64 bool".split()}
+_DTYPES = {
+    f"torch.{name}"
+    for name in ["float16", "bfloat16", "float32", "float64", "int8", "uint8", "int16", "int32", "int64", "bool"]
+}
 
 
 def suits(scores: Any) -> bool:

@@ -31,10 +31,13 @@ def add(a: Table, b: Table) -> Table:
     if dtype.kind == "i" and total >= 2**62:
         raise OverflowError("The counts add up to 2**62 rows or more, which int64 rates cannot hold.")
     scores, scale = orderable(join_scores([a.thresholds, b.thresholds]))
-    thresholds = np.split(readable(scores), [len(a.tp)])
-    counts = [[np.asarray(column, dtype) for column in table[1:]] for table in (a, b)]
+    halves = np.split(readable(scores), [len(a.tp)])
+    a, b = (
+        Table(half, np.asarray(each.tp, dtype), np.asarray(each.fp, dtype))
+        for half, each in zip(halves, (a, b), strict=True)
+    )
     columns = [np.empty(len(scores), each) for each in (scale.ordered, dtype, dtype)]
-    size = tables.merge(thresholds[0], *counts[0], thresholds[1], *counts[1], *columns)
+    size = tables.merge(*a, *b, *columns)
     for column in columns:
         column.resize(size, refcheck=False)
     return Table(scale.restore(columns[0]), *columns[1:])

@@ -27,7 +27,7 @@ class Chunk(NamedTuple):
     """Neighbouring buckets on one side of the line: the work that a thread takes at a time."""
 
     items: Array
-    payload: Array | None
+    payload: Any  # An array, or None.
     bounds: Array
     lower: bool
 

@@ -118,7 +118,9 @@ class Stored:
 
 def _check_version(version: int, source: str) -> None:
     if version > VERSION:
-        raise ValueError(f"{source} has format version {version}, newer than the {VERSION} known here. Upgrade fastroc.")
+        raise ValueError(
+            f"{source} has format version {version}, newer than the {VERSION} known here. Upgrade fastroc."
+        )
 
 
 def _is_sound(table: Table) -> bool:

@@ -70,12 +70,12 @@ class ThresholdCounts(Rates, Stored):
         return np.array((self.positives, self.negatives), self.tp.dtype)
 
     @property
-    def positives(self) -> Any:  # type: ignore[override]
+    def positives(self) -> Any:
         """The number of positive rows, or their weight."""
         return self._table.positives
 
     @property
-    def negatives(self) -> Any:  # type: ignore[override]
+    def negatives(self) -> Any:
         """The number of negative rows, or their weight."""
         return self._table.negatives
 

@@ -56,7 +56,10 @@ def as_array(value: Any, name: str, *, allow_scalar: bool = False) -> Array:
 
 def _convert(value: Any, name: str) -> Array:
     if is_tensor(value):
-        if value.is_floating_point() and value.dtype not in (sys.modules["torch"].float16, sys.modules["torch"].float64):
+        if value.is_floating_point() and value.dtype not in (
+            sys.modules["torch"].float16,
+            sys.modules["torch"].float64,
+        ):
             value = value.detach().float()  # NumPy lacks bfloat16 and float8; float32 holds them exactly.
         return np.asarray(value.numpy(force=True))
     if isinstance(value, list | tuple):

@@ -60,7 +60,9 @@ def check_rows(labels: Any, other: Any, name: str, *, allow_empty: bool = False)
 
 def check_shapes(labels: Any, other: Any, name: str) -> None:
     if labels.shape != other.shape:
-        raise ValueError(f"y_true has shape {tuple(labels.shape)} but {name} has {tuple(other.shape)}. They must match.")
+        raise ValueError(
+            f"y_true has shape {tuple(labels.shape)} but {name} has {tuple(other.shape)}. They must match."
+        )
 
 
 def check_numeric(values: Array, name: str) -> Array:
@@ -81,7 +83,7 @@ def as_weights(sample_weight: Any, labels: Any, *, allow_nothing: bool = False) 
     if sample_weight is None:
         return None
     name = "sample_weight"
-    weights = np.require(check_numeric(as_column(sample_weight, name), name), np.float64, "CA")
+    weights = np.require(check_numeric(as_column(sample_weight, name), name), np.float64, ["C", "A"])
     check_rows(labels, weights, name, allow_empty=allow_nothing)
     with np.errstate(over="ignore", invalid="ignore"):
         total = float(weights.sum())

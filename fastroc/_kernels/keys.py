@@ -87,7 +87,7 @@ def pack(labels: In, scores: In, source: MaybeIn, items: Out, payload: MaybeOut)
         items[i] = item_of(key, labels[i])
         lower += is_lower(key)
         clean &= is_clean(labels[i], scores[i])
-    if source is not None and payload is not None or 0 < lower < rows:
+    if (source is not None and payload is not None) or 0 < lower < rows:
         front, back = 0, rows - lower
         for i in range(rows):
             key = key_of(scores[i])

@@ -48,7 +48,7 @@ def _block_network(masks: list[int], lane_bits: list[int]) -> Any:
         return wire & ~sum(1 << bit for bit in lanes), sum((wire >> bit & 1) << i for i, bit in enumerate(lanes))
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        pointer = _pointer(context, builder, signature.args[0], *args, BLOCK)
+        pointer = _pointer(context, builder, signature.args[0], args[0], args[1], BLOCK)
         low = high = builder.load(pointer, align=4)
         lanes, finished = lane_bits, 0
         wires = sorted(range(BLOCK), key=lambda wire: place(wire, lanes))

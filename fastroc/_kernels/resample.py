@@ -62,7 +62,16 @@ def resample_table(
 
 @kernel
 def resample_metric(
-    seeds: In, strata: In, units: In, slots: In, weights: MaybeIn, metric: int, times: Out, tp: Out, fp: Out, values: Out
+    seeds: In,
+    strata: In,
+    units: In,
+    slots: In,
+    weights: MaybeIn,
+    metric: int,
+    times: Out,
+    tp: Out,
+    fp: Out,
+    values: Out,
 ) -> None:
     """Write the metric of each seed's resample."""
     for i in range(len(seeds)):

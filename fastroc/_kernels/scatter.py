@@ -10,7 +10,7 @@ Keys beyond a range fall into its end cells.
 
 import numpy as np
 
-from .compiling import In, MaybeIn, MaybeOut, Out, Word, helper, kernel
+from .compiling import In, MaybeIn, MaybeOut, Out, kernel
 from .keys import is_clean, is_lower, item_of, key_of
 from .machine import shift_right, stack_array
 

@@ -34,7 +34,9 @@ def _mean(values: Array, weights: Array | None) -> float:
     known = ~np.isnan(values)
     if not known.any():
         return math.nan
-    return float(np.average(values[known], weights=weights[known] if weights is not None and weights[known].any() else None))
+    return float(
+        np.average(values[known], weights=weights[known] if weights is not None and weights[known].any() else None)
+    )
 
 
 def precision_recall_fscore_support(
@@ -99,7 +101,9 @@ def precision_recall_fscore_support(
     ratios = rates.precision(tp, fp), rates.recall(tp, fn), rates.fbeta(tp, fp, fn, beta)
     for (name, cause), (_, denominator) in zip(_CAUSES.items(), ratios, strict=True):
         if zero_division == "warn" and name in warn_for and not denominator.all():
-            warn(f"{name.capitalize()} is undefined where a label {cause}, and counts as 0. Set zero_division to choose.")
+            warn(
+                f"{name.capitalize()} is undefined where a label {cause}, and counts as 0. Set zero_division to choose."
+            )
     undefined = 0.0 if zero_division == "warn" else float(zero_division)
     precision, recall, fscore = (rates.divide(ratio, undefined) for ratio in ratios)
     if average is None:

@@ -78,7 +78,8 @@ class _Resampler:
         def run(part: slice) -> None:
             if not hasattr(local, "scratch"):
                 local.scratch = self._scratch()
-            resample.resample_metric(seeds[part], *self._rows, metric, *local.scratch, values[part])
+            times, tp, fp = local.scratch
+            resample.resample_metric(seeds[part], *self._rows, metric, times, tp, fp, values[part])
 
         threads = threads_for(rows * len(seeds))
         run_tasks(run, blocks(0, len(seeds), max(1, min(TASK_ROWS // rows, len(seeds) // threads))), threads)

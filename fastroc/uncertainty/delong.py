@@ -38,7 +38,9 @@ def _variance(twice_placements: Array, positive: Array, clusters: Array | None) 
         sums = [np.bincount(clusters, centred * side) for side in (positive, ~positive)]
         squares = (sums[0] ** 2).sum(), (sums[1] ** 2).sum()
         cross = 2 * len(sums[0]) / (len(sums[0]) - 1) * (sums[0] * sums[1]).sum()
-    within = sum(units / (units - 1) * each for units, each in zip(count_units(positive, clusters), squares, strict=True))
+    within = sum(
+        units / (units - 1) * each for units, each in zip(count_units(positive, clusters), squares, strict=True)
+    )
     return max(float(within + cross), 0.0) / (2.0 * positives * negatives) ** 2
 
 

@@ -39,8 +39,8 @@ class RocBand(NamedTuple):
 def count_units(positive: Array, clusters: Array | None) -> list[int]:
     """The independent units, rows or clusters, that hold a positive and that hold a negative."""
     if clusters is None:
-        return [positives := np.count_nonzero(positive), len(positive) - positives]
-    return [np.count_nonzero(np.bincount(clusters[side])) for side in (positive, ~positive)]
+        return [positives := int(np.count_nonzero(positive)), len(positive) - positives]
+    return [int(np.count_nonzero(np.bincount(clusters[side]))) for side in (positive, ~positive)]
 
 
 def too_few(positive: Array, clusters: Array | None) -> bool:

@@ -1,0 +1,46 @@
+"""Compile ahead of the first call."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _ordering
+from ._kernels.machine import slice_of
+from .compat.curves import roc_curve
+from .compat.fscores import f1_score
+from .compat.ranking import average_precision_score, roc_auc_score
+from .streaming import Accumulator
+
+
+def warmup(score_dtypes: Iterable[DTypeLike] = ("float32", "float64"), *, weighted: bool = False) -> None:
+    """Compile, or load from the cache, the kernels of the binary metrics, curves and `Accumulator`.
+
+    Each kernel otherwise compiles when it is first needed. Call this while building a container image, or before
+    serving requests or forking workers. It covers int64 and bool labels.
+
+    Parameters
+    ----------
+    score_dtypes : iterable of dtypes
+        The dtypes that scores will have.
+    weighted : bool
+        Also compile the kernels for `sample_weight`.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.warmup(["float32"])
+    """
+    rows = np.arange(2 * _ordering.SMALL)
+    for dtype in [score_dtypes] if isinstance(score_dtypes, str | type | np.dtype) else score_dtypes:
+        for weights in (None, np.ones(len(rows)))[: 1 + weighted]:
+            for labels in (rows % 2, rows % 2 == 1):
+                for size in (8, len(rows)):
+                    y, scores, part = labels[:size], rows[:size].astype(dtype), slice_of(weights, 0, size)
+                    for metric in (roc_auc_score, average_precision_score, roc_curve):
+                        metric(y, scores, sample_weight=part)
+                f1_score(labels, labels, sample_weight=weights)
+            accumulator = Accumulator()
+            accumulator.update(y, scores, weights)
+            counts = accumulator.compute() + accumulator.compute()
+            counts.roc_auc(), counts.roc_auc(max_fpr=0.5), counts.ks()

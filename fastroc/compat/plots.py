@@ -1,0 +1,172 @@
+"""The one-line plots of a fitted estimator that scikit-learn once had."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import plot
+from .._inputs.labels import as_label, check_pos_label, describe
+from .._inputs.values import check_choice
+from ..counts import threshold_counts
+from ..multiclass import class_counts
+from .matrices import labelled_confusion_matrix
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_RESPONSES = ("predict_proba", "decision_function")
+
+
+def _counts(estimator: Any, X: Any, y: Any, sample_weight: Any, pos_label: Any, method: str, name: str | None) -> Any:
+    """The estimator's counts by name, or those of each class if it has more than two and none is chosen."""
+    check_choice(method, ("auto", *_RESPONSES), "response_method")
+    wanted = _RESPONSES if method == "auto" else (method,)
+    respond = next((getattr(estimator, each) for each in wanted if hasattr(estimator, each)), None)
+    if respond is None or not hasattr(estimator, "classes_"):
+        raise ValueError(f"{type(estimator).__name__} must be a fitted classifier with {' or '.join(wanted)}.")
+    classes, scores = np.asarray(estimator.classes_), np.asarray(respond(X))
+    if (
+        scores.ndim > 1
+        and getattr(estimator, "decision_function_shape", None) == "ovo"
+        and "decision" in respond.__name__
+    ):
+        raise ValueError('The estimator scores pairs of classes. Set its decision_function_shape to "ovr".')
+    if pos_label is None and len(classes) > 2:
+        return class_counts(y, scores, sample_weight, labels=classes)
+    pos_label = as_label(classes[-1] if pos_label is None else pos_label, "pos_label")
+    check_pos_label(pos_label, classes)
+    if len(classes) < 2:
+        raise ValueError(f"The estimator was fitted on a single class, {describe(classes)}.")
+    column = classes.tolist().index(pos_label)
+    # A single decision function rises with the second class.
+    scores = scores[:, column] if scores.ndim > 1 else scores if column == 1 else -scores
+    return {type(estimator).__name__ if name is None else name: threshold_counts(y, scores, sample_weight, pos_label)}
+
+
+def plot_roc_curve(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    response_method: str = "auto",
+    name: str | None = None,
+    ax: "Axes | None" = None,
+    **kwargs: Any,
+) -> "Axes":
+    """Draw a fitted classifier's ROC curve, or one for each class if it has more than two.
+
+    Parameters
+    ----------
+    estimator : fitted classifier
+        With `classes_`, and `predict_proba` or `decision_function`.
+    X, y : array-like
+        The rows to score, and their labels.
+    sample_weight : array-like, optional
+        Weights of zero or more.
+    pos_label : int, float, bool or str, optional
+        The positive class. Of two, the second of `classes_` by default.
+    response_method : {"auto", "predict_proba", "decision_function"}
+        "auto" takes the first that the estimator has.
+    name : str, optional
+        For the legend. By default, the estimator's class.
+    ax, **kwargs
+        As in `fastroc.plot.roc`.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = [[0], [1], [2], [3]], [0, 0, 1, 1]
+    >>> ax = fastroc.plot_roc_curve(LogisticRegression().fit(X, y), X, y)
+    >>> ax.get_legend().get_texts()[0].get_text()
+    'LogisticRegression (AUC = 1.000)'
+    """
+    return plot.roc(_counts(estimator, X, y, sample_weight, pos_label, response_method, name), ax, **kwargs)
+
+
+def plot_precision_recall_curve(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Any = None,
+    response_method: str = "auto",
+    name: str | None = None,
+    ax: "Axes | None" = None,
+    **kwargs: Any,
+) -> "Axes":
+    """Draw a fitted classifier's precision-recall curve, or one for each class if it has more than two.
+
+    Parameters
+    ----------
+    estimator, X, y, sample_weight, pos_label, response_method, name
+        As in `plot_roc_curve`.
+    ax, **kwargs
+        As in `fastroc.plot.precision_recall`.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = [[0], [1], [2], [3]], [0, 0, 1, 1]
+    >>> fastroc.plot_precision_recall_curve(LogisticRegression().fit(X, y), X, y).get_xlabel()
+    'Recall'
+    """
+    counts = _counts(estimator, X, y, sample_weight, pos_label, response_method, name)
+    return plot.precision_recall(counts, ax, **kwargs)
+
+
+def plot_confusion_matrix(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    sample_weight: ArrayLike | None = None,
+    normalize: str | None = None,
+    display_labels: Iterable[Any] | None = None,
+    ax: "Axes | None" = None,
+    **kwargs: Any,
+) -> "Axes":
+    """Draw the confusion matrix of a fitted classifier's predictions.
+
+    Parameters
+    ----------
+    estimator : fitted classifier
+        With `predict`.
+    X, y : array-like
+        The rows to predict, and their labels.
+    labels, sample_weight, normalize
+        As in `confusion_matrix`.
+    display_labels : iterable, optional
+        Names to show in place of the labels.
+    ax, **kwargs
+        As in `fastroc.plot.confusion_matrix`.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> X, y = [[0], [1], [2], [3]], [0, 0, 1, 1]
+    >>> [text.get_text() for text in fastroc.plot_confusion_matrix(LogisticRegression().fit(X, y), X, y).texts]
+    ['2', '0', '0', '2']
+    """
+    classes, matrix = labelled_confusion_matrix(y, estimator.predict(X), labels, sample_weight, normalize)
+    return plot.confusion_matrix(matrix, ax, labels=classes if display_labels is None else display_labels, **kwargs)
