@@ -1,0 +1,231 @@
+"""Counts and exact areas for Dask arrays and dataframe columns.
+
+Every task is a pure function of its inputs, so the scheduler can repeat whatever a lost worker held.
+"""
+
+import functools
+import itertools
+import math
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import dask.array
+import numpy as np
+from dask import delayed
+
+from .. import _merging
+from .._areas import Area, Part, PrecisionArea, RocArea
+from .._inputs.labels import check_default_classes
+from .._inputs.values import as_max_fpr, check_count, check_rows, check_total
+from .._kernels.compiling import Array
+from .._tallies import Table
+from .._warnings import lacks_class
+from ..counts import ThresholdCounts
+from ..streaming import Accumulator
+
+__all__ = ["average_precision_score", "roc_auc_score", "threshold_counts"]
+
+_FAN_IN = 4
+_SAMPLES_PER_RANGE = 16
+_MOST_DEFAULT_RANGES = 64  # Each block is cut into a piece for each range, so tasks grow as their product.
+
+
+def _aligned_blocks(columns: list[Any]) -> list[tuple[Any, ...]]:
+    """The columns' blocks as delayed values, matched row for row."""
+    if not all(hasattr(column, "to_delayed") for column in columns):
+        raise TypeError(
+            "Pass Dask arrays or dataframe columns. For data in memory, use the function in fastroc itself."
+        )
+    if len({(hasattr(column, "chunks"), column.npartitions) for column in columns}) > 1 or _known_chunks(columns):
+        arrays = [each if hasattr(each, "chunks") else each.to_dask_array(lengths=True) for each in columns]
+        arrays = [each if _known_chunks([each]) else each.copy().compute_chunk_sizes() for each in arrays]
+        for array, name in zip(arrays[1:], ("y_score", "sample_weight"), strict=False):
+            check_rows(arrays[0], array, name)
+        columns = [array.rechunk({0: arrays[1].chunks[0]}) for array in arrays]
+    for column, name in zip(columns, ("y_true", "y_score", "sample_weight"), strict=False):
+        if column.ndim > 1 and column.shape[1:] != (1,):
+            raise ValueError(f"{name} has {column.ndim} dimensions. Pass one column.")
+    # Optimising each column's graph apart would read their common source once for each.
+    blocks = [column.to_delayed(optimize_graph=not hasattr(column, "chunks")) for column in columns]
+    return list(zip(*(each.ravel() if isinstance(each, np.ndarray) else each for each in blocks), strict=True))
+
+
+def _known_chunks(columns: list[Any]) -> bool:
+    return all(hasattr(column, "chunks") and not math.isnan(column.shape[0]) for column in columns)
+
+
+def _count_block(pos_label: Any, max_bytes: int | None, *block: Any) -> Accumulator:
+    accumulator = Accumulator(pos_label, max_bytes=max_bytes)
+    accumulator.update(*block)
+    accumulator.compute()
+    return accumulator
+
+
+def _count_blocks(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, max_bytes: int | None) -> list[Any]:
+    Accumulator(pos_label, max_bytes=max_bytes)  # Bad options are refused here, and not once on each worker.
+    columns = [y_true, y_score] + ([] if sample_weight is None else [sample_weight])
+    return [delayed(_count_block)(pos_label, max_bytes, *block) for block in _aligned_blocks(columns)]
+
+
+def threshold_counts(
+    y_true: Any, y_score: Any, sample_weight: Any = None, pos_label: Any = None, max_bytes: int | None = None
+) -> ThresholdCounts:
+    """Count each block where it is, and add the counts up in a tree.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight : Dask array or dataframe column
+        As in `fastroc.threshold_counts`. Rows are matched by position.
+    pos_label, max_bytes
+        As in `fastroc.Accumulator`. Without a cap, the result has a row for every distinct score.
+
+    Returns
+    -------
+    ThresholdCounts
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from fastroc.integrations.dask import threshold_counts
+    >>> threshold_counts(da.from_array([1, 0, 1, 0], 2), da.from_array([0.9, 0.6, 0.3, 0.1], 2)).tp
+    array([1, 1, 2, 2])
+    """
+    level = _count_blocks(y_true, y_score, sample_weight, pos_label, max_bytes)
+    while len(level) > 1:
+        level = [delayed(sum)(level[start : start + _FAN_IN]) for start in range(0, len(level), _FAN_IN)]
+    return delayed(Accumulator.compute)(level[0]).compute()
+
+
+class _Sketch(NamedTuple):
+    """Evenly spaced distinct scores of a block, how many each stands for, and the default labels that it holds."""
+
+    scores: Array
+    spacing: float
+    labels: list[Any]
+
+
+def _sketch(block: Accumulator, ranges: int) -> _Sketch:
+    thresholds = block.compute().thresholds
+    size = min(len(thresholds), _SAMPLES_PER_RANGE * ranges)
+    rows = (2 * np.arange(size) + 1) * len(thresholds) // max(2 * size, 1)
+    return _Sketch(thresholds[rows], len(thresholds) / max(size, 1), block._seen)
+
+
+def _choose_cuts(sketches: list[_Sketch], ranges: int) -> Array:
+    """Descending scores that cut the blocks' distinct scores into ranges of about equal size."""
+    check_default_classes(sorted({label for sketch in sketches for label in sketch.labels}))
+    filled = [sketch for sketch in sketches if len(sketch.scores)]
+    if not filled:
+        raise ValueError("There is nothing to count: the input is empty, or every weight is zero.")
+    scores = _merging.join_scores([sketch.scores for sketch in filled])
+    order = np.argsort(scores)[::-1]
+    covered = np.concatenate([np.full(len(sketch.scores), sketch.spacing) for sketch in filled])[order].cumsum()
+    return scores[order][covered.searchsorted(covered[-1] * np.arange(1, ranges) / ranges)]
+
+
+def _cut(block: Accumulator, cuts: Array) -> tuple[Table, ...]:
+    """The block's rows in each range, as tables whose counts start from zero."""
+    thresholds, tp, fp = block.compute()._table
+    scores = _merging.join_scores([thresholds, cuts])
+    ends = len(tp) - scores[: len(tp)][::-1].searchsorted(scores[len(tp) :])
+    return tuple(
+        Table(
+            thresholds[start:stop].copy(), *(each[start:stop] - (each[start - 1] if start else 0) for each in (tp, fp))
+        )
+        for start, stop in itertools.pairwise([0, *ends, len(tp)])
+    )
+
+
+def _totals(table: Table) -> tuple[Any, Any]:
+    return table.positives, table.negatives
+
+
+def _running(totals: list[tuple[Any, Any]]) -> Array:
+    running = np.array([(0, 0), *totals]).cumsum(axis=0)
+    check_total(float(running[-1].sum()))
+    return running
+
+
+def _part(table: Table, number: int, running: Array, make_area: Callable[[Array], Area]) -> Part:
+    if not len(table.tp) or not running[-1, 0]:
+        return 0, 0
+    before = running[number].copy()
+    return make_area(running[-1].copy()).part(table.tp + before[0], table.fp + before[1], before)
+
+
+def _exact_parts(
+    blocks: list[Any], n_ranges: int | None, make_area: Callable[[Array], Area]
+) -> tuple[list[Part], Array]:
+    """Each score range's partial sum, and the totals. No task sees more than one block or one range."""
+    ranges = (
+        min(max(len(blocks), 2), _MOST_DEFAULT_RANGES) if n_ranges is None else check_count(n_ranges, 1, "n_ranges")
+    )
+    cuts = delayed(_choose_cuts)([delayed(_sketch)(block, ranges) for block in blocks], ranges)
+    pieces = [delayed(_cut)(block, cuts) for block in blocks]
+    tables = [delayed(_merging.add_all)([each[number] for each in pieces]) for number in range(ranges)]
+    running = delayed(_running)([delayed(_totals)(table) for table in tables])
+    parts = [delayed(_part)(table, number, running, make_area) for number, table in enumerate(tables)]
+    parts, running = dask.compute(parts, running)
+    return parts, running[-1]
+
+
+def roc_auc_score(
+    y_true: Any,
+    y_score: Any,
+    *,
+    sample_weight: Any = None,
+    pos_label: Any = None,
+    max_fpr: float | None = None,
+    n_ranges: int | None = None,
+) -> float:
+    """Compute the exact ROC AUC, with the distinct scores spread over the cluster by score range.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label
+        As in `threshold_counts`.
+    max_fpr : float, optional
+        As in `fastroc.ThresholdCounts.roc_auc`.
+    n_ranges : int, optional
+        The number of score ranges, each of which must fit in one worker. By default one for each block, up to 64.
+
+    Returns
+    -------
+    float
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from fastroc.integrations.dask import roc_auc_score
+    >>> roc_auc_score(da.from_array([1, 0, 1, 0], 2), da.from_array([0.9, 0.6, 0.3, 0.1], 2))
+    0.75
+    """
+    make_area = functools.partial(RocArea, max_fpr=as_max_fpr(max_fpr))
+    parts, total = _exact_parts(_count_blocks(y_true, y_score, sample_weight, pos_label, None), n_ranges, make_area)
+    return math.nan if lacks_class("ROC AUC", *total) else make_area(total).finish(parts)
+
+
+def average_precision_score(
+    y_true: Any, y_score: Any, *, sample_weight: Any = None, pos_label: Any = None, n_ranges: int | None = None
+) -> float:
+    """Compute the exact average precision, with the distinct scores spread over the cluster by score range.
+
+    Parameters
+    ----------
+    y_true, y_score, sample_weight, pos_label, n_ranges
+        As in `roc_auc_score`.
+
+    Returns
+    -------
+    float
+        nan, with a warning, if there are no positives.
+
+    Examples
+    --------
+    >>> import dask.array as da
+    >>> from fastroc.integrations.dask import average_precision_score
+    >>> average_precision_score(da.from_array([1, 0, 0, 1], 2), da.from_array([0.9, 0.6, 0.3, 0.1], 2))
+    0.75
+    """
+    parts, total = _exact_parts(_count_blocks(y_true, y_score, sample_weight, pos_label, None), n_ranges, PrecisionArea)
+    return math.nan if lacks_class("Average precision", total[0]) else PrecisionArea(total).finish(parts)
