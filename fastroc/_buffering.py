@@ -91,7 +91,7 @@ class Buffered(Stored, Generic[Counts]):
             self._parts, self._batches, self._buffered_bytes = self._stacked(self._count(_joined(batches))), [], 0
 
     def _stacked(self, counts: Counts) -> list[Counts]:
-        parts: list[Counts] = list(self._parts)
+        parts: list[Any] = list(self._parts)
         while parts and (self._max_bytes is not None or _rows(parts[-1]) <= 2 * _rows(counts)):
             counts = parts.pop() + counts
         if self._max_bytes is not None:

@@ -18,10 +18,7 @@ from ._tallies import Table
 DEVICES = {"cuda"}
 LARGE = 100_000  # Below this, copying to the host is quicker than launching the device's kernels.
 _MOST_ROWS = 2**31  # Up to here pair counts, and the sums of weights below, fit int64.
-_DTYPES = {
-    f"torch.{name}"
-    for name in ["float16", "bfloat16", "float32", "float64", "int8", "uint8", "int16", "int32", "int64", "bool"]
-}
+_DTYPES = "bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"
 
 
 def suits(scores: Any) -> bool:
@@ -79,7 +76,8 @@ def order(labels: Any, scores: Any, weights: Any) -> DeviceRows | None:
     torch = sys.modules["torch"]
     given = [labels, scores] + ([] if weights is None else [weights])
     shapes = (scores.numel(),), (scores.numel(), 1)
-    if not all(is_tensor(each) and each.shape in shapes and str(each.dtype) in _DTYPES for each in given):
+    dtypes = [getattr(torch, name) for name in _DTYPES]
+    if not all(is_tensor(each) and each.shape in shapes and each.dtype in dtypes for each in given):
         return None
     labels, scores, *rest = (each.detach().to(scores.device).reshape(-1) for each in given)
     positive = labels == 1
