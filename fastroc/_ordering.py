@@ -19,7 +19,7 @@ MOST_BUCKETS = 512  # Beyond this the buckets' write positions no longer stay in
 CELLS_PER_BUCKET = 8
 CHUNK_ROWS = 1 << 16
 SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
-BLOCK_ROWS = 1 << 18  # Strided, byte-swapped and half-precision input is converted this much at a time.
+BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is converted this much at a time.
 _SAMPLE_ROWS = 512
 
 

@@ -88,7 +88,7 @@ def slice_of(array: Any, start: int, stop: int) -> Any:
     return None if array is None else array[start:stop]
 
 
-@overload(slice_of, jit_options={"_nrt": False}, strict=False)
+@overload(slice_of, jit_options={"_nrt": True}, strict=False)  # Numba returns a view only with its runtime on.
 def _slice_of(array: Any, start: Any, stop: Any) -> Any:
     # Chosen by type, or the result would be an optional that callees cannot be specialised for.
     if array == types.none:

@@ -1,0 +1,95 @@
+import os
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import pytest
+from distributed import Client, LocalCluster
+
+import fastroc
+from fastroc import _merging
+from fastroc.integrations import dask as on_dask
+
+from .samples import assert_same_counts, labels_of, problem, scores_of
+
+
+def as_arrays(*columns):
+    return [da.from_array(column, size) for column, size in zip(columns, (70, 45, 200), strict=False)]
+
+
+def as_columns(*columns):
+    frame = dd.from_pandas(pd.DataFrame({str(number): each for number, each in enumerate(columns)}), 7)
+    return [frame[name] for name in frame.columns]
+
+
+def as_both(*columns):
+    return [*as_columns(*columns)[:1], *as_arrays(*columns)[1:]]
+
+
+@pytest.mark.parametrize("spread", [as_arrays, as_columns, as_both])
+@pytest.mark.parametrize("shape", ["logits", "sorted", "few values", "all tied"])
+def test_results_equal_those_of_one_call(spread, shape):
+    y, score, weight = labels_of(500), scores_of(shape, 500, np.float32), (np.arange(500) // 100) / 2
+    for columns in ((y, score), (y, score, weight)):
+        exact, (labels, scores, *weights) = fastroc.threshold_counts(*columns), spread(*columns)
+        options = {"sample_weight": weights[0] if weights else None}
+        assert_same_counts(on_dask.threshold_counts(labels, scores, **options), exact)
+        assert on_dask.roc_auc_score(labels, scores, **options) == exact.roc_auc()
+        assert on_dask.roc_auc_score(labels, scores, max_fpr=0.3, n_ranges=3, **options) == exact.roc_auc(0.3)
+        assert on_dask.average_precision_score(labels, scores, **options) == exact.average_precision()
+
+
+def test_filtered_frames_string_labels_and_a_cap():
+    y, score = np.where(labels_of(900), "spam", "ham"), scores_of("sorted", 900, float)
+    frame = dd.from_pandas(pd.DataFrame({"y": y, "score": score}), 9)
+    frame, exact = frame[frame.score > 0], fastroc.threshold_counts(y[score > 0], score[score > 0], pos_label="spam")
+    assert on_dask.roc_auc_score(frame.y, frame.score, pos_label="spam") == exact.roc_auc()
+    low, high = on_dask.threshold_counts(frame.y, frame.score, pos_label="spam", max_bytes=1024).roc_auc_bounds()
+    assert low < exact.roc_auc() < high
+
+
+def test_no_task_holds_all_distinct_scores(monkeypatch):
+    sizes, add = [], _merging.add
+    monkeypatch.setattr(_merging, "add", lambda a, b: sizes.append(len(a.tp) + len(b.tp)) or add(a, b))
+    on_dask.roc_auc_score(da.from_array(labels_of(8000), 1000), da.from_array(scores_of("logits", 8000, float), 1000))
+    assert 800 < max(sizes) < 1300
+
+
+def test_refusals():
+    y, score = da.from_array([0, 1, -1, 1], 2), da.from_array([0.1, 0.2, 0.3, 0.4], 2)
+    for function in (on_dask.threshold_counts, on_dask.roc_auc_score):
+        with pytest.raises(ValueError, match="same two classes"):
+            function(y, score)
+        with pytest.raises(ValueError, match="same length"):
+            function(y[:3], score)
+        with pytest.raises(TypeError, match="Dask arrays"):
+            function([0, 1], [0.1, 0.2])
+    with pytest.warns(fastroc.UndefinedMetricWarning):
+        assert np.isnan(on_dask.roc_auc_score(y * 0 + 1, score))
+
+
+def test_a_worker_is_killed_mid_run(tmp_path):
+    y, score, _ = problem(0, 24_000)
+    exact = fastroc.threshold_counts(y, score)
+
+    def die_on_the_sixth_block(block, folder):
+        for number in range(1000):
+            try:
+                (folder / str(number)).touch(exist_ok=False)
+            except FileExistsError:
+                continue
+            if number == 5:
+                os._exit(1)
+            return block
+
+    def fatal(name):
+        (tmp_path / name).mkdir()
+        scores = da.from_array(score, 2000).map_blocks(die_on_the_sixth_block, tmp_path / name, meta=score[:0])
+        return da.from_array(y, 2000), scores
+
+    settings = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(scheduler_port=0, **settings) as cluster, Client(cluster):
+        assert on_dask.roc_auc_score(*fatal("auc")) == exact.roc_auc()
+        assert_same_counts(on_dask.threshold_counts(*fatal("counts")), exact)
+    assert all(len(list(folder.iterdir())) > 12 for folder in tmp_path.iterdir())

@@ -1,0 +1,183 @@
+import decimal
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+
+import fastroc
+from fastroc import _ordering
+
+from .samples import assert_same_counts, labels_of, scores_of
+
+Y, S = [0, 1, 0, 1, 1, 0], [0.125, 0.25, 0.375, 0.5, 0.875, 0.75]
+NAMES = ["spam" if label else "ham" for label in Y]
+
+
+class OnlyDLPack:
+    def __init__(self, values):
+        array = np.array(values)
+        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+
+
+def unaligned(values):
+    array = np.asarray(values)
+    return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1)
+
+
+LAYOUTS = {
+    "strided": lambda v: np.repeat(v, 2)[::2],
+    "reversed": lambda v: np.array(v[::-1])[::-1],
+    "read-only": lambda v: np.frombuffer(np.asarray(v).tobytes(), np.asarray(v).dtype),
+    "byte-swapped": lambda v: np.asarray(v).astype(np.asarray(v).dtype.newbyteorder()),
+    "unaligned": unaligned,
+    "column": lambda v: np.c_[v],
+}
+CONTAINERS = LAYOUTS | {
+    "list": list,
+    "tuple": tuple,
+    "objects": lambda v: np.array(v, object),
+    "decimals": lambda v: [decimal.Decimal(each) for each in v],
+    "float16": lambda v: np.array(v, np.float16),
+    "long double": lambda v: np.array(v, np.longdouble),
+    "nothing masked": lambda v: np.ma.array(v, mask=False),
+    "pandas": lambda v: pd.Series(v, index=range(9, 3, -1)),
+    "pandas nullable": lambda v: pd.Series(v).convert_dtypes(),
+    "pandas categorical": lambda v: pd.Series(v, dtype="category"),
+    "pandas frame": lambda v: pd.DataFrame({"a": v}),
+    "polars": pl.Series,
+    "polars frame": lambda v: pl.DataFrame({"a": v}),
+    "arrow": pa.array,
+    "arrow chunks": lambda v: pa.chunked_array([v[:2], v[2:]]),
+    "arrow dictionary": lambda v: pa.array(v).dictionary_encode(),
+    "arrow table": lambda v: pa.table({"a": v}),
+    "dlpack": OnlyDLPack,
+}
+
+
+@pytest.mark.parametrize("container", CONTAINERS)
+def test_containers(container):
+    make = CONTAINERS[container]
+    assert fastroc.roc_auc_score(make(Y), make(S)) == 2 / 3
+    assert fastroc.roc_auc_score(Y, S, sample_weight=make([2] * 6)) == pytest.approx(2 / 3)
+    assert fastroc.threshold_counts(make(Y), make(S)).thresholds.tolist() == sorted(S, reverse=True)
+    assert fastroc.accuracy_score(make(Y), make([1] * 6)) == 0.5
+    accumulator = fastroc.Accumulator()
+    accumulator.update(make(Y), make(S))
+    assert (accumulator.compute() + accumulator.compute()).roc_auc() == 2 / 3
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_layouts_of_large_input_and_inputs_are_left_alone(layout):
+    n = 3 * _ordering.SMALL
+    plain = labels_of(n), scores_of("logits", n, np.float64), np.arange(n) % 3 / 2
+    given = [LAYOUTS[layout](column) for column in plain]
+    assert_same_counts(fastroc.threshold_counts(*given), fastroc.threshold_counts(*plain))
+    for column, original in zip(given, plain, strict=True):
+        np.testing.assert_array_equal(column.ravel(), original)
+
+
+@pytest.mark.parametrize(
+    "labels",
+    [
+        NAMES,
+        np.array(NAMES),
+        np.array(NAMES, np.dtypes.StringDType()),
+        pd.Series(NAMES),
+        pd.Categorical(NAMES, ["spam", "unused", "ham"]),
+        pl.Series(NAMES, dtype=pl.Categorical),
+        pa.array(NAMES),
+    ],
+)
+def test_string_labels(labels):
+    assert fastroc.roc_auc_score(labels, S) == fastroc.threshold_counts(labels, S, pos_label="spam").roc_auc() == 2 / 3
+    assert fastroc.threshold_counts(labels, S, pos_label="ham").roc_auc() == 1 / 3
+
+
+def test_bools_whose_bytes_are_255():
+    y = (np.array(Y, np.uint8) * 255).view(bool)
+    assert fastroc.roc_auc_score(y, S) == fastroc.roc_auc_ci(y, S).estimate == 2 / 3
+    assert fastroc.roc_auc_score(Y, y) == fastroc.f1_score(y, np.array(Y, bool)) == 1
+    assert fastroc.f1_score(np.c_[y, y], np.c_[Y, Y], average="micro") == 1
+
+
+@pytest.mark.parametrize(
+    "score",
+    [2**60 + np.arange(4), [2**63 + i for i in range(4)], 1 + np.arange(4) * np.finfo(np.longdouble).eps],
+)
+def test_scores_finer_than_float64_stay_apart(score):
+    assert fastroc.roc_auc_score([0, 1, 0, 1], score) == 0.75
+
+
+def test_tensors():
+    torch = pytest.importorskip("torch")
+    for dtype in (torch.bfloat16, torch.float16, torch.float32, torch.float64):
+        score = torch.tensor(S, dtype=dtype, requires_grad=True)
+        assert fastroc.roc_auc_score(torch.tensor(Y), score) == fastroc.roc_auc_score(Y, list(score)) == 2 / 3
+
+
+def replaced(values, value):
+    return [*values[:2], value, *values[3:]]
+
+
+@pytest.mark.parametrize(
+    ("y", "score", "weight", "message"),
+    [
+        (Y, replaced(S, np.nan), None, "y_score holds NaN at row 2"),
+        (Y, replaced(S, -np.inf), None, "y_score holds -inf at row 2"),
+        (Y, replaced(S, np.nan), replaced([1] * 6, 0), "y_score holds NaN at row 2"),
+        (Y, replaced(S, None), None, "y_score holds None at row 2"),
+        (Y, np.ma.masked_equal(S, 0.375), None, "y_score .* row 2.* masked"),
+        (Y, pl.Series(replaced(S, None)), None, "y_score .* row 2.* null"),
+        (Y, np.array(S, complex), None, "y_score has dtype complex"),
+        (Y, [str(each) for each in S], None, "y_score .* must hold numbers"),
+        (Y, replaced([2**60 + i for i in range(6)], 0.5), None, "equal as float64"),
+        (Y, np.c_[S, S], None, r"\[:, 1\]"),
+        (Y, S[:5], None, "6 rows but y_score has 5"),
+        (Y, [S[:2], S[2:]], None, "different lengths"),
+        (replaced(Y, np.nan), S, None, "y_true holds NaN at row 2"),
+        (replaced(Y, -100), S, None, "y_true holds -100 at row 2"),
+        (replaced(NAMES, np.nan), S, None, "y_true holds NaN at row 2"),
+        (pd.Series(replaced(Y, None), dtype="Int64"), S, None, "y_true .* row 2"),
+        (pd.Series(replaced(NAMES, None), dtype="category"), S, None, "y_true .* row 2"),
+        (pa.chunked_array([pa.array(replaced(Y, None)).dictionary_encode()]), S, None, "y_true .* row 2"),
+        (S, Y, None, "swapped"),
+        (S, NAMES, None, "swapped"),
+        ([], [], None, "empty"),
+        (1, 0.5, None, "single int"),
+        (Y, S, replaced([1] * 6, -1), "sample_weight holds -1.0 at row 2"),
+        (Y, S, replaced([1] * 6, np.inf), "sample_weight holds inf at row 2"),
+        (Y, S, [0] * 6, "zero in every row"),
+        (Y, S, [1e308] * 6, "more than 1e300"),
+        (Y, S, [1] * 5, "sample_weight has 5"),
+    ],
+)
+def test_refusals_name_the_cause(y, score, weight, message):
+    for function in (fastroc.roc_auc_score, fastroc.average_precision_score, fastroc.roc_curve, fastroc.bootstrap_ci):
+        with pytest.raises(ValueError, match=message):
+            function(y, score, sample_weight=weight)
+
+
+@pytest.mark.parametrize("row", [0, 1, 123_457, 299_999])
+def test_one_bad_row_among_many_is_found(row):
+    y, score = labels_of(300_000), scores_of("probabilities", 300_000, np.float32)
+    with pytest.raises(ValueError, match=f"holds 2 at row {row}"):
+        fastroc.roc_auc_score(np.where(np.arange(len(y)) == row, 2, y), score)
+    for bad in (np.nan, -np.nan, np.inf, -np.inf):
+        score[row] = bad
+        with pytest.raises(ValueError, match=f"at row {row}"):
+            fastroc.roc_auc_score(y, score)
+
+
+def test_the_positive_label_is_never_guessed():
+    with pytest.raises(ValueError, match="Name the positive class"):
+        fastroc.threshold_counts(np.add(Y, 1), S)
+    with pytest.raises(ValueError, match="pos_label is 'Spam'"):
+        fastroc.threshold_counts(NAMES, S, pos_label="Spam")
+
+
+def test_warnings_point_at_the_caller():
+    with pytest.warns(fastroc.UndefinedMetricWarning) as caught:
+        assert np.isnan(fastroc.threshold_counts([1, 1], [0.2, 0.4]).gini())
+    assert caught[0].filename == __file__

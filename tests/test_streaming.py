@@ -1,0 +1,197 @@
+import copy
+import pickle
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+
+import fastroc
+from fastroc import _merging
+
+from .samples import SHAPES, assert_same_counts, class_problem, labels_of, problem, scores_of
+
+
+def streamed(make, seed, *columns):
+    """Deal shuffled rows, in batches of any size, to a few accumulators, and add those up."""
+    rng = np.random.default_rng(seed)
+    n, shards = len(columns[0]), [make() for _ in range(4)]
+    for rows in np.split(rng.permutation(n), np.sort(rng.integers(0, n + 1, 15))):
+        shard = shards[rng.integers(3)]
+        shard.update(*(None if column is None else column[rows] for column in columns))
+        if rng.random() < 0.2:
+            shard.compute()
+    return sum(pickle.loads(pickle.dumps(shards[i])) if i % 2 else shards[i] for i in rng.permutation(4))
+
+
+@pytest.mark.usefixtures("both_scales")
+@pytest.mark.parametrize("weighted", [False, True])
+def test_any_batching_and_merge_order(weighted):
+    for seed in range(15):
+        columns = problem(seed, 400, weighted=weighted)
+        assert_same_counts(streamed(fastroc.Accumulator, seed, *columns).compute(), fastroc.threshold_counts(*columns))
+
+
+@pytest.mark.usefixtures("both_scales")
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_class_batches(multilabel):
+    y, scores = class_problem(0)
+    y = np.eye(4, dtype=int)[y] | np.eye(4, dtype=int)[y[::-1]] if multilabel else y
+    for weight in (None, np.arange(150) % 3 / 2):
+        whole, merged = (
+            fastroc.class_counts(y, scores, weight),
+            streamed(fastroc.ClassAccumulator, 0, y, scores, weight),
+        )
+        for label in whole:
+            assert_same_counts(merged.compute()[label], whole[label])
+            assert_same_counts(sum([whole, whole])[label], whole[label] + whole[label])
+
+
+@pytest.mark.parametrize("compute_between", [False, True])
+def test_mixed_dtypes_lose_nothing(compute_between):
+    batches = [
+        np.float32([0.1, 3]),
+        np.float64([0.1, 3]),
+        np.int64([2**60, 2**60 + 1]),
+        np.uint64([2**64 - 2, 2**64 - 1]),
+    ]
+    if np.finfo(np.longdouble).nmant < 63:
+        pytest.skip("no dtype here holds both")
+    accumulator = fastroc.Accumulator()
+    for scores in batches:
+        accumulator.update([0, 1], scores)
+        if compute_between:
+            accumulator.compute()
+    assert accumulator.compute().tp.tolist() == [1, 1, 2, 2, 4, 4, 4]
+
+
+def test_shapes_padding_and_reused_buffers():
+    accumulator, buffer = fastroc.Accumulator(ignore_label=-100), np.array([[[0.9, np.nan], [0.6, 0.2]]])
+    accumulator.update([[1, -100], [0, 1]], buffer, [[1, -5], [1, 1]])
+    buffer[:] = 0.7
+    accumulator.update([[[0, 0], [0, 0]]], buffer)
+    buffer[:] = 0
+    accumulator.update([-100], [np.inf])
+    accumulator.update(1, 0.65)
+    expected = fastroc.threshold_counts([1, 0, 1, 0, 1], [0.9, 0.6, 0.2, 0.7, 0.65], [1, 1, 1, 4, 1])
+    assert_same_counts(accumulator.compute(), expected)
+
+
+def test_class_padding():
+    y, scores = class_problem(0, 24)
+    padded, by_row = np.where(np.arange(24) < 4, -100, y), fastroc.ClassAccumulator(ignore_label=-100)
+    by_row.update(padded.reshape(4, 6), np.where(padded[:, None] < 0, np.nan, scores).reshape(4, 6, 4))
+    assert_same_counts(by_row.compute()[2], fastroc.threshold_counts(y[4:] == 2, scores[4:, 2]))
+    marks, by_entry = np.eye(4, dtype=int)[y], fastroc.ClassAccumulator(ignore_label=-1)
+    marks[:4, 2] = marks[:, 3] = -1
+    by_entry.update(marks, scores)
+    assert_same_counts(by_entry.compute()[2], by_row.compute()[2])
+    assert [each.positives + each.negatives for each in by_entry.compute().values()] == [24, 24, 20, 0]
+
+
+@pytest.mark.parametrize(
+    ("batch", "message"),
+    [
+        (([9, 1, 0], [0.5, 0.5, np.nan]), "NaN at row 2"),
+        (([9, 1, 2], [0.5, 0.5, 0.5]), "2 at row 2"),
+        (([-1, 1], [0.5, 0.5]), "same two classes"),
+        (([0, 1], [0.5, 0.5], [1, -1]), "negative"),
+        (([0, 1], [0.5, 0.5], [6e299, 0]), "more than 1e300"),
+        ((np.zeros((2, 3)), np.zeros((3, 2))), "shape"),
+    ],
+)
+def test_a_refused_batch_changes_nothing(batch, message):
+    accumulator = fastroc.Accumulator(ignore_label=9)
+    accumulator.update([0, 1], [0.1, 0.2], [6e299, 1])
+    before = pickle.dumps(copy.copy(accumulator))
+    with pytest.raises(ValueError, match=message):
+        accumulator.update(*batch)
+    assert pickle.dumps(accumulator) == before
+
+
+def test_sums_leave_their_parts_alone():
+    part = fastroc.Accumulator()
+    part.update([0, 1], [0.1, 0.2])
+    for total in (sum([part]), part + part):
+        total.update([1], [0.3])
+    assert part.compute().positives == 1
+    part.reset()
+    part.update([-1], [0.5])
+    assert part.compute().negatives == 1
+
+
+def test_disagreeing_labels_do_not_add():
+    with pytest.raises(ValueError, match="pos_label 'a' and the other 1"):
+        fastroc.Accumulator("a") + fastroc.Accumulator()
+    with pytest.raises(ValueError, match="pos_label 0 and the other 1"):
+        fastroc.threshold_counts([0], [0.5], pos_label=0) + fastroc.threshold_counts([0], [0.5])
+    with pytest.raises(ValueError, match="same labels"):
+        fastroc.ClassAccumulator(["a", "b"]) + fastroc.ClassAccumulator(["b", "a"])
+    with pytest.raises(TypeError):
+        fastroc.Accumulator() + fastroc.ClassAccumulator()
+
+
+@pytest.mark.usefixtures("miniature")
+def test_updates_are_amortised(monkeypatch):
+    merged, add = [], _merging.add
+    monkeypatch.setattr(_merging, "add", lambda a, b: merged.append(len(a.tp) + len(b.tp)) or add(a, b))
+    accumulator, n = fastroc.Accumulator(), 40_000
+    for y, score in zip(labels_of(n).reshape(-1, 20), scores_of("logits", n, float).reshape(-1, 20), strict=True):
+        accumulator.update(y, score)
+    assert 0 < sum(merged) < 15 * n
+
+
+@pytest.mark.usefixtures("miniature")
+def test_threads_may_share_an_accumulator():
+    (y, score, _), accumulator = problem(0, 4000), fastroc.Accumulator()
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(accumulator.update, y.reshape(-1, 20), score.reshape(-1, 20)))
+    assert_same_counts(accumulator.compute(), fastroc.threshold_counts(y, score))
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_a_cap_keeps_its_guarantees(shape, dtype):
+    y, score, cap = labels_of(3000), scores_of(shape, 3000, dtype), 4096
+    first, second = (streamed(lambda: fastroc.Accumulator(max_bytes=cap), seed, y, score) for seed in (0, 1))
+    counts, exact = first.compute(), fastroc.threshold_counts(y, score)
+    assert_same_counts(counts, second.compute())
+    low, high = counts.roc_auc_bounds()
+    assert low <= exact.roc_auc() <= high
+    assert len(pickle.dumps(first)) < cap
+    assert counts.is_exact == (len(exact.tp) <= cap // 32) == ("coarsened" not in repr(counts))
+    assert counts.is_exact or len(counts.tp) > cap // 64  # One more bit would at most double the cells.
+    np.testing.assert_array_equal(exact.at(counts.thresholds).tp, counts.tp)
+
+
+def test_capped_integers_and_extremes_round_down():
+    for score in (2**62 + np.arange(-500, 500) * 333, np.finfo(float).max * np.linspace(-1, 1, 1000)):
+        accumulator = fastroc.Accumulator(max_bytes=1024)
+        accumulator.update(np.ones(1000), score)
+        counts = accumulator.compute()
+        assert counts.tp.tolist() == [sum(each >= cut for each in score.tolist()) for cut in counts.thresholds.tolist()]
+
+
+def test_exact_and_capped_add_to_capped():
+    y, score = labels_of(2000), scores_of("logits", 2000, float)
+    capped, exact, whole = (
+        fastroc.Accumulator(max_bytes=2048),
+        fastroc.Accumulator(),
+        fastroc.Accumulator(max_bytes=2048),
+    )
+    for accumulator, rows in ((capped, slice(1000)), (exact, slice(1000, None)), (whole, slice(None))):
+        accumulator.update(y[rows], score[rows])
+    assert_same_counts((exact + capped).compute(), whole.compute())
+    low, high = (exact.compute() + capped.compute()).roc_auc_bounds()
+    assert low < fastroc.roc_auc_score(y, score) < high
+
+
+def test_classes_share_a_cap():
+    y, scores = class_problem(0, 4000)
+    scores = scores + np.random.default_rng(0).random(scores.shape)
+    accumulator = streamed(lambda: fastroc.ClassAccumulator(max_bytes=1 << 14), 0, y, scores)
+    assert len(pickle.dumps(accumulator)) < 1 << 14
+    assert not accumulator.compute().is_exact
+    low, high = accumulator.compute()[1].roc_auc_bounds()
+    assert low < fastroc.roc_auc_score(y == 1, scores[:, 1]) < high
+    with pytest.raises(ValueError, match="4 classes need at least 4096"):
+        fastroc.ClassAccumulator(max_bytes=2048).update(y, scores)
