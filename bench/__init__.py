@@ -1,0 +1,1 @@
+"""Benchmarks against other libraries. docs/benchmarks.md lists the commands."""
