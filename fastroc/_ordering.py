@@ -1,8 +1,7 @@
 """Drive the kernels that order rows by descending score. docs/kernel.md draws the steps."""
 
 import itertools
-from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,13 +10,12 @@ from ._kernels.compiling import Array, readable
 from ._kernels.machine import slice_of
 from ._threads import blocks, even_slices, run_tasks, threads_for
 
-_Result = TypeVar("_Result")
 
 SMALL = 8192  # Up to here, planning buckets costs more than it saves.
 BUCKET_ROWS = 512
 MOST_BUCKETS = 512  # Beyond this the buckets' write positions no longer stay in cache.
 CELLS_PER_BUCKET = 8
-CHUNK_ROWS = 1 << 16
+CHUNK_ROWS = 1 << 15
 SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
 BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is converted this much at a time.
 _SAMPLE_ROWS = 512
@@ -31,21 +29,17 @@ class Chunk(NamedTuple):
     bounds: Array
     lower: bool
 
+    def sorted(self, *, keep_scores: bool) -> "Chunk":
+        """Sort in place. An area needs only the order of the scores, which is quicker to get."""
+        sort.sort_buckets(self.items, self.payload, self.bounds, keep_scores)
+        return self
+
 
 class Buckets(NamedTuple):
     """Rows grouped into chunks of descending, disjoint score ranges."""
 
     chunks: list[Chunk]
     threads: int
-
-    def sort_then(self, tally: Callable[[Chunk], _Result]) -> list[_Result]:
-        """Sort each chunk, and tally it while it is still in cache."""
-
-        def finish(chunk: Chunk) -> _Result:
-            sort.sort_buckets(chunk.items, chunk.payload, chunk.bounds)
-            return tally(chunk)
-
-        return run_tasks(finish, self.chunks, self.threads)
 
 
 def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets | None:
@@ -113,7 +107,7 @@ def _draw_grid(labels: Array, scores: Array, most_cells: int) -> tuple[Array, in
         return None
     line = 1 << 8 * word.itemsize - 1
     ends = [[0, 0], [line, line]]
-    for side in sample.sort_then(lambda chunk: chunk):
+    for side in (chunk.sorted(keep_scores=True) for chunk in sample.chunks):
         trim = len(side.items) // 256  # Outliers would stretch the cells until one held everything else.
         ends[side.lower] = [(int(side.items[i]) >> 1) + line * side.lower for i in (trim, -1 - trim)]
     spans = [last - first for first, last in ends]

@@ -32,7 +32,7 @@ def rank(positive: Array, scores: Array) -> Ranked:
     """Rank rows that have passed the gate."""
     index = np.arange(len(scores), dtype=np.uint32 if len(scores) < 2**31 else np.int64)
     rows = order_checked(positive, scores, index)
-    stretches, total = sort_into_stretches(rows.buckets, weighted=False)
+    stretches, total = sort_into_stretches(rows.buckets, keep_scores=True, weighted=False)
     slots = np.empty_like(index)
     run_tasks(
         lambda each: tally.find_slots(each.chunk.items, each.chunk.payload, each.start, slots),

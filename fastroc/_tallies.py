@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ._areas import Area, Part, PrecisionArea, RocArea, auc_of_wins
-from ._kernels import keys, tally
+from ._kernels import keys, ranks, sort, tally
 from ._kernels.compiling import Array, kernel_dtype
 from ._ordering import Buckets, Chunk
 from ._threads import run_tasks
@@ -60,12 +60,16 @@ class Stretch(NamedTuple):
     before: Array
 
 
-def sort_into_stretches(buckets: Buckets, *, weighted: bool = True) -> tuple[list[Stretch], Array]:
+def sort_into_stretches(buckets: Buckets, *, keep_scores: bool, weighted: bool = True) -> tuple[list[Stretch], Array]:
     """Sort every chunk. Returns those that hold any weight, and the total positives and negatives.
 
     A payload is taken for the weights unless `weighted` is false.
     """
-    summaries = buckets.sort_then(lambda chunk: tally.summarise(chunk.items, chunk.payload if weighted else None))
+
+    def summarise(chunk: Chunk) -> tuple[int, Any, Any]:
+        return tally.summarise(chunk.sorted(keep_scores=keep_scores).items, chunk.payload if weighted else None)
+
+    summaries = run_tasks(summarise, buckets.chunks, buckets.threads)
     running = np.array([(0, 0)] + [(tp, fp) for _, tp, fp in summaries]).cumsum(axis=0)
     stretches, start = [], 0
     for chunk, (size, _, _), before in zip(buckets.chunks, summaries, running, strict=False):
@@ -75,6 +79,15 @@ def sort_into_stretches(buckets: Buckets, *, weighted: bool = True) -> tuple[lis
     return stretches, running[-1]
 
 
+def _rank_sum(chunk: Chunk) -> tuple[int, tuple[int, int]]:
+    """Buckets too long for the network alone often have few possible keys, and then need no sort."""
+    if sort.LEAF * (len(chunk.bounds) - 1) < len(chunk.items) < 2**31:
+        ranked = ranks.rank_dense(chunk.items, chunk.bounds, np.empty(1 << ranks.DENSE_BITS, np.uint32))
+        if ranked[0] >= 0:
+            return ranked
+    return ranks.rank_sorted(chunk.sorted(keep_scores=False).items)
+
+
 class HostRows(NamedTuple):
     """Checked rows in main memory, with their weights as the buckets' payload. An undefined area is nan."""
 
@@ -82,7 +95,7 @@ class HostRows(NamedTuple):
     scale: Scale
 
     def table(self) -> Table:
-        return self.table_of(*sort_into_stretches(self.buckets))
+        return self.table_of(*sort_into_stretches(self.buckets, keep_scores=True))
 
     def table_of(self, stretches: list[Stretch], total: Array) -> Table:
         size = stretches[-1].stop if stretches else 0
@@ -100,17 +113,17 @@ class HostRows(NamedTuple):
     def roc_auc(self, max_fpr: float) -> float:
         if max_fpr == 1 and self.buckets.chunks[0].payload is None:
             return self._roc_auc_by_ranks()
-        stretches, total = sort_into_stretches(self.buckets)
+        stretches, total = sort_into_stretches(self.buckets, keep_scores=False)
         return self._fold(RocArea(total, max_fpr), stretches) if total.all() else math.nan
 
     def average_precision(self) -> float:
-        stretches, total = sort_into_stretches(self.buckets)
+        stretches, total = sort_into_stretches(self.buckets, keep_scores=False)
         return self._fold(PrecisionArea(total), stretches) if total[0] else math.nan
 
     def _roc_auc_by_ranks(self) -> float:
         """Mann and Whitney's count: a positive's position, less the positives above it, is the pairs it loses."""
         rows = positives = twice_ranks = 0
-        sums = self.buckets.sort_then(lambda chunk: tally.sum_midranks(chunk.items))
+        sums = run_tasks(_rank_sum, self.buckets.chunks, self.buckets.threads)
         for chunk, (count, (high, low)) in zip(self.buckets.chunks, sums, strict=True):
             twice_ranks += (high << 64) + low + 2 * rows * count
             rows, positives = rows + len(chunk.items), positives + count
@@ -124,8 +137,10 @@ class HostRows(NamedTuple):
         """Each stretch of the table exists only for as long as it takes to sum it."""
 
         def part(stretch: Stretch) -> Part:
-            tp, fp = np.empty((2, stretch.stop - stretch.start), area.total.dtype)
-            tally.tabulate(stretch.chunk.items, stretch.weights, stretch.before, None, tp, fp)
+            # Counting from zero keeps the counts in 32 bits, which AVX2 can turn into floats in vectors.
+            dtype = np.int32 if stretch.weights is None and len(stretch.chunk.items) < 2**31 else area.total.dtype
+            tp, fp = np.empty((2, stretch.stop - stretch.start), dtype)
+            tally.tabulate(stretch.chunk.items, stretch.weights, np.zeros(2, dtype), None, tp, fp)
             return area.part(tp, fp, stretch.before)
 
         return area.finish(run_tasks(part, stretches, self.buckets.threads))

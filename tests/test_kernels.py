@@ -8,7 +8,7 @@ import pytest
 
 import fastroc
 from fastroc import _ordering, _threads
-from fastroc._kernels import sort, tally
+from fastroc._kernels import ranks, sort
 from fastroc._kernels.network import BLOCK
 
 from . import oracle
@@ -75,7 +75,7 @@ def test_the_sort_alone_with_nested_splits(dtype, bits):
     items >>= rng.choice([0, 9, 18, 27], len(items)).astype(dtype)
     for payload in (None, np.arange(len(items), dtype=np.float64)):
         result = items.copy()
-        sort.sort_buckets(result, payload, np.array([0, len(items)]))
+        sort.sort_buckets(result, payload, np.array([0, len(items)]), True)
         np.testing.assert_array_equal(result >> 1, np.sort(items >> 1))
         np.testing.assert_array_equal(np.sort(result), np.sort(items))
         if payload is not None:
@@ -83,7 +83,7 @@ def test_the_sort_alone_with_nested_splits(dtype, bits):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize("length", [2, tally.LONG_TIE, tally.LONG_TIE + 1, 2 * tally.LONG_TIE, 3000])
+@pytest.mark.parametrize("length", [2, ranks.LONG_TIE, ranks.LONG_TIE + 1, 2 * ranks.LONG_TIE, 3000])
 def test_one_tie_of_any_length_anywhere(dtype, length):
     for start in (0, 1, 5, 2040, 4100):
         score = np.arange(7200, dtype=dtype)

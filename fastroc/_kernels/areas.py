@@ -1,6 +1,6 @@
 """Areas under the curves of a table of running counts, or of any stretch of one.
 
-`before` is the (tp, fp) pair of the row above the stretch, and `total` that of the whole table's last row.
+A stretch counts from zero. `before` is the (tp, fp) pair of all rows above it, and `total` that of the whole table.
 Sums are kept in integers. They are then exact, so no way of cutting up the work can change a result by one bit,
 and they vectorise without `fastmath`.
 """
@@ -47,14 +47,20 @@ def standardised(mean_recall: float, max_fpr: float) -> float:
     return mean_recall if max_fpr == 1 else 0.5 + (mean_recall - max_fpr / 2) / (2 - max_fpr)
 
 
+@helper
+def _precision(tp: float, fp: float) -> float:
+    return tp / (tp + fp)
+
+
 @kernel
 def precision_sum(tp: In, fp: In, before: In, total: In) -> tuple[int, int]:
     """The sum of each positive's precision: average precision is its `share_of` the positives."""
-    unit = unit_of(total[0])
-    area = _add_fixed((0, 0), (tp[0] - before[0]) * unit * (tp[0] / (tp[0] + fp[0])))
+    unit, tp_before, fp_before = unit_of(total[0]), np.float64(before[0]), np.float64(before[1])
+    area = _add_fixed((0, 0), tp[0] * unit * _precision(tp_before + tp[0], fp_before + fp[0]))
     next_tp, next_fp = tp[1:], fp[1:]
     for i in range(len(next_tp)):
-        area = _add_fixed(area, (next_tp[i] - tp[i]) * unit * (next_tp[i] / (next_tp[i] + next_fp[i])))
+        gained = np.float64(tp.dtype.type(next_tp[i] - tp[i]))
+        area = _add_fixed(area, gained * unit * _precision(tp_before + next_tp[i], fp_before + next_fp[i]))
     return area
 
 
@@ -64,22 +70,23 @@ def recall_sum(tp: In, fp: In, before: In, total: In, limit: float) -> tuple[int
     unit, positives = unit_of(limit), total[0]
     area, last_tp, last_fp = (0, 0), before[0], before[1]
     for i in range(len(tp)):
-        width, rise = np.float64(fp[i] - last_fp), np.float64(tp[i] - last_tp)
-        if fp[i] > limit:
+        next_tp, next_fp = before[0] + tp[i], before[1] + fp[i]
+        width, rise = np.float64(next_fp - last_fp), np.float64(next_tp - last_tp)
+        if next_fp > limit:
             if last_fp >= limit:
                 break
             width, rise = limit - last_fp, rise * ((limit - last_fp) / width)
         area = _add_fixed(area, width * unit * ((last_tp + 0.5 * rise) / positives))
-        last_tp, last_fp = tp[i], fp[i]
+        last_tp, last_fp = next_tp, next_fp
     return area
 
 
 @kernel
 def count_wins(tp: In, fp: In, before: In) -> tuple[Word, Word]:
     """Twice the pairs in which the positive outscores the negative, plus the tied pairs, in 128 bits."""
-    wins, last_tp, last_fp = (np.uint64(0), np.uint64(0)), before[0], before[1]
+    wins, last_tp, last_fp = (np.uint64(0), np.uint64(0)), tp.dtype.type(0), tp.dtype.type(0)
     for i in range(len(tp)):
-        wins = add_product(wins, fp[i] - last_fp, np.uint64(tp[i]) + np.uint64(last_tp))
+        wins = add_product(wins, fp[i] - last_fp, 2 * before[0] + last_tp + tp[i])
         last_tp, last_fp = tp[i], fp[i]
     return wins
 

@@ -12,7 +12,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from .compiling import In, MaybeIn, MaybeOut, Out, Word, helper, kernel
-from .machine import width_of
+from .machine import bit_length, width_of
 
 _UINT32, _UINT64 = np.dtype(np.uint32), np.dtype(np.uint64)
 
@@ -67,6 +67,22 @@ def is_lower(typing: Any, key: Any) -> Any:
 @helper
 def item_of(key: Word, label: Word) -> Word:
     return type(key)(key + key + np.uint32(label == 1))
+
+
+@helper
+def tied(a: Word, b: Word) -> bool:
+    """Whether two items have the same key."""
+    return type(a)(a ^ b) <= type(a)(1)
+
+
+@helper
+def key_span(items: In) -> tuple[Word, int]:
+    """The least item with its label cleared, and how many bits the items span from there: at most 1 if all tie."""
+    low = high = items[0]
+    for i in range(len(items)):
+        low, high = min(low, items[i]), max(high, items[i])
+    low = items.dtype.type(low >> np.uint8(1) << np.uint8(1))
+    return low, bit_length(high - low)
 
 
 @helper

@@ -36,7 +36,7 @@ def tabulate_segments(
         start, stop = offsets[segment], offsets[segment + 1]
         upper = pack(labels[start:stop], scores[start:stop], slice_of(weights, start, stop), items, payload)
         sides[0], sides[1], sides[2] = 0, max(upper, 0), stop - start
-        sort_buckets(items, payload, sides)
+        sort_buckets(items, payload, sides, True)
         before[0] = before[1] = 0
         for side in range(2):
             rows = items[sides[side] : sides[side + 1]]

@@ -7,6 +7,7 @@ pass, over the span that its own keys cover, so clusters and outliers cost a pas
 import numpy as np
 
 from .compiling import In, MaybeOut, Out, Word, helper, kernel
+from .keys import key_span, tied
 from .machine import bit_length, shift_right, stack_array, width_of
 from .network import sort_words
 
@@ -26,16 +27,6 @@ def _swap(items: Out, payload: MaybeOut, i: Word, j: Word) -> None:
         payload[i], payload[j] = payload[j], payload[i]
 
 
-@helper
-def _key_span(items: Out) -> tuple[Word, int]:
-    """The least item with its label cleared, and how many bits the items span from there: at most 1 if all tie."""
-    low = high = items[0]
-    for i in range(len(items)):
-        low, high = min(low, items[i]), max(high, items[i])
-    low = items.dtype.type(low >> np.uint8(1) << np.uint8(1))
-    return low, bit_length(high - low)
-
-
 @kernel
 def split(items: Out, payload: MaybeOut, start: int, stop: int, bounds: Out) -> int:
     """Partition a range by its leading bits, and return the number of pieces, whose edges go to `bounds`.
@@ -44,7 +35,7 @@ def split(items: Out, payload: MaybeOut, start: int, stop: int, bounds: Out) -> 
     """
     rows = items[start:stop]
     word = items.dtype.type
-    low, span = _key_span(rows)
+    low, span = key_span(rows)
     if span <= 1:
         return 0
     bits = min(bit_length((len(rows) - 1) // _PIECE) + 1, 8, span - 1)
@@ -84,23 +75,32 @@ def split(items: Out, payload: MaybeOut, start: int, stop: int, bounds: Out) -> 
 
 
 @helper
-def _sort_leaf(items: Out, payload: MaybeOut, start: int, stop: int, pending: Out, waiting: int) -> int:
-    """Sort a range by the network, add the runs that it could not resolve to `pending`, and return its new length."""
-    rows = items[start:stop]
-    size, word = len(rows), items.dtype.type
-    words = stack_array(LEAF, np.uint32)
-    if width_of(items) == 32 and payload is None:
-        for i in range(size):
-            words[i] = rows[i]
-        sort_words(words, size)
-        for i in range(size):
-            rows[i] = words[i]
-        return waiting
+def _sort_narrow(rows: Out, low: Word, span: int) -> bool:
+    """Sort by the leading 31 bits of the keys' span, and the label. Returns false, and leaves the rows, on a tie.
 
-    # Wide rows do not fit the network. It sorts stand-ins: the key's leading bits, then the row's position.
-    low, span = _key_span(rows)
-    if span <= 1:
-        return waiting
+    If the span has more bits than that, the rows come back in the right order but without their scores.
+    """
+    word, size = rows.dtype.type, len(rows)
+    words, shift = stack_array(LEAF, np.uint32), word(max(span - 32, 0))
+    for i in range(size):
+        words[i] = np.uint32(shift_right(word(rows[i] - low), shift)) & ~np.uint32(1) | np.uint32(rows[i] & word(1))
+    sort_words(words, size)
+    ties = np.int32(0)
+    for i in range(size - 1 if shift else 0):
+        ties = np.int32(ties + tied(words[i], words[i + 1]))
+    for i in range(0 if ties else size):
+        rows[i] = low + words[i]
+    return ties == 0
+
+
+@helper
+def _sort_wide(items: Out, payload: MaybeOut, start: int, stop: int, low: Word, span: int, pending: Out, waiting: int) -> int:
+    """Sort stand-ins made of the key's leading bits and the row's position, and then move the rows to match.
+
+    Runs that those bits could not order are added to `pending`, whose new length is returned.
+    """
+    rows = items[start:stop]
+    size, word, words = len(rows), items.dtype.type, stack_array(LEAF, np.uint32)
     position_bits = np.uint32(bit_length(size - 1))
     position_mask, shift = np.uint32((1 << position_bits) - 1), word(max(span + position_bits - 32, 1))
     saved = stack_array(LEAF, items.dtype)
@@ -130,8 +130,11 @@ def _sort_leaf(items: Out, payload: MaybeOut, start: int, stop: int, pending: Ou
 
 
 @kernel
-def sort_buckets(items: Out, payload: MaybeOut, bounds: In) -> None:
-    """Sort each range between neighbouring `bounds`. The payload moves with its items."""
+def sort_buckets(items: Out, payload: MaybeOut, bounds: In, keep_scores: bool) -> None:
+    """Sort each range between neighbouring `bounds`. The payload moves with its items.
+
+    Without `keep_scores`, keys may be replaced by others that have the same order and the same ties.
+    """
     pending, edges = stack_array(_PENDING, np.int64), stack_array(EDGES, np.int64)
     for bucket in range(len(bounds) - 1):
         pending[0], pending[1] = bounds[bucket], bounds[bucket + 1]
@@ -145,7 +148,17 @@ def sort_buckets(items: Out, payload: MaybeOut, bounds: In) -> None:
                         _swap(items, payload, np.uint64(i), np.uint64(i - 1))
                         i -= 1
             elif stop - start <= LEAF:
-                waiting = _sort_leaf(items, payload, start, stop, pending, waiting)
+                rows = items[start:stop]
+                if payload is None and width_of(items) == 32:
+                    low, span = items.dtype.type(0), 32
+                else:
+                    low, span = key_span(rows)
+                if payload is None and (span <= 32 or not keep_scores):
+                    if _sort_narrow(rows, low, span):
+                        continue
+                    keep_scores = True  # Ties come in numbers, so the next ranges do not try again.
+                if span > 1:
+                    waiting = _sort_wide(items, payload, start, stop, low, span, pending, waiting)
             else:
                 for piece in range(split(items, payload, start, stop, edges)):
                     pending[waiting], pending[waiting + 1] = edges[piece], edges[piece + 1]

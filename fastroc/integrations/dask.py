@@ -149,8 +149,7 @@ def _running(totals: list[tuple[Any, Any]]) -> Array:
 def _part(table: Table, number: int, running: Array, make_area: Callable[[Array], Area]) -> Part:
     if not len(table.tp) or not running[-1, 0]:
         return 0, 0
-    before = running[number].copy()
-    return make_area(running[-1].copy()).part(table.tp + before[0], table.fp + before[1], before)
+    return make_area(running[-1]).part(table.tp, table.fp, running[number])
 
 
 def _exact_parts(
