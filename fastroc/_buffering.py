@@ -77,7 +77,7 @@ class Buffered(Stored, Generic[Counts]):
             return
         total = self._total_weight + (len(batch.marks) if batch.weights is None else float(batch.weights.sum()))
         check_total(total)
-        size = self._buffered_bytes + _BATCH_BYTES + sum(column.nbytes for column in batch if column is not None)
+        size = self._buffered_bytes + _BATCH_BYTES + batch.nbytes
         if size <= (BUFFER_BYTES if self._max_bytes is None else min(self._max_bytes // 4, BUFFER_BYTES)):
             self._batches.append(batch)
             self._buffered_bytes = size

@@ -6,27 +6,39 @@ from . import rates
 from ._kernels import tables
 from ._kernels.compiling import Array
 from ._tallies import Table
+from ._threads import run_tasks, threads_for
 from ._warnings import lacks_class
 
 Curve = tuple[Array, Array, Array]
 
 
-def _turns(table: Table, any_direction: bool) -> Table:
+def _turns(table: Table, any_direction: bool) -> Array | None:
+    """Which rows a curve needs, or None for all."""
     if len(table.tp) <= 2:
-        return table
-    rows = np.empty(len(table.tp), np.int64)
-    rows = rows[: tables.find_turns(table.tp, table.fp, any_direction, rows)]
-    return Table(*(column.take(rows) for column in table))
+        return None
+    keep = np.empty(len(table.tp), bool)
+    tables.find_turns(table.tp, table.fp, any_direction, keep)
+    return keep
 
 
-def _from_origin(table: Table) -> Table:
-    """The table in float64, below a first row that flags nobody."""
-    columns = zip((np.inf, 0, 0), table, strict=True)
-    return Table(*(np.concatenate(([first], column), dtype=np.float64) for first, column in columns))
+def _from_origin(table: Table, keep: Array | None) -> Table:
+    """The rows to keep, in float64, below a first row that flags nobody."""
+
+    def copy(first: float, column: Array) -> Array:
+        result = np.empty(1 + (len(column) if keep is None else np.count_nonzero(keep)))
+        result[0] = first
+        if keep is None:
+            result[1:] = column
+        else:
+            tables.select(column.astype(np.float64) if column.dtype.char in "eg" else column, keep, result[1:])
+        return result
+
+    columns = list(zip((np.inf, 0, 0), table, strict=True))
+    return Table(*run_tasks(lambda each: copy(*each), columns, threads_for(len(table.tp))))
 
 
 def roc(table: Table, drop_intermediate: bool) -> Curve:
-    thresholds, tp, fp = _from_origin(_turns(table, True) if drop_intermediate else table)
+    thresholds, tp, fp = _from_origin(table, _turns(table, True) if drop_intermediate else None)
     lacks_class("One axis of the ROC curve", tp[-1], fp[-1])
     with np.errstate(invalid="ignore"):
         fp /= fp[-1]
@@ -34,16 +46,21 @@ def roc(table: Table, drop_intermediate: bool) -> Curve:
     return fp, tp, thresholds
 
 
+def _without_vertical_runs(table: Table) -> Table:
+    keep = _turns(table, False)
+    return table if keep is None else Table(*(column[keep] for column in table))
+
+
 def precision_recall(table: Table, drop_intermediate: bool) -> Curve:
-    thresholds, tp, fp = _turns(table, False) if drop_intermediate else table
+    thresholds, tp, fp = _without_vertical_runs(table) if drop_intermediate else table
     lacks_class("Recall", table.positives)
     precision, recall = rates.divide(rates.precision(tp, fp)), rates.divide((tp, table.positives))
     return np.append(precision[::-1], 1.0), np.append(recall[::-1], 0.0), thresholds[::-1].copy()
 
 
 def det(table: Table, drop_intermediate: bool) -> Curve:
-    table = _from_origin(table)
-    thresholds, tp, fp = _turns(table, False) if drop_intermediate else table
+    table = _from_origin(table, None)
+    thresholds, tp, fp = _without_vertical_runs(table) if drop_intermediate else table
     lacks_class("One axis of the DET curve", tp[-1], fp[-1])
     # The curve runs from the last row with no false positive to the first with no false negative.
     rows = slice(int(fp.searchsorted(0, "right")) - 1, int(tp.searchsorted(tp[-1])) + 1)

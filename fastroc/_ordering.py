@@ -5,17 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from . import _grid
 from ._kernels import keys, scatter, sort
 from ._kernels.compiling import Array, readable
 from ._kernels.machine import slice_of
 from ._threads import blocks, even_slices, run_tasks, threads_for
 
 
-SMALL = 8192  # Up to here, planning buckets costs more than it saves.
+SMALL = 20_000  # Up to here, planning buckets costs more than it saves.
 BUCKET_ROWS = 512
 MOST_BUCKETS = 512  # Beyond this the buckets' write positions no longer stay in cache.
 CELLS_PER_BUCKET = 8
-CHUNK_ROWS = 1 << 15
+CHUNK_ROWS = 1 << 16
 SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
 BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is converted this much at a time.
 _SAMPLE_ROWS = 512
@@ -50,19 +51,21 @@ def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets 
     rows = len(scores)
     if rows <= SMALL:
         return _packed(labels, scores, source)
-    target = max(BUCKET_ROWS, rows // MOST_BUCKETS)
-    drawn = _draw_grid(labels, scores, CELLS_PER_BUCKET * rows // target)
-    if drawn is None:
+    target = max(BUCKET_ROWS, rows // (MOST_BUCKETS if source is None else MOST_BUCKETS // 2))
+    step = rows // _SAMPLE_ROWS | 1
+    if (sample := _packed(labels[::step], scores[::step], None)) is None:
         return None
-    grid, upper_cells, all_cells = drawn
+    sides = [(side.sorted(keep_scores=True).items, side.lower) for side in sample.chunks]
+    rulers, upper_cells, all_cells = _grid.lay(sides, CELLS_PER_BUCKET * rows // target)
     threads = threads_for(rows)
     slices = even_slices(rows, max(threads, -(-rows // SLICE_ROWS)))
     parts = [blocks(each.start, each.stop, BLOCK_ROWS) for each in slices]
+    all_cells += 32  # Keeps one thread's counts out of the cache lines of the next.
     cells, counts = np.empty(rows, np.uint16), np.zeros((len(parts), all_cells), np.uint32)
 
     def count(part: int) -> None:
         for block in parts[part]:
-            scatter.count_cells(readable(scores[block]), grid, cells[block], counts[part])
+            scatter.count_cells(readable(scores[block]), rulers, cells[block], counts[part])
 
     run_tasks(count, range(len(parts)), threads)
 
@@ -98,27 +101,10 @@ def _packed(labels: Array, scores: Array, source: Array | None) -> Buckets | Non
     return Buckets([_chunk(items, payload, np.array(ends), upper) for ends in ((0, upper), (upper, rows))], 1)
 
 
-def _draw_grid(labels: Array, scores: Array, most_cells: int) -> tuple[Array, int, int] | None:
-    """Lay a grid over the bulk of a sample. Returns it, the number of its upper cells, and of all its cells."""
-    step = len(scores) // _SAMPLE_ROWS | 1
-    word = keys.key_dtype(scores.dtype)
-    sample = _packed(labels[::step], scores[::step], None)
-    if sample is None:
-        return None
-    line = 1 << 8 * word.itemsize - 1
-    ends = [[0, 0], [line, line]]
-    for side in (chunk.sorted(keep_scores=True) for chunk in sample.chunks):
-        trim = len(side.items) // 256  # Outliers would stretch the cells until one held everything else.
-        ends[side.lower] = [(int(side.items[i]) >> 1) + line * side.lower for i in (trim, -1 - trim)]
-    spans = [last - first for first, last in ends]
-    shift = (sum(spans) // (2 * most_cells)).bit_length()
-    upper_cells, lower_cells = ((span >> shift) + 1 for span in spans)
-    return np.array([*ends[0], *ends[1], shift], word), upper_cells, upper_cells + lower_cells
-
-
 def _chunks(items: Array, payload: Array | None, bounds: Array, upper: int) -> list[Chunk]:
-    size = max(CHUNK_ROWS, len(items) // 1024)
-    cuts = sorted({*bounds.searchsorted([*range(0, len(items), size), upper, len(items)]).tolist()})
+    size = max(CHUNK_ROWS, len(items) // 128)
+    marks = np.array([*range(0, len(items), size), upper, len(items)])
+    cuts = sorted({*bounds.searchsorted(marks).tolist()})
     return [_chunk(items, payload, bounds[first : last + 1], upper) for first, last in itertools.pairwise(cuts)]
 
 

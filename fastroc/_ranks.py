@@ -1,42 +1,37 @@
 """Each row's place in the order, for the statistics that need rows and not just counts."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from ._binary import order_checked
 from ._kernels import tally
 from ._kernels.compiling import Array
-from ._tallies import Table, sort_into_stretches
+from ._tallies import HostRows, Stretch, sort_into_stretches
 from ._threads import run_tasks
 
 
-class Ranked(NamedTuple):
-    """The unweighted table, and for each input row its slot: `2 * (its row in the table) + label`."""
-
-    table: Table
-    slots: Array
-    sorted_rows: list[Array]  # The input's row numbers by descending score, in pieces.
-
-    def twice_placements(self) -> Array:
-        """Twice the number of rows of the other class that each row is correctly ranked against, a tie being half."""
-        _, tp, fp = self.table
-        by_slot = np.empty((len(tp), 2))
-        by_slot[:, 0], by_slot[:, 1] = tp, 2 * fp[-1] - fp
-        by_slot[1:, 0] += tp[:-1]
-        by_slot[1:, 1] -= fp[:-1]
-        return by_slot.ravel().take(self.slots)
+def _with_row_numbers(positive: Array, scores: Array) -> HostRows:
+    return order_checked(positive, scores, np.arange(len(scores), dtype=np.uint32 if len(scores) < 2**31 else np.int64))
 
 
-def rank(positive: Array, scores: Array) -> Ranked:
-    """Rank rows that have passed the gate."""
-    index = np.arange(len(scores), dtype=np.uint32 if len(scores) < 2**31 else np.int64)
-    rows = order_checked(positive, scores, index)
+def twice_placements(positive: Array, scores: Array) -> Array:
+    """For each row, twice the rows of the other class that it is rightly ranked against, a tie being half."""
+    buckets = _with_row_numbers(positive, scores).buckets
+    stretches, total = sort_into_stretches(buckets, keep_scores=False, weighted=False)
+    placements = np.empty(len(scores), np.int32 if len(scores) < 2**30 else np.int64)
+
+    def place(each: Stretch) -> None:
+        tally.find_placements(each.chunk.items, each.chunk.payload, each.before, total[1], placements)
+
+    run_tasks(place, stretches, buckets.threads)
+    return placements
+
+
+def sorted_rows(positive: Array, scores: Array) -> tuple[Array, Array, Array]:
+    """The distinct scores, the row numbers by descending score, and each one's `2 * (its distinct score) + label`."""
+    rows = _with_row_numbers(positive, scores)
     stretches, total = sort_into_stretches(rows.buckets, keep_scores=True, weighted=False)
-    slots = np.empty_like(index)
-    run_tasks(
-        lambda each: tally.find_slots(each.chunk.items, each.chunk.payload, each.start, slots),
-        stretches,
-        rows.buckets.threads,
-    )
-    return Ranked(rows.table_of(stretches, total), slots, [chunk.payload for chunk in rows.buckets.chunks])
+    slots = [np.empty_like(each.chunk.payload) for each in stretches]
+    for each, part in zip(stretches, slots, strict=True):
+        tally.find_slots(each.chunk.items, each.start, part)
+    order = np.concatenate([each.chunk.payload for each in stretches])
+    return rows.table_of(stretches, total).thresholds, order, np.concatenate(slots)

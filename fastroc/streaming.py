@@ -71,7 +71,7 @@ class Accumulator(Buffered[ThresholdCounts]):
         >>> accumulator.compute().positives
         3.0
         """
-        if counted := self._count_on_device(y_true, y_score, sample_weight):
+        if _device.suits(y_score) and (counted := self._count_on_device(y_true, y_score, sample_weight)):
             with self._lock:
                 seen = self._seen_with([0] * bool(counted.negatives) + [1] * bool(counted.positives))
                 self._include(ThresholdCounts(*counted, positive_label(self._pos_label)))
@@ -112,7 +112,7 @@ class Accumulator(Buffered[ThresholdCounts]):
 
     def _count_on_device(self, *columns: Any) -> Table | None:
         given = [column for column in columns if column is not None]
-        if not (_device.suits(columns[1]) and self._pos_label in (None, 1) and all(map(is_tensor, given))):
+        if self._pos_label not in (None, 1) or not all(map(is_tensor, given)):
             return None
         for column, name in zip(given[1:], ("y_score", "sample_weight"), strict=False):
             check_alike(given[0], column, name)
@@ -125,8 +125,8 @@ class Accumulator(Buffered[ThresholdCounts]):
 
     def _seen_with(self, classes: list[Any]) -> list[Any]:
         """The default labels seen so far. 0 in one batch and -1 in another would be refused by one call, too."""
-        if self._pos_label is not None:
-            return []
+        if self._pos_label is not None or classes == self._seen:
+            return self._seen
         seen = sorted({*self._seen, *classes})
         check_default_classes(seen)
         return seen

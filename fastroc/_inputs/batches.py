@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels.compiling import Array
+from .._kernels.compiling import Array, readable
+from .._kernels.keys import copy_clean
 from .arrays import as_array
 from .labels import as_indicators, check_default_classes, find_classes, positive_label, rows_equal
 from .matrices import as_score_matrix, column_of_each_row, dense_indicators
@@ -19,6 +20,10 @@ class Batch(NamedTuple):
     marks: Array
     scores: Array
     weights: Array | None
+
+    @property
+    def nbytes(self) -> int:
+        return self.marks.nbytes + self.scores.nbytes + (0 if self.weights is None else self.weights.nbytes)
 
 
 def check_alike(labels: Any, other: Any, name: str) -> None:
@@ -51,6 +56,10 @@ def _own_weights(weights: Array | None, labels: Array) -> Array | None:
     return None if checked is None else checked.copy()
 
 
+def _are_plain(labels: Array, scores: Array) -> bool:
+    return labels.dtype.char not in "OUg" and scores.dtype.char in "fd" and scores.dtype.isnative
+
+
 def binary_batch(
     y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, ignore_label: Any
 ) -> tuple[Batch, list[Any]]:
@@ -58,6 +67,10 @@ def binary_batch(
     shaped = as_array(y_true, "y_true", allow_scalar=True)
     labels, scores = shaped.ravel(), _flat(y_score, shaped, "y_score")
     weights = None if sample_weight is None else _flat(sample_weight, shaped, "sample_weight")
+    if weights is None and pos_label is None and ignore_label != 0 and _are_plain(labels, scores):
+        batch = Batch(np.empty(len(labels), bool), np.empty_like(scores), None)
+        if (positives := copy_clean(readable(labels), readable(scores), batch.marks, batch.scores)) >= 0:
+            return batch, [0] * (positives < len(labels)) + [1] * (positives > 0)
     kept: Any = slice(None)
     if (ignored := _padding(labels, ignore_label)) is None:
         scores = scores.copy()

@@ -67,17 +67,22 @@ def precision_sum(tp: In, fp: In, before: In, total: In) -> tuple[int, int]:
 @kernel
 def recall_sum(tp: In, fp: In, before: In, total: In, limit: float) -> tuple[int, int]:
     """The sum of the recall at each of the first `limit` negatives: the ROC area is its `share_of` that limit."""
-    unit, positives = unit_of(limit), total[0]
-    area, last_tp, last_fp = (0, 0), before[0], before[1]
-    for i in range(len(tp)):
-        next_tp, next_fp = before[0] + tp[i], before[1] + fp[i]
-        width, rise = np.float64(next_fp - last_fp), np.float64(next_tp - last_tp)
-        if next_fp > limit:
-            if last_fp >= limit:
-                break
-            width, rise = limit - last_fp, rise * ((limit - last_fp) / width)
-        area = _add_fixed(area, width * unit * ((last_tp + 0.5 * rise) / positives))
-        last_tp, last_fp = next_tp, next_fp
+    unit, positives, tp_before, fp_before = unit_of(limit), np.float64(total[0]), np.float64(before[0]), before[1]
+    whole, beyond = 0, len(fp)
+    while whole < beyond:
+        middle = (whole + beyond) >> 1
+        whole, beyond = (middle + 1, beyond) if fp_before + fp[middle] <= limit else (whole, middle)
+    area = _add_fixed((0, 0), fp[0] * unit * ((tp_before + 0.5 * tp[0]) / positives) if whole else 0.0)
+    next_tp, next_fp = tp[1:whole], fp[1:whole]
+    for i in range(len(next_tp)):
+        width, rise = np.float64(fp.dtype.type(next_fp[i] - fp[i])), np.float64(tp.dtype.type(next_tp[i] - tp[i]))
+        area = _add_fixed(area, width * unit * ((tp_before + tp[i] + 0.5 * rise) / positives))
+    if whole < len(fp):  # The step that crosses the limit counts in part.
+        last_tp, last_fp = (tp[whole - 1], fp[whole - 1]) if whole else (tp.dtype.type(0), fp.dtype.type(0))
+        width = limit - (fp_before + last_fp)
+        if width > 0:
+            rise = (tp[whole] - last_tp) * (width / (fp[whole] - last_fp))
+            area = _add_fixed(area, width * unit * ((tp_before + last_tp + 0.5 * rise) / positives))
     return area
 
 

@@ -7,6 +7,8 @@ Numba's `parallel` is not fork-safe and its `fastmath` deletes NaN checks, so ne
 import functools
 import hashlib
 import inspect
+import itertools
+import operator
 import os
 import threading
 import types
@@ -31,6 +33,7 @@ Word = Any
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _WIDENED = {"e": np.dtype(np.float32)}  # Numba has no float16.
+_DTYPE, _NONE = itertools.repeat("dtype"), itertools.repeat("none")
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
 
 # A child forked in the middle of another thread's compilation would inherit Numba's locks held for ever.
@@ -62,15 +65,17 @@ def kernel(function: _Function) -> _Function:
     annotations = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
     arrays = [position for position, annotation in enumerate(annotations) if annotation not in _SCALARS]
     compiled: dict[tuple[Any, ...], Any] = {}
+    pick = operator.itemgetter(*arrays, arrays[0])  # The repeat makes the result a tuple in every case.
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
-        dtypes = tuple([None if args[position] is None else args[position].dtype.num for position in arrays])
-        if dtypes not in compiled:
+        dtypes = tuple(map(getattr, pick(args), _DTYPE, _NONE))  # Small batches feel a comprehension here.
+        if (machine_code := compiled.get(dtypes)) is None:
             with _compiling:
                 if dtypes not in compiled:
                     compiled[dtypes] = _compile(function, tuple(map(_numba_type, annotations, args)))
-        return compiled[dtypes](*args)
+            machine_code = compiled[dtypes]
+        return machine_code(*args)
 
     overload(call, jit_options=_OPTIONS, strict=False)(lambda *args: function)
     return cast(_Function, call)

@@ -123,3 +123,14 @@ def unpack(items: In, lower: bool, scores: Out) -> None:
     top = word(np.uint64(lower) << np.uint64(width_of(items) - 1))
     for i in range(len(scores)):
         scores[i] = score_of(word(items[i] >> word(1) | top), scores)
+
+
+@kernel
+def copy_clean(labels: In, scores: In, positive: Out, copied: Out) -> int:
+    """Copy rows, and return how many are positive: -1 for a label that is not 0 or 1, or a score that is not finite."""
+    positives, clean = 0, True
+    for i in range(len(scores)):
+        positive[i], copied[i] = labels[i] == 1, scores[i]
+        positives += labels[i] == 1
+        clean &= is_clean(labels[i], scores[i])
+    return positives if clean else -1

@@ -8,6 +8,7 @@ import numpy as np
 
 from .areas import measure
 from .compiling import In, MaybeIn, MaybeOut, Out, helper, kernel
+from .keys import tied
 from .machine import add_product, stack_array
 
 _BATCH = 256
@@ -43,20 +44,25 @@ def resample_table(
     """
     _draw(seed, strata, times)
     positives = negatives = tp.dtype.type(0)
-    row, last, drawn = np.uint64(0), len(slots) - 1, False
-    for i in range(len(slots)):
-        taken = np.int64(times[np.uint64(units[i])])
-        weight = taken * (1 if weights is None else weights[i])
-        share = weight * np.int64(slots[i] & 1)
-        positives, negatives = positives + share, negatives + (weight - share)
-        tp[row], fp[row] = positives, negatives
-        if kept is not None:
-            kept[row] = slots[i] >> 1
-        # A score keeps its row if any of its rows was drawn. That is a coin toss, so it must not be a branch.
-        drawn |= taken > 0
-        ends = (i == last) | (slots[i] ^ slots[min(i + 1, last)] > 1)
-        row += np.uint64(ends & drawn)
-        drawn &= not ends
+    row, last, drawn = np.uint64(0), np.uint64(len(slots) - 1), False
+    batch_times = stack_array(_BATCH, times.dtype)
+    for start in range(0, len(slots), _BATCH):
+        batch = units[start : start + _BATCH]
+        for i in range(len(batch)):  # Apart from the stores below, which these random loads would otherwise hold up.
+            batch_times[i] = times[np.uint64(batch[i])]
+        for i in range(len(batch)):
+            at, taken = np.uint64(start + i), np.int64(batch_times[i])
+            weight = taken * (1 if weights is None else weights[at])
+            share = weight * np.int64(slots[at] & 1)
+            positives, negatives = positives + share, negatives + (weight - share)
+            ends = (at == last) | (not tied(slots[at], slots[min(at + np.uint64(1), last)]))
+            tp[row], fp[row] = positives, negatives
+            if kept is not None:
+                kept[row] = slots[at] >> 1
+            # A score keeps its row if any of its rows was drawn. That is a coin toss, so it must not be a branch.
+            drawn |= taken > 0
+            row += np.uint64(ends & drawn)
+            drawn &= not ends
     return np.int64(row)
 
 

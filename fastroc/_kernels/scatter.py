@@ -1,11 +1,11 @@
 """The first radix pass: deal rows into buckets of disjoint score ranges, each small enough to sort in cache.
 
-A *grid* cuts the keys into a few thousand equal cells. One pass counts the rows of each cell, neighbouring cells
+Keys are cut into a few thousand cells. One pass counts the rows of each cell, neighbouring cells
 are grouped into buckets of about equal size, and a second pass writes each row to its bucket. Both passes work on
 a batch at a time, so that the arithmetic runs in vectors and only the memory accesses are scalar.
 
-A grid is five keys: the ends of the upper range, the ends of the lower range, and log2 of a cell's width.
-Keys beyond a range fall into its end cells.
+A *ruler* is (first key, last key, log2 of a step), and measures how many steps a key lies past its first, stopping
+at its last. A key's cell is the sum of what all rulers measure, plus 1 below the line, so cells ascend with keys.
 """
 
 import numpy as np
@@ -18,21 +18,21 @@ _BATCH = 256
 
 
 @kernel
-def count_cells(scores: In, grid: In, cells: Out, counts: Out) -> None:
+def count_cells(scores: In, rulers: In, cells: Out, counts: Out) -> None:
     """Write each row's cell to `cells`, and add up the rows of each cell in `counts`."""
-    word = grid.dtype.type
-    upper_first, upper_last, lower_first, lower_last, shift = grid[0], grid[1], grid[2], grid[3], grid[4]
-    upper_cells = word(shift_right(word(upper_last - upper_first), shift) + word(1))
+    word, sums = rulers.dtype.type, stack_array(_BATCH, rulers.dtype)
     for start in range(0, len(scores), _BATCH):
         batch, batch_cells = scores[start : start + _BATCH], cells[start : start + _BATCH]
+        for ruler in range(len(rulers)):
+            first, last, shift = rulers[ruler, 0], rulers[ruler, 1], rulers[ruler, 2]
+            for i in range(len(batch)):
+                key = key_of(batch[i])
+                steps = shift_right(word(min(max(key, first), last) - first), shift)
+                sums[i] = steps + (sums[i] if ruler else word(is_lower(key)))
         for i in range(len(batch)):
-            key = key_of(batch[i])
-            lower = is_lower(key)
-            first = lower_first if lower else upper_first
-            key = min(max(key, first), lower_last if lower else upper_last)
-            batch_cells[i] = shift_right(word(key - first), shift) + (upper_cells if lower else word(0))
+            batch_cells[i] = sums[i]
         for i in range(len(batch)):
-            counts[batch_cells[i]] += 1
+            counts[sums[i]] += 1
 
 
 @kernel

@@ -94,7 +94,9 @@ def _sort_narrow(rows: Out, low: Word, span: int) -> bool:
 
 
 @helper
-def _sort_wide(items: Out, payload: MaybeOut, start: int, stop: int, low: Word, span: int, pending: Out, waiting: int) -> int:
+def _sort_wide(
+    items: Out, payload: MaybeOut, start: int, stop: int, low: Word, span: int, pending: Out, waiting: int
+) -> int:
     """Sort stand-ins made of the key's leading bits and the row's position, and then move the rows to match.
 
     Runs that those bits could not order are added to `pending`, whose new length is returned.

@@ -34,28 +34,53 @@ def tabulate(items: In, weights: MaybeIn, before: In, distinct: MaybeOut, tp: Ou
 
     Counts start from `before`, a (tp, fp) pair. Rows of weight zero set no threshold.
     """
-    row, previous = -1, items[0]
+    first = 0
+    if weights is not None:
+        while first < len(items) and weights[first] == 0:
+            first += 1
+    if first == len(items):
+        return 0
+    row, previous = np.uint64(0), items[first]
     tp_before, fp_before = before[0], before[1]
     positives = negatives = tp.dtype.type(0)
-    for i in range(len(items)):
+    for i in range(np.uint64(first), np.uint64(len(items))):
         item, weight = items[i], 1 if weights is None else weights[i]
         if weight > 0:
             # A tie overwrites its own row, which costs less than a branch that cannot be predicted.
-            row = max(row + (not tied(item, previous)), 0)
+            row += np.uint64(not tied(item, previous))
             previous = item
             share = weight * np.int64(item & 1)
             positives, negatives = positives + share, negatives + (weight - share)
-            tp[np.uint64(row)], fp[np.uint64(row)] = tp_before + positives, fp_before + negatives
+            tp[row], fp[row] = tp_before + positives, fp_before + negatives
             if distinct is not None:
-                distinct[np.uint64(row)] = item
-    return row + 1
+                distinct[row] = item
+    return np.int64(row) + 1
 
 
 @kernel
-def find_slots(items: In, index: In, first_row: int, slots: Out) -> None:
-    """Write `2 * (row of the table) + label` for each item, at the place where it stood in the input."""
+def find_slots(items: In, first_row: int, slots: Out) -> None:
+    """Write each item's slot: `2 * (its row in the table) + label`."""
     row, previous = first_row, items[0]
     for i in range(len(items)):
         row += not tied(items[i], previous)
         previous = items[i]
-        slots[np.uint64(index[i])] = 2 * row + np.int64(previous & 1)
+        slots[i] = 2 * row + np.int64(previous & 1)
+
+
+@kernel
+def find_placements(items: In, index: In, before: In, negatives: int, placements: Out) -> None:
+    """Write, at each row's place in the input, twice the rows of the other class that it is rightly ranked against.
+
+    A tie counts half. `before` is the (tp, fp) pair of all rows above these.
+    """
+    tp, fp, start = before[0], before[1], np.uint64(0)
+    while start < len(items):
+        stop, positives = start + np.uint64(1), np.int64(items[start] & 1)
+        while stop < len(items) and tied(items[start], items[stop]):
+            positives, stop = positives + np.int64(items[stop] & 1), stop + np.uint64(1)
+        tied_negatives = np.int64(stop - start) - positives
+        of_negative, of_positive = 2 * tp + positives, 2 * (negatives - fp) - tied_negatives
+        while start < stop:
+            placements[np.uint64(index[start])] = of_negative + np.int64(items[start] & 1) * (of_positive - of_negative)
+            start += np.uint64(1)
+        tp, fp = tp + positives, fp + tied_negatives

@@ -15,7 +15,7 @@ from .._inputs.matrices import check_probabilities
 from .._inputs.values import as_max_fpr, check_choice
 from .._kernels.areas import AVERAGE_PRECISION, ROC_AUC
 from .._kernels.compiling import Array
-from .._ranks import rank
+from .._ranks import twice_placements
 from .._warnings import warn
 
 _AVERAGES = ("macro", "micro", "weighted", "samples", None)
@@ -183,7 +183,7 @@ def _one_vs_one(columns: Columns, average: str | None) -> float:
         warn(_NO_ROC_AUC)
         return math.nan
     # One ordering of a column ranks its class against each of the others.
-    placements = (rank(columns.positive[each], columns.scores[each]).twice_placements() for each in present)
+    placements = (twice_placements(columns.positive[each], columns.scores[each]) for each in present)
     twice_wins = np.array([np.bincount(columns.codes, each, len(sizes))[present] for each in placements])
     sizes, pairs = sizes[present].astype(np.float64), ~np.eye(len(present), dtype=bool)
     areas = twice_wins / (2 * np.outer(sizes, sizes))

@@ -14,7 +14,7 @@ from .._inputs.labels import as_groups, encode, positive_label
 from .._inputs.values import as_weights, check_choice, check_count, check_range
 from .._kernels import areas, resample
 from .._kernels.compiling import Array
-from .._ranks import rank
+from .._ranks import sorted_rows
 from .._threads import blocks, run_tasks, threads_for
 from .._warnings import warn
 from ..counts import ThresholdCounts
@@ -55,8 +55,7 @@ class _Resampler:
     """One model's rows in score order. A seed draws the same units for every model of a sample."""
 
     def __init__(self, sample: _Sample, scores: Array) -> None:
-        ranked = rank(sample.positive, scores)
-        order, rows = np.concatenate(ranked.sorted_rows), len(scores)
+        (self._thresholds, order, slots), rows = sorted_rows(sample.positive, scores), len(scores)
         if sample.clusters is None:
             positives_so_far = np.cumsum(sample.positive)
             strata = [0, positives_so_far[-1], rows]
@@ -64,13 +63,13 @@ class _Resampler:
         else:
             strata, units = [0, sample.clusters.max() + 1], sample.clusters
         weights = None if sample.weights is None else sample.weights[order]
-        self._rows = np.array(strata), units.astype(order.dtype)[order], ranked.slots[order], weights
-        self._thresholds, self._pos_label = ranked.table.thresholds, sample.pos_label
+        self._rows = np.array(strata), units.astype(order.dtype)[order], slots, weights
+        self._pos_label = sample.pos_label
 
     def _scratch(self) -> tuple[Array, Array, Array]:
         strata, _, _, weights = self._rows
         tp, fp = np.empty((2, len(self._thresholds) + 1), np.int64 if weights is None else np.float64)
-        return np.empty(strata[-1], np.uint32), tp, fp
+        return np.empty(strata[-1], np.uint8), tp, fp  # The chance of drawing one unit 256 times is below 1e-500.
 
     def measure(self, metric: int, seeds: Array) -> Array:
         values, rows, local = np.empty(len(seeds)), len(self._rows[1]), threading.local()

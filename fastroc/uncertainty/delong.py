@@ -17,24 +17,24 @@ from .._inputs.labels import as_groups
 from .._inputs.values import check_choice, check_range
 from .._kernels import spread
 from .._kernels.compiling import Array
-from .._ranks import rank
+from .._ranks import twice_placements
 from .._warnings import lacks_class
-from ..counts import ThresholdCounts
 from .results import Interval, PairedTest, count_units, too_few, warn_of_zero_variance
 
 
-def _auc_and_placements(positive: Array, scores: Array) -> tuple[float, Array]:
-    ranked = rank(positive, scores)
-    return ThresholdCounts(*ranked.table).roc_auc(), ranked.twice_placements()
-
-
-def _variance(twice_placements: Array, positive: Array, clusters: Array | None) -> float:
+def _mean_placement(placements: Array, positive: Array) -> float:
     positives, negatives = count_units(positive, None)
-    means = spread.class_means(twice_placements, positive)
+    return spread.class_sums(placements, positive)[0] / (2 * positives * negatives)
+
+
+def _variance(placements: Array, positive: Array, clusters: Array | None) -> float:
+    positives, negatives = count_units(positive, None)
+    totals = spread.class_sums(placements, positive)
+    means = totals[0] / positives, totals[1] / negatives
     if clusters is None:
-        squares, cross = spread.class_squares(twice_placements, positive, *means), 0.0
+        squares, cross = spread.class_squares(placements, positive, *means), 0.0
     else:
-        centred = twice_placements - np.where(positive, *means)
+        centred = placements - np.where(positive, *means)
         sums = [np.bincount(clusters, centred * side) for side in (positive, ~positive)]
         squares = (sums[0] ** 2).sum(), (sums[1] ** 2).sum()
         cross = 2 * len(sums[0]) / (len(sums[0]) - 1) * (sums[0] * sums[1]).sum()
@@ -83,8 +83,11 @@ def roc_auc_ci(
     confidence = check_range(confidence, "(0, 1)", "confidence")
     positive, (scores,) = as_rows(y_true, pos_label, y_score=y_score)
     clusters = None if cluster is None else as_groups(cluster, positive, "cluster")[1]
-    estimate, placements = _auc_and_placements(positive, scores)
-    if math.isnan(estimate) or too_few(positive, clusters):
+    if lacks_class("ROC AUC", *count_units(positive, None)):
+        return Interval(*[math.nan] * 4)
+    placements = twice_placements(positive, scores)
+    estimate = _mean_placement(placements, positive)
+    if too_few(positive, clusters):
         return Interval(estimate, math.nan, math.nan, math.nan)
     standard_error = math.sqrt(_variance(placements, positive, clusters))
     if standard_error == 0:
@@ -134,11 +137,11 @@ def delong_test(
     clusters = None if cluster is None else as_groups(cluster, positive, "cluster")[1]
     if lacks_class("ROC AUC", *count_units(positive, None)):
         return PairedTest(*[math.nan] * 5)
-    (auc_a, placements), (auc_b, baseline) = (_auc_and_placements(positive, scores) for scores in models)
-    difference = auc_a - auc_b
+    placements, baseline = (twice_placements(positive, scores) for scores in models)
+    placements -= baseline
+    difference = _mean_placement(placements, positive)
     if too_few(positive, clusters):
         return PairedTest(difference, *[math.nan] * 4)
-    placements -= baseline
     standard_error = math.sqrt(_variance(placements, positive, clusters))
     limits = _limits(difference, standard_error, confidence, -1.0)
     if standard_error == 0:
