@@ -3,6 +3,7 @@
 A stretch is a whole table, one thread's chunk or one worker's score range. The sums are exact, so all agree.
 """
 
+import math
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -12,11 +13,27 @@ from ._kernels import areas
 from ._kernels.compiling import Array
 
 Part = tuple[int, int]
+# A stretch of rows: how many, and what the rank kernels return for them.
+Ranks = tuple[int, tuple[int, tuple[int, int]]]
 
 
 def auc_of_wins(twice_wins: int, positives: int, negatives: int) -> float:
     """Python's integers make this the correctly rounded value at any size."""
     return twice_wins / (2 * positives * negatives)
+
+
+def auc_of_ranks(stretches: Iterable[Ranks]) -> float:
+    """Mann and Whitney's count: a positive's position, less the positives above it, is the pairs that it loses."""
+    rows = positives = twice_ranks = 0
+    for size, (count, (high, low)) in stretches:
+        twice_ranks += (high << 64) + low + 2 * rows * count
+        rows, positives = rows + size, positives + count
+    negatives, twice_losses = rows - positives, twice_ranks - positives * (positives - 1)
+    return (
+        auc_of_wins(2 * positives * negatives - twice_losses, positives, negatives)
+        if 0 < positives < rows
+        else math.nan
+    )
 
 
 class RocArea(NamedTuple):

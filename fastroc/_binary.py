@@ -3,12 +3,15 @@
 from collections.abc import Callable
 from typing import Any
 
-from . import _device
+import numpy as np
+
+from . import _device, _ordering
+from ._areas import auc_of_ranks
 from ._inputs.arrays import as_column
 from ._inputs.labels import as_label, mark_positives
-from ._inputs.values import as_weights, check_finite, check_numeric, check_rows
-from ._kernels.compiling import Array
-from ._ordering import into_buckets
+from ._inputs.values import are_plain, as_weights, check_finite, check_numeric, check_rows
+from ._kernels import keys, ranks, sort
+from ._kernels.compiling import Array, readable
 from ._tallies import HostRows, orderable
 
 # Which rows are positive, given the labels and `pos_label`. Every rule takes 1 for the positive of 0 and 1.
@@ -29,9 +32,25 @@ def order(
     # Kernels notice bad values as they go, so the usual input needs no pass of its own to be checked.
     if pos_label in (None, 1) and labels.dtype.char not in "OUg" and scores.dtype.char != "g":
         ordered, scale = orderable(scores)
-        if buckets := into_buckets(labels, ordered, weights):
+        if buckets := _ordering.into_buckets(labels, ordered, weights):
             return HostRows(buckets, scale)
     return order_checked(rule(labels, pos_label), check_finite(scores, "y_score"), weights)
+
+
+def small_roc_auc(labels: Any, scores: Any) -> float | None:
+    """The AUC of a small, plain batch, or None for any other input. At this size Python's overhead is the cost."""
+    if type(labels) is not np.ndarray or type(scores) is not np.ndarray or labels.shape != scores.shape:
+        return None
+    rows = scores.size
+    if scores.ndim != 1 or not 0 < rows <= _ordering.SMALL or not are_plain(labels, scores):
+        return None
+    items = np.empty(rows, keys.key_dtype(scores.dtype))
+    if (upper := keys.pack(readable(labels), readable(scores), None, items, None)) < 0:
+        return None
+    sort.sort_buckets(items, None, np.array((0, upper, rows)), False)
+    if upper in (0, rows):
+        return auc_of_ranks([(rows, ranks.rank_sorted(items))])
+    return auc_of_ranks([(len(side), ranks.rank_sorted(side)) for side in (items[:upper], items[upper:])])
 
 
 def as_rows(y_true: Any, pos_label: Any, **scores: Any) -> tuple[Array, list[Array]]:
@@ -45,7 +64,7 @@ def as_rows(y_true: Any, pos_label: Any, **scores: Any) -> tuple[Array, list[Arr
 def order_checked(positive: Array, scores: Array, payload: Array | None) -> HostRows:
     """Order rows that have passed the gate."""
     ordered, scale = orderable(scores)
-    buckets = into_buckets(positive, ordered, payload)
+    buckets = _ordering.into_buckets(positive, ordered, payload)
     if buckets is None:
         raise RuntimeError("y_score changed while it was being read. Do not write to it from another thread.")
     return HostRows(buckets, scale)

@@ -18,21 +18,22 @@ class Grid(NamedTuple):
     cells: int
 
 
-def lay(sides: list[tuple[Array, bool]], cells: int) -> Grid:
-    """Lay a ruler over each side's sorted items, and a finer one over each place where they crowd."""
+def lay(sides: list[tuple[Array, bool]], cells: int, *, zoom: bool) -> Grid:
+    """Lay a ruler over each side's sorted items, and with `zoom` a finer one over each place where they crowd."""
     word, samples = sides[0][0].dtype, sum(len(items) for items, _ in sides)
     line = 1 << 8 * word.itemsize - 1
     # Outliers would stretch the cells until one held everything else.
     waiting = [(items[len(items) // 256 : len(items) - len(items) // 256] >> 1, lower) for items, lower in sides]
-    rulers, marks = [], [0, 0]
+    rulers: list[tuple[int, int, int]] = []
+    marks = [0, 0]
     while waiting and len(rulers) < _MOST_RULERS:
         keys, lower = waiting.pop(0)
         first, last = int(keys[0]), int(keys[-1])
         shift = ((last - first) * samples // (cells * len(keys) + samples)).bit_length()
         rulers.append((first + line * lower, last + line * lower, shift))
         marks[lower] += last - first >> shift
-        places = keys - first >> shift
-        crowded = (places[_CROWD:] == places[:-_CROWD]) & (keys[_CROWD:] != keys[:-_CROWD])
-        if crowded.any():
+        if zoom:
+            places = keys - first >> shift
+            crowded = (places[_CROWD:] == places[:-_CROWD]) & (keys[_CROWD:] != keys[:-_CROWD])
             waiting += [(keys[places == place], lower) for place in set(places[_CROWD:][crowded].tolist())]
     return Grid(np.array(rulers, word), marks[0] + 1, sum(marks) + 2)

@@ -11,11 +11,10 @@ from ._kernels.compiling import Array, readable
 from ._kernels.machine import slice_of
 from ._threads import blocks, even_slices, run_tasks, threads_for
 
-
 SMALL = 20_000  # Up to here, planning buckets costs more than it saves.
 BUCKET_ROWS = 512
 MOST_BUCKETS = 512  # Beyond this the buckets' write positions no longer stay in cache.
-CELLS_PER_BUCKET = 8
+CELLS_PER_BUCKET = 6
 CHUNK_ROWS = 1 << 16
 SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
 BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is converted this much at a time.
@@ -56,7 +55,7 @@ def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets 
     if (sample := _packed(labels[::step], scores[::step], None)) is None:
         return None
     sides = [(side.sorted(keep_scores=True).items, side.lower) for side in sample.chunks]
-    rulers, upper_cells, all_cells = _grid.lay(sides, CELLS_PER_BUCKET * rows // target)
+    rulers, upper_cells, all_cells = _grid.lay(sides, CELLS_PER_BUCKET * rows // target, zoom=rows > 2 * CHUNK_ROWS)
     threads = threads_for(rows)
     slices = even_slices(rows, max(threads, -(-rows // SLICE_ROWS)))
     parts = [blocks(each.start, each.stop, BLOCK_ROWS) for each in slices]
@@ -72,7 +71,7 @@ def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets 
     room = 2 * (rows // target) + 16  # Two neighbouring buckets always exceed the target, except across the line.
     bucket_of, bounds = np.empty(all_cells, np.uint16), np.zeros(room, np.int64)
     cursors = np.zeros((len(parts), room), np.int64)
-    buckets = scatter.plan_buckets(counts, upper_cells, target, bucket_of, cursors, bounds)
+    buckets, upper = scatter.plan_buckets(counts, upper_cells, target, bucket_of, cursors, bounds)
     items, payload = _allocate(scores, source)
 
     def deal(part: int) -> bool:
@@ -84,7 +83,7 @@ def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets 
 
     if not all(run_tasks(deal, range(len(parts)), threads)):
         return None
-    return Buckets(_chunks(items, payload, bounds[: buckets + 1], int(counts[:, :upper_cells].sum())), threads)
+    return Buckets(_chunks(items, payload, bounds[: buckets + 1], upper), threads)
 
 
 def _allocate(scores: Array, source: Array | None) -> tuple[Array, Array | None]:

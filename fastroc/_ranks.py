@@ -26,12 +26,9 @@ def twice_placements(positive: Array, scores: Array) -> Array:
     return placements
 
 
-def sorted_rows(positive: Array, scores: Array) -> tuple[Array, Array, Array]:
-    """The distinct scores, the row numbers by descending score, and each one's `2 * (its distinct score) + label`."""
-    rows = _with_row_numbers(positive, scores)
-    stretches, total = sort_into_stretches(rows.buckets, keep_scores=True, weighted=False)
-    slots = [np.empty_like(each.chunk.payload) for each in stretches]
-    for each, part in zip(stretches, slots, strict=True):
-        tally.find_slots(each.chunk.items, each.start, part)
-    order = np.concatenate([each.chunk.payload for each in stretches])
-    return rows.table_of(stretches, total).thresholds, order, np.concatenate(slots)
+def sorted_rows(positive: Array, scores: Array) -> tuple[Array, Array]:
+    """The row numbers by descending score, and for each one whether it is the last with its score."""
+    chunks = _with_row_numbers(positive, scores).buckets.chunks
+    order = np.concatenate([chunk.sorted(keep_scores=False).payload for chunk in chunks])
+    ordered = scores[order]
+    return order, np.append(ordered[1:] != ordered[:-1], True)

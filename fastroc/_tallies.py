@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._areas import Area, Part, PrecisionArea, RocArea, auc_of_wins
+from ._areas import Area, Part, PrecisionArea, Ranks, RocArea, auc_of_ranks
 from ._kernels import keys, ranks, sort, tally
 from ._kernels.compiling import Array, kernel_dtype
 from ._ordering import Buckets, Chunk
@@ -79,13 +79,13 @@ def sort_into_stretches(buckets: Buckets, *, keep_scores: bool, weighted: bool =
     return stretches, running[-1]
 
 
-def _rank_sum(chunk: Chunk) -> tuple[int, tuple[int, int]]:
+def _rank(chunk: Chunk) -> Ranks:
     """Buckets too long for the network alone often have few possible keys, and then need no sort."""
     if sort.LEAF * (len(chunk.bounds) - 1) < len(chunk.items) < 2**31:
         ranked = ranks.rank_dense(chunk.items, chunk.bounds, np.empty(1 << ranks.DENSE_BITS, np.uint32))
         if ranked[0] >= 0:
-            return ranked
-    return ranks.rank_sorted(chunk.sorted(keep_scores=False).items)
+            return len(chunk.items), ranked
+    return len(chunk.items), ranks.rank_sorted(chunk.sorted(keep_scores=False).items)
 
 
 class HostRows(NamedTuple):
@@ -112,26 +112,13 @@ class HostRows(NamedTuple):
 
     def roc_auc(self, max_fpr: float) -> float:
         if max_fpr == 1 and self.buckets.chunks[0].payload is None:
-            return self._roc_auc_by_ranks()
+            return auc_of_ranks(run_tasks(_rank, self.buckets.chunks, self.buckets.threads))
         stretches, total = sort_into_stretches(self.buckets, keep_scores=False)
         return self._fold(RocArea(total, max_fpr), stretches) if total.all() else math.nan
 
     def average_precision(self) -> float:
         stretches, total = sort_into_stretches(self.buckets, keep_scores=False)
         return self._fold(PrecisionArea(total), stretches) if total[0] else math.nan
-
-    def _roc_auc_by_ranks(self) -> float:
-        """Mann and Whitney's count: a positive's position, less the positives above it, is the pairs it loses."""
-        rows = positives = twice_ranks = 0
-        sums = run_tasks(_rank_sum, self.buckets.chunks, self.buckets.threads)
-        for chunk, (count, (high, low)) in zip(self.buckets.chunks, sums, strict=True):
-            twice_ranks += (high << 64) + low + 2 * rows * count
-            rows, positives = rows + len(chunk.items), positives + count
-        negatives = rows - positives
-        if positives == 0 or negatives == 0:
-            return math.nan
-        twice_losses = twice_ranks - positives * (positives - 1)
-        return auc_of_wins(2 * positives * negatives - twice_losses, positives, negatives)
 
     def _fold(self, area: Area, stretches: list[Stretch]) -> float:
         """Each stretch of the table exists only for as long as it takes to sum it."""

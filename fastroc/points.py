@@ -11,7 +11,10 @@ from . import rates
 from ._inputs.values import as_threshold, check_choice, check_range
 from ._kernels.compiling import Array
 from ._tallies import Table
+from ._threads import blocks
 from ._warnings import lacks_class
+
+BLOCK_ROWS = 1 << 13
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -76,27 +79,43 @@ def at(table: Table, threshold: Any) -> OperatingPoint:
 def best(
     table: Table, objective: str | Callable[[OperatingPoint], Any], limits: dict[str, float | None]
 ) -> OperatingPoint | None:
-    threshold = np.concatenate(([np.inf], table.thresholds))
-    tp, fp = np.concatenate(([0], table.tp)), np.concatenate(([0], table.fp))
-    candidates = _Candidates(threshold, tp, fp, table.positives, table.negatives)
-    if callable(objective):
-        values = np.asarray(objective(candidates))
-        if values.shape != tp.shape or values.dtype.kind not in "biuf":
-            raise ValueError(f"objective must return a number for each of the {len(tp)} thresholds that it is given.")
-    else:
+    bounds = {name: check_range(limit, "[0, 1]", name) for name, limit in limits.items() if limit is not None}
+    if not callable(objective):
         check_choice(objective, rates.RATE_NAMES, "objective")
-        values = -candidates.fpr if objective == "fpr" else getattr(candidates, objective)
 
-    feasible = ~np.isnan(values)
-    for name, limit in limits.items():
-        if limit is not None:
-            side, rate = name.split("_")
-            meets = np.greater_equal if side == "min" else np.less_equal
-            feasible &= meets(getattr(candidates, rate), check_range(limit, "[0, 1]", name))
-    rows = np.flatnonzero(feasible)
-    if not len(rows):
+    def best_among(rows: slice) -> tuple[Any, int] | None:
+        """Candidate 0 flags nobody, and candidate `i` the table's first `i` rows."""
+        columns = zip((np.inf, 0, 0), table, strict=True)
+        threshold, tp, fp = (
+            column[rows.start - 1 : rows.stop - 1] if rows.start else np.concatenate(([first], column[: rows.stop - 1]))
+            for first, column in columns
+        )
+        candidates = _Candidates(threshold, tp, fp, table.positives, table.negatives)
+        values = _values(objective, candidates)
+        feasible = ~np.isnan(values)
+        for name, limit in bounds.items():
+            rate = getattr(candidates, name[4:])
+            feasible &= rate >= limit if name.startswith("min_") else rate <= limit
+        if not feasible.any():
+            return None
+        top = values[feasible].max()
+        return top, rows.start + int(np.argmax(feasible & (values == top)))
+
+    # A caller's function sees all candidates at once. A named rate goes block by block, and so stays in cache.
+    size = len(table.tp) + 1
+    winners = [each for each in map(best_among, blocks(0, size, size if callable(objective) else BLOCK_ROWS)) if each]
+    if not winners:
         lacks_class("The best threshold", table.positives, table.negatives)
         return None
-    row = int(rows[np.argmax(values[rows])])
+    row = max(winners, key=lambda winner: winner[0])[1]
     # The score keeps its own dtype, so that comparing the caller's array with it repeats these counts.
     return _flagging(table, np.array(row), table.thresholds[row - 1] if row else math.inf)
+
+
+def _values(objective: str | Callable[[OperatingPoint], Any], candidates: OperatingPoint) -> Array:
+    if not callable(objective):
+        return -candidates.fpr if objective == "fpr" else getattr(candidates, objective)
+    values = np.asarray(objective(candidates))
+    if values.shape != candidates.tp.shape or values.dtype.kind not in "biuf":
+        raise ValueError(f"objective must return a number for each of the {len(candidates.tp)} thresholds it is given.")
+    return values

@@ -4,7 +4,7 @@ import warnings
 import pytest
 
 import fastroc
-from fastroc import _buffering, _confusion, _ordering, _segments, _threads
+from fastroc import _buffering, _confusion, _ordering, _segments, _threads, points
 
 os.environ["MPLBACKEND"] = "agg"
 
@@ -30,6 +30,7 @@ def miniature(monkeypatch):
         (_segments, "LONG", 60),
         (_segments, "BATCH_ROWS", 40),
         (_confusion, "BLOCK_ROWS", 16),
+        (points, "BLOCK_ROWS", 3),
         (_buffering, "BUFFER_BYTES", 2000),
     ]:
         monkeypatch.setattr(module, name, value)

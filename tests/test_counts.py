@@ -59,6 +59,7 @@ def test_thresholds_mean_what_numpy_means(dtype):
         counts.at([0.5, np.nan])
 
 
+@pytest.mark.usefixtures("both_scales")
 @pytest.mark.parametrize("objective", EXACT_RATES)
 @pytest.mark.parametrize("limits", [{}, {"min_precision": 0.75}, {"min_recall": 0.5, "max_fpr": 0.25}])
 def test_best_is_the_highest_threshold_among_exact_optima(objective, limits):

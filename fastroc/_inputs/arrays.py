@@ -132,10 +132,5 @@ def as_column(value: Any, name: str) -> Array:
     return array[:, 0]
 
 
-def with_shape(value: Any, name: str) -> Any:
-    """The value itself if it can tell its shape, so that a tensor stays on its device, and otherwise an array."""
-    return value if hasattr(value, "ndim") else as_array(value, name)
-
-
 def is_matrix(value: Any) -> bool:
     return value.ndim > 1 and tuple(value.shape[1:]) != (1,)

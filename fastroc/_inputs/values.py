@@ -65,6 +65,11 @@ def check_shapes(labels: Any, other: Any, name: str) -> None:
         )
 
 
+def are_plain(labels: Array, scores: Array) -> bool:
+    """Whether these are the usual dtypes, whose values kernels can check as they go."""
+    return labels.dtype.char not in "OUg" and scores.dtype.char in "fd" and scores.dtype.isnative
+
+
 def check_numeric(values: Array, name: str) -> Array:
     if values.dtype.kind in "OU" and values.size:
         why = "It must hold numbers. Convert it, or check whether the arguments are swapped."

@@ -1,14 +1,14 @@
 """The bootstrap without a sort: draw how many times each unit is taken, and tally the sorted rows with that weight.
 
-A *unit* is a row or a cluster. `strata` has the first unit of each stratum, and then their number. `units`, `slots`
-and `weights` describe the rows by descending score. Each resample has a seed of its own, so threads change nothing.
+A *unit* is a row or a cluster. `strata` has the first unit of each stratum, and then their number. `units`, `marks`
+and `weights` describe the rows by descending score; a mark is the label, plus 2 on the last row of a score.
+Each resample has a seed of its own, so threads change nothing.
 """
 
 import numpy as np
 
 from .areas import measure
 from .compiling import In, MaybeIn, MaybeOut, Out, helper, kernel
-from .keys import tied
 from .machine import add_product, stack_array
 
 _BATCH = 256
@@ -36,7 +36,7 @@ def _draw(seed: int, strata: In, times: Out) -> None:
 
 @kernel
 def resample_table(
-    seed: int, strata: In, units: In, slots: In, weights: MaybeIn, times: Out, kept: MaybeOut, tp: Out, fp: Out
+    seed: int, strata: In, units: In, marks: In, weights: MaybeIn, times: Out, kept: MaybeOut, tp: Out, fp: Out
 ) -> int:
     """Write one resample's counts, and the rows of the original table that it `kept`. Returns their number.
 
@@ -44,25 +44,24 @@ def resample_table(
     """
     _draw(seed, strata, times)
     positives = negatives = tp.dtype.type(0)
-    row, last, drawn = np.uint64(0), np.uint64(len(slots) - 1), False
+    row, original_row, drawn = np.uint64(0), 0, 0
     batch_times = stack_array(_BATCH, times.dtype)
-    for start in range(0, len(slots), _BATCH):
-        batch = units[start : start + _BATCH]
+    for start in range(0, len(marks), _BATCH):
+        batch, batch_marks = units[start : start + _BATCH], marks[start:]
         for i in range(len(batch)):  # Apart from the stores below, which these random loads would otherwise hold up.
             batch_times[i] = times[np.uint64(batch[i])]
         for i in range(len(batch)):
-            at, taken = np.uint64(start + i), np.int64(batch_times[i])
-            weight = taken * (1 if weights is None else weights[at])
-            share = weight * np.int64(slots[at] & 1)
-            positives, negatives = positives + share, negatives + (weight - share)
-            ends = (at == last) | (not tied(slots[at], slots[min(at + np.uint64(1), last)]))
+            taken, label, last = np.int64(batch_times[i]), np.int64(batch_marks[i] & 1), np.int64(batch_marks[i] >> 1)
+            weight = taken * (1 if weights is None else weights[np.uint64(start + i)])
+            positives, negatives = positives + weight * label, negatives + (weight - weight * label)
             tp[row], fp[row] = positives, negatives
             if kept is not None:
-                kept[row] = slots[at] >> 1
+                kept[row] = original_row
+                original_row += last
             # A score keeps its row if any of its rows was drawn. That is a coin toss, so it must not be a branch.
-            drawn |= taken > 0
-            row += np.uint64(ends & drawn)
-            drawn &= not ends
+            drawn |= taken
+            row += np.uint64(last & (drawn != 0))
+            drawn &= last - 1
     return np.int64(row)
 
 
@@ -71,7 +70,7 @@ def resample_metric(
     seeds: In,
     strata: In,
     units: In,
-    slots: In,
+    marks: In,
     weights: MaybeIn,
     metric: int,
     times: Out,
@@ -81,5 +80,5 @@ def resample_metric(
 ) -> None:
     """Write the metric of each seed's resample."""
     for i in range(len(seeds)):
-        size = resample_table(seeds[i], strata, units, slots, weights, times, None, tp, fp)
+        size = resample_table(seeds[i], strata, units, marks, weights, times, None, tp, fp)
         values[i] = measure(tp[:size], fp[:size], metric, 1.0)

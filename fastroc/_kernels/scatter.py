@@ -36,14 +36,17 @@ def count_cells(scores: In, rulers: In, cells: Out, counts: Out) -> None:
 
 
 @kernel
-def plan_buckets(counts: In, upper_cells: int, target: int, bucket_of: Out, cursors: Out, bounds: Out) -> int:
-    """Group cells into buckets of at most `target` rows, or of one fuller cell, and return their number.
+def plan_buckets(
+    counts: In, upper_cells: int, target: int, bucket_of: Out, cursors: Out, bounds: Out
+) -> tuple[int, int]:
+    """Group cells into buckets of at most `target` rows, or of one fuller cell.
 
     `counts` and `cursors` have a row for each slice of the input. Within a bucket the slices follow one another,
-    so the order of its rows does not depend on how the input was sliced.
+    so the order of its rows does not depend on how the input was sliced. Returns the number of buckets, and of
+    rows above the line.
     """
     slices, cells = counts.shape
-    bucket = size = 0
+    bucket = size = upper = 0
     for cell in range(cells):
         rows = 0
         for part in range(slices):
@@ -52,6 +55,7 @@ def plan_buckets(counts: In, upper_cells: int, target: int, bucket_of: Out, curs
             bucket += 1
             size = 0
         size += rows
+        upper += rows * (cell < upper_cells)
         bucket_of[cell] = bucket
         for part in range(slices):
             cursors[part, bucket] += counts[part, cell]
@@ -62,7 +66,7 @@ def plan_buckets(counts: In, upper_cells: int, target: int, bucket_of: Out, curs
             cursors[part, each] = place
             place += rows
         bounds[each + 1] = place
-    return bucket + 1
+    return bucket + 1, upper
 
 
 @kernel

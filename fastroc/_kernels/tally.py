@@ -58,16 +58,6 @@ def tabulate(items: In, weights: MaybeIn, before: In, distinct: MaybeOut, tp: Ou
 
 
 @kernel
-def find_slots(items: In, first_row: int, slots: Out) -> None:
-    """Write each item's slot: `2 * (its row in the table) + label`."""
-    row, previous = first_row, items[0]
-    for i in range(len(items)):
-        row += not tied(items[i], previous)
-        previous = items[i]
-        slots[i] = 2 * row + np.int64(previous & 1)
-
-
-@kernel
 def find_placements(items: In, index: In, before: In, negatives: int, placements: Out) -> None:
     """Write, at each row's place in the input, twice the rows of the other class that it is rightly ranked against.
 

@@ -160,5 +160,7 @@ class _Reader:
                 f"--pos-label is {self._options.pos_label!r}, but {column.lower()} holds {' and '.join(shown)}."
             )
         rows = [first - 1 for spelling, _, first in found if self._meaning(spelling) == wanted]
-        positive = " OR ".join(f"c0 = (SELECT c0 FROM rows WHERE rowid = {row})" for row in rows)
+        for row in rows:  # Held in variables, the spellings keep their type and never become SQL.
+            self._sql(f"SET VARIABLE positive_{row} = (SELECT c0 FROM rows WHERE rowid = {row})")
+        positive = " OR ".join(f"c0 = getvariable('positive_{row}')" for row in rows)
         return positive, (next(name for meaning, name in names.items() if meaning != wanted), names[wanted])

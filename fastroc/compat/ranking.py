@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _segments
-from .._binary import order
+from .. import _device, _segments
+from .._binary import order, small_roc_auc
 from .._columns import Columns, as_columns
-from .._inputs.arrays import is_matrix, with_shape
-from .._inputs.labels import as_label, check_pos_label, rows_equal, two_classes
+from .._inputs.arrays import as_array, is_matrix, is_tensor
+from .._inputs.labels import as_label, as_targets, check_pos_label, rows_equal, two_classes
 from .._inputs.matrices import check_probabilities
 from .._inputs.values import as_max_fpr, check_choice
 from .._kernels.areas import AVERAGE_PRECISION, ROC_AUC
@@ -21,6 +21,14 @@ from .._warnings import warn
 _AVERAGES = ("macro", "micro", "weighted", "samples", None)
 _NO_ROC_AUC = "ROC AUC is undefined, and so nan, where only one class is present."
 _NO_AVERAGE_PRECISION = "Average precision is undefined where there are no positives, and counts as 0 there."
+
+
+def _shaped(y_true: Any, y_score: Any) -> tuple[Any, Any]:
+    """The input as something that has a shape. Tensors that are to be counted on their device stay there."""
+    if type(y_true) is type(y_score) is np.ndarray or (_device.suits(y_score) and is_tensor(y_true)):
+        return y_true, y_score
+    scores = as_array(y_score, "y_score")
+    return as_targets(y_true, "y_true"), scores[:, 0] if scores.shape[1:] == (1,) else scores
 
 
 def _greater_label(labels: Array, _: None) -> Array:
@@ -74,9 +82,10 @@ def roc_auc_score(
     """
     check_choice(average, _AVERAGES, "average")
     check_choice(multi_class, ("raise", "ovr", "ovo"), "multi_class")
-    limit, targets, scores = as_max_fpr(max_fpr), with_shape(y_true, "y_true"), with_shape(y_score, "y_score")
+    limit, (targets, scores) = as_max_fpr(max_fpr), _shaped(y_true, y_score)
     if not is_matrix(scores):
-        area = order(targets, scores, sample_weight, None, _greater_label).roc_auc(limit)
+        if limit != 1 or sample_weight is not None or (area := small_roc_auc(targets, scores)) is None:
+            area = order(targets, scores, sample_weight, None, _greater_label).roc_auc(limit)
         if math.isnan(area):
             warn(_NO_ROC_AUC)
         return area
@@ -131,7 +140,7 @@ def average_precision_score(
     0.75
     """
     check_choice(average, _AVERAGES, "average")
-    targets, scores = with_shape(y_true, "y_true"), with_shape(y_score, "y_score")
+    targets, scores = _shaped(y_true, y_score)
     if not is_matrix(scores):
         area = order(targets, scores, sample_weight, pos_label, _named_label).average_precision()
         if math.isnan(area):

@@ -55,7 +55,7 @@ class _Resampler:
     """One model's rows in score order. A seed draws the same units for every model of a sample."""
 
     def __init__(self, sample: _Sample, scores: Array) -> None:
-        (self._thresholds, order, slots), rows = sorted_rows(sample.positive, scores), len(scores)
+        (order, last), rows = sorted_rows(sample.positive, scores), len(scores)
         if sample.clusters is None:
             positives_so_far = np.cumsum(sample.positive)
             strata = [0, positives_so_far[-1], rows]
@@ -63,8 +63,9 @@ class _Resampler:
         else:
             strata, units = [0, sample.clusters.max() + 1], sample.clusters
         weights = None if sample.weights is None else sample.weights[order]
-        self._rows = np.array(strata), units.astype(order.dtype)[order], slots, weights
-        self._pos_label = sample.pos_label
+        marks = sample.positive[order] + 2 * last.astype(np.uint8)
+        self._rows = np.array(strata), units.astype(order.dtype)[order], marks, weights
+        self._thresholds, self._pos_label = scores[order[last]], sample.pos_label
 
     def _scratch(self) -> tuple[Array, Array, Array]:
         strata, _, _, weights = self._rows
