@@ -13,7 +13,7 @@ from ._threads import blocks, even_slices, run_tasks, threads_for
 
 SMALL = 20_000  # Up to here, planning buckets costs more than it saves.
 BUCKET_ROWS = 512
-MOST_BUCKETS = 512  # Beyond this the buckets' write positions no longer stay in cache.
+BUCKETS = 256  # A cache line for each then fits the first-level cache.
 CELLS_PER_BUCKET = 6
 CHUNK_ROWS = 1 << 16
 SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
@@ -50,7 +50,9 @@ def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets 
     rows = len(scores)
     if rows <= SMALL:
         return _packed(labels, scores, source)
-    target = max(BUCKET_ROWS, rows // (MOST_BUCKETS if source is None else MOST_BUCKETS // 2))
+    # Each further bucket slows the scatter, which pays only while it spares the sort a split.
+    fine = source is None and rows <= 2 * BUCKETS * sort.LEAF
+    target = max(BUCKET_ROWS, rows // (2 * BUCKETS if fine else BUCKETS))
     step = rows // _SAMPLE_ROWS | 1
     if (sample := _packed(labels[::step], scores[::step], None)) is None:
         return None

@@ -32,6 +32,19 @@ def stack_array(typing: Any, length: Any, dtype: Any) -> Any:
 
 
 @intrinsic
+def prefetch(typing: Any, array: Any, index: Any) -> Any:
+    """Start loading the cache line of `array[index]`. An index past the end is harmless."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
+        operands = [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]  # Read, keep, data.
+        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands)
+
+    return types.void(array, types.intp), generate
+
+
+@intrinsic
 def width_of(typing: Any, array: Any) -> Any:
     """The bits in an element, as a constant: `itemsize` is only known at run time."""
     return types.int64(array), lambda context, *_: context.get_constant(types.int64, array.dtype.bitwidth)

@@ -8,7 +8,7 @@ import numpy as np
 
 from .compiling import In, Out, Word, helper, kernel
 from .keys import key_span, tied
-from .machine import add_product, stack_array
+from .machine import add_product, prefetch, stack_array
 
 BATCH = 2048  # Sums of positions within a batch fit 32 bits, which doubles a vector's lanes.
 LONG_TIE = 6
@@ -105,6 +105,8 @@ def rank_dense(items: In, bounds: In, counts: Out) -> tuple[int, tuple[Word, Wor
         depth_bits = np.uint32(span - _LANE_BITS & 31)
         for start in range(0, len(rows), _ROWS):
             batch = rows[start : start + _ROWS]
+            for row in range(start, start + _ROWS, 16):  # The next bucket arrives while this one is counted.
+                prefetch(rows, len(rows) + row)
             for i in range(len(batch)):
                 offset = np.uint32(word(batch[i] - low))
                 places[i] = (offset << _LANE_BITS & (1 << span) - 1) | offset >> depth_bits

@@ -12,9 +12,10 @@ import numpy as np
 
 from .compiling import In, MaybeIn, MaybeOut, Out, kernel
 from .keys import is_clean, is_lower, item_of, key_of
-from .machine import shift_right, stack_array
+from .machine import prefetch, shift_right, stack_array
 
-_BATCH = 256
+_BATCH = 64
+_AHEAD = 256  # Input is requested this many rows early, so that it arrives while the scalar loops run.
 
 
 @kernel
@@ -23,6 +24,8 @@ def count_cells(scores: In, rulers: In, cells: Out, counts: Out) -> None:
     word, sums = rulers.dtype.type, stack_array(_BATCH, rulers.dtype)
     for start in range(0, len(scores), _BATCH):
         batch, batch_cells = scores[start : start + _BATCH], cells[start : start + _BATCH]
+        for row in range(start + _AHEAD, start + _AHEAD + _BATCH, 8):
+            prefetch(scores, row)
         for ruler in range(len(rulers)):
             first, last, shift = rulers[ruler, 0], rulers[ruler, 1], rulers[ruler, 2]
             for i in range(len(batch)):
@@ -79,6 +82,11 @@ def scatter(
     for start in range(0, len(scores), _BATCH):
         rows = slice(start, start + _BATCH)
         batch, batch_labels, batch_cells = scores[rows], labels[rows], cells[rows]
+        for row in range(start + _AHEAD, start + _AHEAD + _BATCH, 8):
+            prefetch(labels, row)
+            prefetch(scores, row)
+            if source is not None:
+                prefetch(source, row)
         # Places first, then the moves: in one loop, every load would wait to learn where the store before it goes.
         for i in range(len(batch)):
             bucket = bucket_of[batch_cells[i]]
