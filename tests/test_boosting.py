@@ -50,7 +50,9 @@ def lightgbm_native(options, weight):
 def lightgbm_scikit_learn(options, weight):
     metric, model = for_lightgbm.eval_metric(**options), lightgbm.LGBMClassifier(n_estimators=300, **LIGHTGBM)
     stopping = [lightgbm.early_stopping(5, verbose=False)]
-    model.fit(*TRAIN, eval_set=[VALID], eval_sample_weight=[weight], eval_metric=metric, callbacks=stopping)
+    model.fit(
+        *TRAIN, eval_X=VALID[0], eval_y=VALID[1], eval_sample_weight=[weight], eval_metric=metric, callbacks=stopping
+    )
     return (
         model.evals_result_["valid_0"][metric.__name__],
         model.best_iteration_ - 1,

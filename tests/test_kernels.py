@@ -3,19 +3,27 @@
 import math
 from fractions import Fraction
 
+import numba
 import numpy as np
 import pytest
 
 import fastroc
 from fastroc import _ordering, _threads
-from fastroc._kernels import ranks, sort
-from fastroc._kernels.network import BLOCK
+from fastroc._kernels import network, ranks, sort
 
 from . import oracle
 from .samples import SHAPES, assert_same_counts, labels_of, problem, scores_of
 
 FLOATS = [np.float32, np.float64]
-SWITCHES = [sort.TINY, BLOCK, 5 * BLOCK, sort.LEAF, _ordering.SMALL, _ordering.CHUNK_ROWS]
+SWITCHES = [
+    sort.TINY,
+    network.BLOCK,
+    5 * network.BLOCK,
+    sort.LEAF,
+    _ordering.SMALL,
+    _ordering.CHUNK_ROWS,
+    2 * _ordering.CHUNK_ROWS,
+]
 
 
 def check_against_numpy(y, score, weight=None):
@@ -89,6 +97,38 @@ def test_one_tie_of_any_length_anywhere(dtype, length):
         score = np.arange(7200, dtype=dtype)
         score[start : start + length] = start
         check_against_numpy(labels_of(len(score), start), score)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("span", [2, 64, 65, 5000, 2**16, 2**16 + 1, 2**17, 2**17 + 1])
+def test_both_sides_of_the_histograms_limits(dtype, span):
+    for n in (sort.LEAF + 1, 2**17 // ranks.KEYS_PER_ROW - 9, 2**17 // ranks.KEYS_PER_ROW, _ordering.SMALL):
+        steps = np.random.default_rng(n).integers(0, span, n)
+        steps[:2] = 0, span - 1
+        y, score = labels_of(n), (1 + steps * np.finfo(dtype).eps).astype(dtype)
+        # Labels of -1 and 1 go past the lean path, which has no histogram.
+        assert fastroc.roc_auc_score(2 * y - 1, score) == fastroc.threshold_counts(y, score).roc_auc()
+
+
+def test_keys_that_32_bits_cannot_tell_apart():
+    score = np.random.default_rng(0).random(3000)
+    for y in ([1, 0], [0, 1]):
+        score[1] = np.nextafter(score[0], 1)
+        check_against_numpy(np.r_[y, labels_of(2998)], score)
+
+
+def test_the_vector_code_compiles_for_arm():
+    llvm = pytest.importorskip("llvmlite.binding")
+    llvm.initialize_all_targets()
+    llvm.initialize_all_asmprinters()
+    try:
+        machine = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine(codemodel="small")
+    except RuntimeError:
+        pytest.skip("this LLVM has no aarch64 target")
+    compiled = numba.njit("void(uint32[::1], int64)", _nrt=False)(network.sort_words)
+    module = llvm.parse_assembly(compiled.inspect_llvm(compiled.signatures[0]))
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    assert machine.emit_assembly(module).count("umin\tv") > 100
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.uint32, np.int64, np.uint64, np.float16])

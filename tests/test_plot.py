@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from scipy import ndimage
 from sklearn import datasets, linear_model, metrics, svm
 
 import fastroc
@@ -80,7 +81,9 @@ def test_thinning_cannot_be_seen(draw, monkeypatch):
     monkeypatch.setattr(_thinning, "MOST_POINTS", 10**9)
     whole = draw(counts, Figure().subplots())
     assert len(thinned.lines[0].get_xdata()) < 12_500 < len(whole.lines[0].get_xdata())
-    assert (np.abs(pixels(thinned) - pixels(whole)).max(axis=2) > 100).mean() < 1e-4
+    inks = [255 - pixels(ax).min(axis=2) for ax in (thinned, whole)]
+    for ink, other in (inks, inks[::-1]):  # Only anti-aliasing differs: each has ink within a pixel of the other's.
+        assert (ndimage.maximum_filter(other, 3)[ink > 100] > 100).all()
 
 
 def test_thinning_keeps_spikes():

@@ -70,6 +70,7 @@ def parse(argv: Sequence[str] | None) -> argparse.Namespace:
     add("--quote", metavar="CHARACTER", help="the quotation mark")
     add("--skip", type=int, metavar="LINES", help="lines above the header")
     add("--comment", metavar="CHARACTER", help="ignore lines that start with this")
+    add("--lenient", action="store_false", default=None, help="accept mixed line ends, stray quotes and extra fields")
     add("--decimal", choices=[".", ","], default=".", metavar="MARK", help="'.' or ','")
     add("--encoding", type=str.lower, choices=["utf-8", "utf-16", "latin-1"], help="the text's encoding")
 

@@ -73,6 +73,7 @@ class _Reader:
     def _load(self) -> None:
         columns = ", ".join(f"{self._cell(name)} AS {alias}" for name, alias in self._alias.items())
         self._source.execute(f"CREATE TEMP TABLE rows AS SELECT {columns} FROM {{}}")
+        self._source.check_rejects()
         if self._first_missing():  # Only now are the other columns read, to tell empty rows from incomplete ones.
             empty = " AND ".join(f"{self._cell(name)} IS NULL" for name in self._source.types)
             self._source.execute(f"CREATE OR REPLACE TEMP TABLE rows AS SELECT {columns}, {empty} AS blank FROM {{}}")
@@ -157,7 +158,7 @@ class _Reader:
             raise ValueError(f"{column} holds {' and '.join(shown)}. Name the positive one with --pos-label.")
         if wanted not in names:
             raise ValueError(
-                f"--pos-label is {self._options.pos_label!r}, but {column.lower()} holds {' and '.join(shown)}."
+                f"--pos-label is {self._options.pos_label!r}, but {self._label!r} holds {' and '.join(shown)}."
             )
         rows = [first - 1 for spelling, _, first in found if self._meaning(spelling) == wanted]
         for row in rows:  # Held in variables, the spellings keep their type and never become SQL.

@@ -15,6 +15,16 @@ import duckdb
 _FORMATS = {".parquet": "parquet", ".pq": "parquet", ".jsonl": "json", ".ndjson": "json", ".json": "json"}
 _COMPRESSIONS = {".gz": "gzip", ".zst": "zstd"}
 _LAYOUT_FLAGS = "If the file has title lines or an unusual separator, pass --skip or --delimiter."
+_ENCODING = "is not in the expected encoding, or is not text. Pass --encoding latin-1 or --encoding utf-16."
+_REJECTIONS = {
+    "MISSING COLUMNS": "has too few fields. Remove it if it is a totals row or a note, or pass --comment.",
+    "TOO MANY COLUMNS": "has too many fields. Quote values that hold the separator, or pass --delimiter or --skip.",
+    "UNQUOTED VALUE": "has a quotation mark that does not close. Mend it, or pass --quote ''.",
+    "INVALID ENCODING": _ENCODING,
+}
+_CSV_OPTIONS = {"delimiter": "delim", "lenient": "strict_mode"} | {
+    name: name for name in ("quote", "skip", "comment", "encoding")
+}
 
 
 def connect() -> Any:
@@ -62,23 +72,51 @@ class Source:
         if len(formats) > 1:
             raise ValueError(f"The files mix the formats {' and '.join(sorted(formats))}. Pass files of one format.")
         self.format, self._connection = formats.pop(), connection
+        self._files = [glob.escape(file) for file in files]
+        given = {option: getattr(options, flag) for flag, option in _CSV_OPTIONS.items()}
+        given = {option: value for option, value in given.items() if value is not None}
         self._settings: dict[str, Any] = {"union_by_name": len(files) > 1}
-        flags = {name: getattr(options, name) for name in ("delimiter", "quote", "skip", "comment", "encoding")}
-        given = {"delim" if name == "delimiter" else name: value for name, value in flags.items() if value is not None}
         if self.format == "csv":
-            # A guessed comment mark would drop rows, and a type guessed from the first rows would round later ones.
-            self._settings |= {"header": True, "all_varchar": True, "comment": ""} | given
+            # A guessed comment mark would drop rows, and a guessed type or quote would misread rows past the sample.
+            self._settings = {"header": True, "all_varchar": True, "comment": "", "quote": '"', "escape": '"'} | given
+            # Lines that do not fit are set aside, for `check_rejects` to pass if they are empty and refuse if not.
+            self._settings = {"skip": self._title_lines(), "store_rejects": True} | self._settings
         elif given:
-            raise ValueError(f"--delimiter, --quote, --skip, --comment and --encoding are for CSV, not {self.format}.")
+            raise ValueError(f"{', '.join(f'--{flag}' for flag in _CSV_OPTIONS)} are for CSV, not {self.format}.")
         elif self.format == "json":
             self._settings |= {"sample_size": -1, "records": "true"}
-        self._files = [glob.escape(file) for file in files]
         self.types = {row[0]: row[1] for row in self.execute("DESCRIBE SELECT * FROM {}").fetchall()}
+
+    def _title_lines(self) -> int:
+        """DuckDB finds title lines, and a wrong encoding, only while it sets no line aside."""
+        query = f"SELECT SkipRows FROM sniff_csv($file, {self._bound(self._settings)})"
+        try:
+            return self._connection.execute(query, self._settings | {"file": self._files[0]}).fetchone()[0]
+        except duckdb.InvalidInputException as error:
+            if "sniffing" not in str(error):
+                raise
+            return 0  # The lines are uneven, and reading them will say which.
+
+    @staticmethod
+    def _bound(settings: dict[str, Any]) -> str:
+        return ", ".join(f"{name} = ${name}" for name in settings)
+
+    def check_rejects(self) -> None:
+        """Refuse the first line that did not fit the header, unless it holds only spaces and separators."""
+        query = """
+            SELECT file_path, line, error_type::VARCHAR, csv_line
+            FROM reject_errors JOIN reject_scans USING (scan_id, file_id)
+            WHERE trim(csv_line, delimiter || quote || ' \t\r\n') != '' ORDER BY file_path, line LIMIT 1
+        """
+        if self.format == "csv" and (rejected := self._connection.execute(query).fetchone()):
+            file, line, kind, text = rejected
+            cause = _REJECTIONS.get(kind, f"cannot be read ({kind.lower()}).")
+            raise ValueError(f"Line {line:,} of {Path(file).name}, {text.strip()[:60]!r}, {cause}")
 
     def execute(self, query: str, **overrides: Any) -> Any:
         """Run a query, with the table in place of the `{}` at its end."""
         settings = self._settings | overrides
-        table = f"read_{self.format}($files, {', '.join(f'{name} = ${name}' for name in settings)})"
+        table = f"read_{self.format}($files, {self._bound(settings)})"
         return self._connection.execute(query.removesuffix("{}") + table, settings | {"files": self._files})
 
     def column(self, wanted: str, flag: str) -> str:
@@ -86,7 +124,7 @@ class Source:
         matches = [name for name in self.types if _fold(name) == _fold(wanted)]
         if not matches:
             names = ", ".join(repr(name[:60]) for name in self.types)
-            hint = f" {_LAYOUT_FLAGS} Rows of uneven length can hide the header too." * (self.format == "csv")
+            hint = f" {_LAYOUT_FLAGS}" * (self.format == "csv")
             raise ValueError(f"{flag}: there is no column {wanted!r}. The columns are {names}.{hint}")
         if len(matches) > 1 or self._is_repeated(matches[0]):
             raise ValueError(f"{flag}: more than one column is called {wanted!r}. Rename one of them.")
@@ -113,12 +151,12 @@ def _fold(name: str) -> str:
 def explain(error: Exception) -> str:
     """DuckDB's message of many lines as its cause, and the flag of ours that may mend it."""
     message = str(error)
-    if re.search("unicode|utf-?8|encod", message.split("Possible")[0].split("file =")[0], re.IGNORECASE):
-        return "The file is not in the expected encoding, or is not text. Pass --encoding latin-1 or --encoding utf-16."
     if "sniffing" in message:
         return (
-            "The file does not parse as one table: it may be damaged, or have a row with too few or too many fields, "
-            f"such as a totals row. {_LAYOUT_FLAGS}"
+            "The file does not parse as one table. It may be damaged, have a stray quotation mark (pass --quote '') or "
+            f"mix kinds of line ends (pass --lenient). {_LAYOUT_FLAGS}"
         )
+    if re.search("Invalid unicode|not (utf|latin)-\\d+ encoded", message):
+        return f"The file {_ENCODING}"
     cause = re.split(r"\n\s*(?:Possible|LINE \d|Try |file =)", message)[0]
     return f"The file cannot be read. {cause[:400]}" + f" {_LAYOUT_FLAGS}" * ("CSV" in cause)
