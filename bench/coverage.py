@@ -9,7 +9,15 @@ import fastroc
 from .tables import print_table
 
 ROWS, TRIALS, RESAMPLES, CLUSTERS = 5000, 2000, 1000, 200
-TRUE_AUC = NormalDist().cdf(1 / 2**0.5)  # Each class's scores are normal with variance 1, and their means 1 apart.
+NORMAL = NormalDist()
+# Each class's scores are normal with variance 1, and their means are 1 apart.
+TRUE_AUC, TRUE_KS = NORMAL.cdf(1 / 2**0.5), 2 * NORMAL.cdf(0.5) - 1
+_SCORES = [NORMAL.inv_cdf(share) + 1 for share in (np.arange(100_000) + 0.5) / 100_000]
+_RECALL, _FPR = (np.array([NORMAL.cdf(mean - score) for score in _SCORES]) for mean in (1, 0))
+
+
+def true_average_precision(prevalence):
+    return np.mean(prevalence * _RECALL / (prevalence * _RECALL + (1 - prevalence) * _FPR))
 
 
 def independent(rng, prevalence):
@@ -26,11 +34,14 @@ def clustered(rng):
 
 def covered(rng, y, model, cluster):
     a, b = model(), model()
+    # Resampling within classes takes the sample's prevalence as given, and resampling clusters does not.
+    precision = true_average_precision(y.mean() if cluster is None else 0.5)
     results = [
         (fastroc.roc_auc_ci(y, a, cluster=cluster), TRUE_AUC),
-        (fastroc.bootstrap_ci(y, a, n_resamples=RESAMPLES, cluster=cluster, seed=rng), TRUE_AUC),
         (fastroc.delong_test(y, a, b, cluster=cluster), 0),
     ]
+    for metric, truth in {"roc_auc": TRUE_AUC, "average_precision": precision, "ks": TRUE_KS}.items():
+        results.append((fastroc.bootstrap_ci(y, a, metric, n_resamples=RESAMPLES, cluster=cluster, seed=rng), truth))
     return [result.low <= truth <= result.high for result, truth in results]
 
 
@@ -46,7 +57,7 @@ def main():
         rng = np.random.default_rng(0)
         shares = np.mean([covered(rng, *design(rng)) for _ in range(TRIALS)], axis=0)
         rows.append([name, *(f"{share:.1%}" for share in shares)])
-    print_table(["data", "`roc_auc_ci`", "`bootstrap_ci`", "`delong_test`"], rows)
+    print_table(["data", "`roc_auc_ci`", "`delong_test`", "bootstrap AUC", "bootstrap AP", "bootstrap KS"], rows)
 
 
 if __name__ == "__main__":

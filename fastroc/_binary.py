@@ -9,7 +9,7 @@ from . import _device, _ordering
 from ._areas import auc_of_ranks
 from ._inputs.arrays import as_column
 from ._inputs.labels import as_label, mark_positives
-from ._inputs.values import are_plain, as_weights, check_finite, check_numeric, check_rows
+from ._inputs.values import are_plain, as_weights, check_finite, check_numeric, check_rows, kernels_read
 from ._kernels import keys, ranks, sort
 from ._kernels.compiling import Array, readable
 from ._tallies import HostRows, orderable
@@ -30,7 +30,7 @@ def order(
     check_rows(labels, check_numeric(scores, "y_score"), "y_score")
     weights = as_weights(sample_weight, labels)
     # Kernels notice bad values as they go, so the usual input needs no pass of its own to be checked.
-    if pos_label in (None, 1) and labels.dtype.char not in "OUg" and scores.dtype.char != "g":
+    if pos_label in (None, 1) and kernels_read(labels) and kernels_read(scores):
         ordered, scale = orderable(scores)
         if buckets := _ordering.into_buckets(labels, ordered, weights):
             return HostRows(buckets, scale)

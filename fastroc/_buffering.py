@@ -127,7 +127,8 @@ class Buffered(Stored, Generic[Counts]):
             total._ignore_label = other._ignore_label
         if total._max_bytes != self._max_bytes:
             total._flush()
-            total._include(total._nothing())
+            if total._parts:
+                total._include(total._nothing())
         for counts in other._parts:
             total._include(counts)
         for batch in other._batches:

@@ -124,12 +124,9 @@ def _check_version(version: int, source: str) -> None:
 
 
 def _is_sound(table: Table) -> bool:
-    """Kernels trust a table's shape, and results its order."""
     thresholds, tp, fp = table
     return bool(
-        thresholds.shape == tp.shape == fp.shape == (len(tp),)
-        and thresholds.dtype.kind in "biuf"
-        and tp.dtype == fp.dtype in (np.int64, np.float64)
+        table.is_well_shaped()
         and all(np.isfinite(column).all() for column in table)
         and (thresholds[1:] < thresholds[:-1]).all()
         and all((np.diff(column, prepend=0) >= 0).all() for column in (tp, fp))

@@ -19,6 +19,14 @@ class Table(NamedTuple):
     tp: Array
     fp: Array
 
+    def is_well_shaped(self) -> bool:
+        """Kernels trust this much, and would read out of bounds without it."""
+        return (
+            all(isinstance(column, np.ndarray) and column.shape == (len(self.tp),) for column in self)
+            and self.thresholds.dtype.kind in "biuf"
+            and self.tp.dtype == self.fp.dtype in (np.int64, np.float64)
+        )
+
     @property
     def positives(self) -> Any:
         return self.tp[-1].item() if len(self.tp) else 0
@@ -95,19 +103,20 @@ class HostRows(NamedTuple):
     scale: Scale
 
     def table(self) -> Table:
-        return self.table_of(*sort_into_stretches(self.buckets, keep_scores=True))
-
-    def table_of(self, stretches: list[Stretch], total: Array) -> Table:
+        stretches, total = sort_into_stretches(self.buckets, keep_scores=True)
         size = stretches[-1].stop if stretches else 0
         thresholds, tp, fp = (np.empty(size, dtype) for dtype in (self.scale.ordered, total.dtype, total.dtype))
+        # Weights add up in one sequence, to round as scikit-learn's do: which points a curve drops depends on it.
+        in_turn = total.dtype.kind == "f"
 
         def fill(stretch: Stretch) -> None:
             chunk, rows = stretch.chunk, slice(stretch.start, stretch.stop)
             distinct = np.empty(stretch.stop - stretch.start, chunk.items.dtype)
-            tally.tabulate(chunk.items, stretch.weights, stretch.before, distinct, tp[rows], fp[rows])
+            before = np.array((tp[rows.start - 1], fp[rows.start - 1])) if in_turn and rows.start else stretch.before
+            tally.tabulate(chunk.items, stretch.weights, before, distinct, tp[rows], fp[rows])
             keys.unpack(distinct, chunk.lower, thresholds[rows])
 
-        run_tasks(fill, stretches, self.buckets.threads)
+        run_tasks(fill, stretches, 1 if in_turn else self.buckets.threads)
         return Table(self.scale.restore(thresholds), tp, fp)
 
     def roc_auc(self, max_fpr: float) -> float:

@@ -1,12 +1,12 @@
 """Compile ahead of the first call."""
 
+import itertools
 from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _ordering
-from ._kernels.machine import slice_of
 from .compat.curves import roc_curve
 from .compat.fscores import f1_score
 from .compat.ranking import average_precision_score, roc_auc_score
@@ -33,14 +33,13 @@ def warmup(score_dtypes: Iterable[DTypeLike] = ("float32", "float64"), *, weight
     """
     rows = np.arange(2 * _ordering.SMALL)
     for dtype in [score_dtypes] if isinstance(score_dtypes, str | type | np.dtype) else score_dtypes:
-        for weights in (None, np.ones(len(rows)))[: 1 + weighted]:
-            for labels in (rows % 2, rows % 2 == 1):
-                for size in (8, len(rows)):
-                    y, scores, part = labels[:size], rows[:size].astype(dtype), slice_of(weights, 0, size)
-                    for metric in (roc_auc_score, average_precision_score, roc_curve):
-                        metric(y, scores, sample_weight=part)
-                f1_score(labels, labels, sample_weight=weights)
+        for weights, labels in itertools.product((None, np.ones(len(rows)))[: 1 + weighted], (rows % 2, rows % 2 == 1)):
+            scores = (rows % 3).astype(dtype)  # So many ties also reach the histogram that stands in for a sort.
+            for metric in (roc_auc_score, average_precision_score, roc_curve):
+                metric(labels, scores, sample_weight=weights)
+            f1_score(labels, labels, sample_weight=weights)
             accumulator = Accumulator()
-            accumulator.update(y, scores, weights)
+            accumulator.update(labels, scores, weights)
             counts = accumulator.compute() + accumulator.compute()
-            counts.roc_auc(), counts.roc_auc(max_fpr=0.5), counts.ks()
+            counts.roc_auc(), counts.roc_auc(max_fpr=0.5), counts.average_precision(), counts.ks()
+        roc_auc_score(rows[:8] % 2, scores[:8])

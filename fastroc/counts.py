@@ -58,6 +58,8 @@ class ThresholdCounts(Rates, Stored):
     _dropped_bits: int = 0
 
     def __post_init__(self) -> None:
+        if not self._table.is_well_shaped():
+            raise ValueError("These are not the columns of a table of counts. Make counts with threshold_counts.")
         for column in self._table:
             column.flags.writeable = False
 

@@ -42,7 +42,7 @@ def grouped_roc_auc(
     y_true, y_score, sample_weight, pos_label
         As in `threshold_counts`.
     groups : array-like of shape (n,)
-        Each row's group, as a number or a string. Rows may come in any order.
+        Each row's group, as a number, a string or a date. Rows may come in any order.
     weighting : {"size", "uniform", "positives"}
         What a group counts for in the mean: its rows, 1, or its positive rows. Rows count by their weight.
 

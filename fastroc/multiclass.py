@@ -151,6 +151,16 @@ class ClassCounts(Mapping[Any, ThresholdCounts], Stored):
         return float(np.average(values[defined], weights=weights[defined]))
 
 
+def warn_if_labels_may_start_at_one(counts: ClassCounts) -> None:
+    """For labels that were taken to be column numbers."""
+    if list(counts) == list(range(len(counts))) and counts[0].positives == 0 < counts[0].negatives:
+        warn(
+            "Label 0 never occurs, and labels were taken to be column numbers. If they start at 1, every class has "
+            "the wrong column. Name the class of each column with labels.",
+            UserWarning,
+        )
+
+
 def class_counts(
     y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None, labels: ArrayLike | None = None
 ) -> ClassCounts:
@@ -181,4 +191,7 @@ def class_counts(
     """
     columns = as_columns(y_true, y_score, sample_weight, labels, numbered=True)
     tables = zip(columns.by_class().tables(), columns.classes.tolist(), strict=True)
-    return ClassCounts(ThresholdCounts(*table, label) for table, label in tables)
+    counts = ClassCounts(ThresholdCounts(*table, label) for table, label in tables)
+    if labels is None and columns.codes is not None:
+        warn_if_labels_may_start_at_one(counts)
+    return counts

@@ -83,6 +83,8 @@ def best(
     if not callable(objective):
         check_choice(objective, rates.RATE_NAMES, "objective")
 
+    slack = 0 if table.tp.dtype.kind == "i" else 1e-12  # Sums of weights round, which must not decide a tie or a limit.
+
     def best_among(rows: slice) -> tuple[Any, int] | None:
         """Candidate 0 flags nobody, and candidate `i` the table's first `i` rows."""
         columns = zip((np.inf, 0, 0), table, strict=True)
@@ -95,11 +97,11 @@ def best(
         feasible = ~np.isnan(values)
         for name, limit in bounds.items():
             rate = getattr(candidates, name[4:])
-            feasible &= rate >= limit if name.startswith("min_") else rate <= limit
+            feasible &= rate >= limit * (1 - slack) if name.startswith("min_") else rate <= limit * (1 + slack)
         if not feasible.any():
             return None
         top = values[feasible].max()
-        return top, rows.start + int(np.argmax(feasible & (values == top)))
+        return top, rows.start + int(np.argmax(feasible & _reaches(values, top, slack)))
 
     # A caller's function sees all candidates at once. A named rate goes block by block, and so stays in cache.
     size = len(table.tp) + 1
@@ -107,9 +109,14 @@ def best(
     if not winners:
         lacks_class("The best threshold", table.positives, table.negatives)
         return None
-    row = max(winners, key=lambda winner: winner[0])[1]
+    top = max(value for value, _ in winners)
+    row = next(row for value, row in winners if _reaches(value, top, slack))
     # The score keeps its own dtype, so that comparing the caller's array with it repeats these counts.
     return _flagging(table, np.array(row), table.thresholds[row - 1] if row else math.inf)
+
+
+def _reaches(values: Any, top: Any, slack: float) -> Any:
+    return np.isclose(values, top, rtol=slack, atol=0) if slack else values == top
 
 
 def _values(objective: str | Callable[[OperatingPoint], Any], candidates: OperatingPoint) -> Array:

@@ -1,5 +1,6 @@
 """Accumulators: the counts of a stream of batches, equal to those of one call on all the rows."""
 
+import math
 from typing import Any, Self
 
 import numpy as np
@@ -17,7 +18,7 @@ from ._merging import EMPTY
 from ._storage import Settings
 from ._tallies import Table
 from .counts import ThresholdCounts
-from .multiclass import ClassCounts
+from .multiclass import ClassCounts, warn_if_labels_may_start_at_one
 
 
 class Accumulator(Buffered[ThresholdCounts]):
@@ -224,7 +225,12 @@ class ClassAccumulator(Buffered[ClassCounts]):
         >>> fastroc.ClassAccumulator(labels=["cat", "dog"]).compute()
         <ClassCounts: 2 classes, {'cat', 'dog'}>
         """
-        return self._computed()
+        counts = self._computed()
+        positives = sum(each.positives for each in counts.values())
+        # Positives that add up to the rows mean one label a row. A single batch could not tell that 0 never occurs.
+        if self._labels is None and positives and math.isclose(positives, self._total_weight):
+            warn_if_labels_may_start_at_one(counts)
+        return counts
 
     def reset(self) -> None:
         """Forget all rows, and keep the settings.

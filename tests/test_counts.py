@@ -137,3 +137,16 @@ def test_counts_are_immutable_and_summarise_themselves():
         counts.tp = None
     assert len(repr(counts)) < 150
     assert f"{counts.roc_auc():.4f}" in repr(counts)
+
+
+@pytest.mark.usefixtures("both_scales")
+@pytest.mark.parametrize("scale", [1, 0.1, 1 / 3, 1e-7])
+def test_scaling_the_weights_does_not_move_the_best_threshold(scale):
+    score, weight = -np.arange(20.0), np.full(20, scale)
+    assert fastroc.threshold_counts([0, 1] * 10, score, weight).best("recall", max_fpr=0.3).threshold == -5
+    assert fastroc.threshold_counts([1, 0] * 10, score, weight).best("youden").threshold == 0
+
+
+def test_columns_of_unequal_length_make_no_counts():
+    with pytest.raises(ValueError, match="threshold_counts"):
+        fastroc.ThresholdCounts(np.array([0.9, 0.5]), np.array([1, 2]), np.array([1]))

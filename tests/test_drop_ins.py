@@ -192,3 +192,16 @@ def test_as_scorers_in_worker_processes():
         folds = model_selection.cross_val_score(model, X, y, scoring=scoring["auc"])
         results.append((folds, *(search.cv_results_[f"mean_test_{name}"] for name in scoring)))
     assert_same_result(*results)
+
+
+@pytest.mark.parametrize("n", [50, 1000, 250_000])
+def test_class_weights_drop_the_same_points(n):
+    rng = np.random.default_rng(0)
+    y = rng.integers(0, 2, n)
+    check("roc_curve", y, rng.normal(size=n), sample_weight=np.where(y, 0.7, 0.3))
+
+
+def test_no_true_positive_at_all():
+    check("f1_score", ["a", "a"], ["a", "a"])
+    check("multilabel_confusion_matrix", [0, 1], [1, 0])
+    check("precision_recall_fscore_support", [0, 1], [1, 0])

@@ -1,5 +1,6 @@
 import decimal
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -145,7 +146,7 @@ def replaced(values, value):
         (S, Y, None, "swapped"),
         (S, NAMES, None, "swapped"),
         ([], [], None, "empty"),
-        (1, 0.5, None, "single int"),
+        (1, 0.5, None, "is a single"),
         (Y, S, replaced([1] * 6, -1), "sample_weight holds -1.0 at row 2"),
         (Y, S, replaced([1] * 6, np.inf), "sample_weight holds inf at row 2"),
         (Y, S, [0] * 6, "zero in every row"),
@@ -181,3 +182,26 @@ def test_warnings_point_at_the_caller():
     with pytest.warns(fastroc.UndefinedMetricWarning) as caught:
         assert np.isnan(fastroc.threshold_counts([1, 1], [0.2, 0.4]).gini())
     assert caught[0].filename == __file__
+
+
+def test_masks_inside_other_containers():
+    masked = np.ma.array([0.2, 0.8], mask=[1, 0])
+    for y, score in (([1, 0], da.from_array(masked)), ([[1, 0], [0, 1]], [[0.9, 0.1], masked])):
+        with pytest.raises(ValueError, match="masked"):
+            fastroc.roc_auc_score(y, score)
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame, pa.table])
+def test_frames_do_not_round_large_integers(frame):
+    assert fastroc.roc_auc_score(np.eye(2), frame({"a": [7, 6], "b": [0.1, 0.9]})) == 1
+    with pytest.raises(ValueError, match="integers past"):
+        fastroc.roc_auc_score(np.eye(2), frame({"a": [2**60 + 1, 2**60], "b": [0.1, 0.9]}))
+
+
+def test_the_lean_path_takes_no_label_dtype_that_the_gate_would_not():
+    assert fastroc.roc_auc_score(np.array(NAMES, "T"), np.array(S)) == 2 / 3
+    for dtype, error in (("S1", TypeError), ("M8[D]", ValueError), (complex, ValueError)):
+        with pytest.raises(error, match="y_true"):
+            fastroc.roc_auc_score(np.array(Y).astype(dtype), np.array(S))
+    with pytest.raises(ValueError, match="too large"):
+        fastroc.roc_auc_score([0, 1], [0, 10**400])

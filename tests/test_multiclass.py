@@ -70,3 +70,18 @@ def test_grouped_auc_without_a_usable_group():
         assert np.isnan(fastroc.grouped_roc_auc([0, 1], [0.1, 0.2], [1, 2]).mean)
     with pytest.raises(ValueError, match="groups holds NaN at row 1"):
         fastroc.grouped_roc_auc([0, 1], [0.1, 0.2], [1, np.nan])
+
+
+def test_labels_that_may_start_at_one_get_a_warning():
+    y, scores, accumulator = [1, 2], np.eye(3)[:2], fastroc.ClassAccumulator()
+    accumulator.update(y, scores)
+    for compute in (lambda: fastroc.class_counts(y, scores), accumulator.compute):
+        with pytest.warns(UserWarning, match="If they start at 1"):
+            compute()
+    assert fastroc.class_counts(y, scores, labels=[1, 2, 3]).roc_auc(undefined="skip") == 1
+
+
+def test_days_as_groups():
+    days = np.array(["2024-05-02", "2024-05-01"] * 2, "M8[D]")
+    result = fastroc.grouped_roc_auc([1, 1, 0, 0], [0.9, 0.1, 0.5, 0.5], days)
+    assert dict(zip(result.groups, result.values, strict=True)) == {days[0]: 1, days[1]: 0}

@@ -195,3 +195,8 @@ def test_classes_share_a_cap():
     assert low < fastroc.roc_auc_score(y == 1, scores[:, 1]) < high
     with pytest.raises(ValueError, match="4 classes need at least 4096"):
         fastroc.ClassAccumulator(max_bytes=2048).update(y, scores)
+
+
+def test_empty_class_accumulators_keep_their_classes():
+    make = fastroc.ClassAccumulator
+    assert list((make() + make(max_bytes=4096) + make(labels=[0, 1])).compute()) == [0, 1]

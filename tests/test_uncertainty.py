@@ -125,13 +125,14 @@ def test_the_bootstrap_agrees_with_delong_and_with_plain_resampling():
     assert fastroc.bootstrap_ci(y, a, "average_precision", seed=0).standard_error == pytest.approx(spread, rel=0.15)
 
 
-def test_the_band_is_the_interval_of_the_curve_at_each_point():
+def test_the_band_is_the_percentiles_of_the_curve_at_each_point():
     y, score, _ = problem(0, 300)
     band = fastroc.roc_band(y, score, n_resamples=200, seed=0)
+    curves = []
+    fastroc.bootstrap_ci(y, score, lambda c: curves.append(c.roc_curve()[:2]) or len(curves), n_resamples=200, seed=0)
     for point in (7, 101):
-        height = lambda c, at=band.fpr[point]: np.interp(at, *c.roc_curve()[:2])  # noqa: E731
-        interval = fastroc.bootstrap_ci(y, score, height, n_resamples=200, seed=0)
-        assert (band.low[point], band.high[point]) == pytest.approx(interval[1:3])
+        heights = [np.interp(band.fpr[point], *curve) for curve in curves[1:]]
+        assert [band.low[point], band.high[point]] == pytest.approx(np.quantile(heights, [0.025, 0.975]))
     assert band.low[-1] == band.high[-1] == 1
 
 
@@ -148,3 +149,18 @@ def test_ctrl_c_stops_a_bootstrap_of_hours():
         except KeyboardInterrupt:
             print("stopped")
     """)
+
+
+def test_clusters_that_are_all_alike_have_zero_variance():
+    rows = np.tile(np.arange(13), 3)
+    with pytest.warns(Undefined, match="variance is zero"):
+        assert np.isnan(fastroc.delong_test(rows % 2, np.sin(rows), np.cos(rows), cluster=np.arange(39) // 13).pvalue)
+
+
+def test_the_interval_is_bias_corrected():
+    (y, score, _), values = problem(0, 300), []
+    interval = fastroc.bootstrap_ci(y, score, lambda counts: values.append(counts.ks()) or values[-1], seed=0)
+    bias = stats.norm.ppf(stats.percentileofscore(values[1:], interval.estimate, "mean") / 100)
+    assert bias < -0.1
+    expected = np.quantile(values[1:], stats.norm.cdf(stats.norm.interval(0.95, 2 * bias)))
+    assert interval[1:3] == pytest.approx(expected, abs=1e-3)

@@ -35,7 +35,7 @@ def is_sparse(value: Any) -> bool:
     return hasattr(value, "tocsr")
 
 
-def as_array(value: Any, name: str, *, allow_scalar: bool = False) -> Array:
+def as_array(value: Any, name: str, *, allow_scalar: bool = False, kinds: str = "biufU") -> Array:
     """Any container as an array of numbers or of strings, with no entry masked or null. NaN is left in."""
     array = value if type(value) is np.ndarray else _convert(value, name)
     kind = array.dtype.kind
@@ -43,7 +43,7 @@ def as_array(value: Any, name: str, *, allow_scalar: bool = False) -> Array:
         array = array.reshape(1)
     elif array.ndim == 0:
         raise ValueError(f"{name} must be an array or a list, but it is a single {type(value).__name__}.")
-    if kind in "biufU":
+    if kind in kinds:
         return array
     if kind in "OT":
         return _unbox(array.astype(object, copy=False), name)
@@ -67,11 +67,10 @@ def _convert(value: Any, name: str) -> Array:
     if is_sparse(value):
         raise TypeError(f"{name} is sparse, which only multilabel indicators may be. Convert it with .toarray().")
     # Conversion can lose a mask, or turn a null into a valid label, so both are read from the original.
-    if isinstance(value, np.ma.MaskedArray):
-        _refuse_missing(np.ma.getmaskarray(value), name, "masked")
-    elif hasattr(type(value), "itercolumns"):
-        return np.column_stack([as_array(column, name) for column in value.itercolumns()])
-    elif hasattr(type(value), "is_null"):
+    if hasattr(type(value), "itercolumns"):
+        columns = [as_array(column, name) for column in value.itercolumns()]
+        return _check_common_dtype(np.column_stack(columns), value.schema.types, name)
+    if hasattr(type(value), "is_null"):
         if value.null_count() if callable(value.null_count) else value.null_count:
             _refuse_missing(np.asarray(value.is_null()), name, "null")
     elif hasattr(type(value), "isna"):
@@ -82,11 +81,25 @@ def _convert(value: Any, name: str) -> Array:
             return np.from_dlpack(value, device="cpu")
         if not hasattr(value, "__array__"):
             return np.from_dlpack(value)
-    return np.asarray(value)
+    array = np.asanyarray(value.compute() if hasattr(value, "__dask_graph__") else value)
+    if isinstance(array, np.ma.MaskedArray):
+        _refuse_missing(np.ma.getmaskarray(array), name, "masked")
+    return _check_common_dtype(np.asarray(array), getattr(value, "dtypes", ()) if array.ndim == 2 else (), name)
+
+
+def _check_common_dtype(matrix: Array, column_dtypes: Any, name: str) -> Array:
+    """A frame of integer and float columns arrives as floats, which can tie large integers."""
+    for column, dtype in enumerate(column_dtypes if matrix.dtype.kind == "f" else ()):
+        if "int" in str(dtype).lower() and (np.abs(matrix[:, column]) >= np.float64(2**53)).any():
+            raise ValueError(
+                f"{name} mixes floats with integers past 2**53, in column {column}. Rank that column first."
+            )
+    return matrix
 
 
 def _convert_list(values: list[Any] | tuple[Any, ...], name: str) -> Array:
-    if values and (is_tensor(values[0]) or isinstance(values[0], np.ma.MaskedArray)):
+    careful = getattr(sys.modules.get("torch"), "Tensor", ()), np.ma.MaskedArray
+    if any(issubclass(kind, careful) for kind in set(map(type, values))):
         values = [_convert(value, name) for value in values]
     try:
         array = np.asarray(values)
@@ -112,15 +125,18 @@ def _unbox(objects: Array, name: str) -> Array:
         for dtype in (np.int64, np.uint64):
             if np.iinfo(dtype).min <= min(values) and max(values) <= np.iinfo(dtype).max:
                 return objects.astype(dtype)
-    floats = objects.astype(np.float64)
+    try:
+        floats = objects.astype(np.float64)
+    except OverflowError as error:
+        raise ValueError(f"{name} holds an integer too large for float64. Rank the values first.") from error
     if np.isfinite(floats).all() and len(set(values)) > len(set(floats.ravel().tolist())):
         raise ValueError(f"{name} holds different numbers that are equal as float64. Rank or round them first.")
     return floats
 
 
-def as_column(value: Any, name: str) -> Array:
+def as_column(value: Any, name: str, kinds: str = "biufU") -> Array:
     """One value for each row. A single column counts as that."""
-    array = as_array(value, name)
+    array = as_array(value, name, kinds=kinds)
     if array.ndim == 1:
         return array
     if array.shape[1:] != (1,):

@@ -109,8 +109,8 @@ def class_batch(
         if ignored.all():
             return None
         labels = np.where(ignored, labels.flat[np.argmin(ignored)], labels)
-        if weights is not None and ignored.ndim == 1:
-            weights = np.where(ignored, weights.dtype.type(), weights)
+        if weights is not None:
+            weights = np.where(ignored.reshape(len(ignored), -1).all(axis=1), weights.dtype.type(), weights)
     if labels.ndim == 2:
         positive, classes = as_indicators(labels, "y_true"), np.arange(columns) if classes is None else classes
     else:

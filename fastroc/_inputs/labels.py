@@ -166,6 +166,8 @@ def as_indicators(matrix: Any, name: str) -> Any:
 
 def as_groups(groups: Any, labels: Array, name: str) -> tuple[Array, Array]:
     """The distinct groups, ascending, and each row's position among them."""
-    column = as_column(groups, name)
+    column = as_column(groups, name, "biufUMm")
     check_rows(labels, column, name)
+    if column.dtype.kind in "Mm" and np.isnat(column).any():
+        refuse_first(np.isnat(column), None, name, "Drop those rows, or give them a group.")
     return encode(column if is_text(column) else check_finite(column, name))

@@ -65,9 +65,13 @@ def check_shapes(labels: Any, other: Any, name: str) -> None:
         )
 
 
+def kernels_read(array: Array) -> bool:
+    return array.dtype.char in "?bBhHiIlLqQefd"
+
+
 def are_plain(labels: Array, scores: Array) -> bool:
     """Whether these are the usual dtypes, whose values kernels can check as they go."""
-    return labels.dtype.char not in "OUg" and scores.dtype.char in "fd" and scores.dtype.isnative
+    return kernels_read(labels) and scores.dtype.char in "fd" and scores.dtype.isnative
 
 
 def check_numeric(values: Array, name: str) -> Array:

@@ -14,7 +14,6 @@ from numba.extending import intrinsic
 from .compiling import Out, helper
 
 BLOCK = 64  # Eight 256-bit registers, which leaves AVX2 the other eight to work in.
-_HALF = BLOCK // 2
 _WORD = ir.IntType(32)
 
 

@@ -78,7 +78,7 @@ def resample_metric(
     fp: Out,
     values: Out,
 ) -> None:
-    """Write the metric of each seed's resample."""
+    """Write the metric of each seed's resample, or nan if it lacks a class."""
     for i in range(len(seeds)):
         size = resample_table(seeds[i], strata, units, marks, weights, times, None, tp, fp)
-        values[i] = measure(tp[:size], fp[:size], metric, 1.0)
+        values[i] = measure(tp[:size], fp[:size], metric, 1.0) if fp[size - 1] > 0 else np.nan

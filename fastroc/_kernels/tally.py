@@ -8,7 +8,7 @@ from .keys import tied
 
 @kernel
 def summarise(items: In, weights: MaybeIn) -> tuple[int, Word, Word]:
-    """The last row that `tabulate` will write: how many distinct scores, then the positives and the negatives."""
+    """How many distinct scores there are, and then the positives and the negatives, or their weight."""
     distinct = 0
     if weights is None:
         positives = items[0] & 1
@@ -41,8 +41,7 @@ def tabulate(items: In, weights: MaybeIn, before: In, distinct: MaybeOut, tp: Ou
     if first == len(items):
         return 0
     row, previous = np.uint64(0), items[first]
-    tp_before, fp_before = before[0], before[1]
-    positives = negatives = tp.dtype.type(0)
+    positives, negatives = before[0], before[1]
     for i in range(np.uint64(first), np.uint64(len(items))):
         item, weight = items[i], 1 if weights is None else weights[i]
         if weight > 0:
@@ -51,7 +50,7 @@ def tabulate(items: In, weights: MaybeIn, before: In, distinct: MaybeOut, tp: Ou
             previous = item
             share = weight * np.int64(item & 1)
             positives, negatives = positives + share, negatives + (weight - share)
-            tp[row], fp[row] = tp_before + positives, fp_before + negatives
+            tp[row], fp[row] = positives, negatives
             if distinct is not None:
                 distinct[row] = item
     return np.int64(row) + 1

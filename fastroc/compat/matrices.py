@@ -26,7 +26,12 @@ def outcomes_of(paired: LabelPairs | IndicatorPairs, labels: Any, samplewise: bo
     if isinstance(paired, LabelPairs):
         if samplewise:
             raise ValueError("Results for each sample need multilabel input, but y_true has one label for each row.")
-        return select(*paired.outcomes(), wanted)
+        classes, outcomes = paired.outcomes()
+        if wanted is not None and len(wanted) and is_text(wanted) != isinstance(classes[0], str):
+            raise ValueError(
+                f"labels is {describe(wanted)}, but the data holds {describe(classes)}: their types differ."
+            )
+        return select(classes, outcomes, wanted)
     if wanted is not None:
         wanted = positions_in(np.arange(paired.true.shape[1]), wanted)
         if (wanted < 0).any():
@@ -36,10 +41,10 @@ def outcomes_of(paired: LabelPairs | IndicatorPairs, labels: Any, samplewise: bo
 
 def select(classes: Array, outcomes: Outcomes, wanted: Array | None) -> Outcomes:
     """The counts of the wanted classes. One that does not occur has none."""
+    if not outcomes.tp.any():  # scikit-learn's counts are floats in this case.
+        outcomes = outcomes._replace(tp=outcomes.tp.astype(np.float64))
     if wanted is None:
         return outcomes
-    if len(wanted) and is_text(wanted) != isinstance(classes[0], str):
-        raise ValueError(f"{describe(wanted)} cannot name any of the labels {describe(classes)}: their types differ.")
     places = positions_in(classes, wanted)
     tp, fp, fn = (np.append(count, 0)[places] for count in outcomes[:3])
     return Outcomes(tp, fp, fn, outcomes.total)

@@ -54,9 +54,12 @@ def _known_chunks(columns: list[Any]) -> bool:
     return all(hasattr(column, "chunks") and not math.isnan(column.shape[0]) for column in columns)
 
 
-def _count_block(pos_label: Any, max_bytes: int | None, *block: Any) -> Accumulator:
+def _count_block(number: int, pos_label: Any, max_bytes: int | None, *block: Any) -> Accumulator:
     accumulator = Accumulator(pos_label, max_bytes=max_bytes)
-    accumulator.update(*block)
+    try:
+        accumulator.update(*block)
+    except ValueError as error:
+        raise ValueError(f"In block {number}, whose rows count from 0: {error}") from error
     accumulator.compute()
     return accumulator
 
@@ -64,7 +67,10 @@ def _count_block(pos_label: Any, max_bytes: int | None, *block: Any) -> Accumula
 def _count_blocks(y_true: Any, y_score: Any, sample_weight: Any, pos_label: Any, max_bytes: int | None) -> list[Any]:
     Accumulator(pos_label, max_bytes=max_bytes)  # Bad options are refused here, and not once on each worker.
     columns = [y_true, y_score] + ([] if sample_weight is None else [sample_weight])
-    return [delayed(_count_block)(pos_label, max_bytes, *block) for block in _aligned_blocks(columns)]
+    return [
+        delayed(_count_block)(number, pos_label, max_bytes, *block)
+        for number, block in enumerate(_aligned_blocks(columns))
+    ]
 
 
 def threshold_counts(

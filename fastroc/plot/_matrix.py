@@ -17,7 +17,7 @@ _MOST_ANNOTATED = 30
 
 
 def _cell_text(value: float, whole: bool) -> str:
-    return f"{value:,.0f}" if whole or value >= 1000 else f"{value:.3g}"
+    return f"{value:,.0f}" if whole or value >= 100 else f"{value:.2g}" if value < 1 else f"{value:.3g}"
 
 
 def confusion_matrix(
@@ -58,10 +58,13 @@ def confusion_matrix(
     image = ax.imshow(cells, **defaults | kwargs)
     if len(names) <= _MOST_ANNOTATED:
         light = image.to_rgba(cells)[..., :3] @ (0.299, 0.587, 0.114) > 0.5
-        whole, size = bool((cells % 1 == 0).all()), min(11, 110 / len(names))
-        for (row, column), value in np.ndenumerate(cells):
+        whole = bool((cells % 1 == 0).all())
+        texts = {place: _cell_text(value, whole) for place, value in np.ndenumerate(cells)}
+        cell_points = min(ax.bbox.width, ax.bbox.height) * 72 / ax.figure.dpi / len(names)
+        size = min(11, 1.4 * cell_points / max(2, *map(len, texts.values())))  # A digit is about 0.65 em wide.
+        for (row, column), text in texts.items():
             colour = "black" if light[row, column] else "white"
-            ax.text(column, row, _cell_text(value, whole), ha="center", va="center", color=colour, fontsize=size)
+            ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=size)
     else:
         ax.figure.colorbar(image, ax=ax)
     step = -(-len(names) // _MOST_ANNOTATED)

@@ -1,8 +1,9 @@
-"""Percentile bootstrap intervals. The rows are sorted once, and a resample only redraws how often each is taken."""
+"""Bootstrap intervals. The rows are sorted once, and a resample only redraws how often each is taken."""
 
 import math
 import threading
 from collections.abc import Callable, Iterator
+from statistics import NormalDist
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -106,8 +107,16 @@ def _usable(values: Array) -> Array:
     return usable if len(usable) > 1 else np.full_like(values[:2], math.nan)
 
 
-def _percentiles(values: Array, confidence: float) -> Array:
-    return np.quantile(values, [(1 - confidence) / 2, (1 + confidence) / 2], axis=0)
+def _percentiles(values: Array, confidence: float, bias: float = 0.0) -> Array:
+    normal = NormalDist()
+    deviate = normal.inv_cdf((1 - confidence) / 2)
+    return np.quantile(values, [normal.cdf(2 * bias + deviate), normal.cdf(2 * bias - deviate)], axis=0)
+
+
+def _bias(values: Array, estimate: float) -> float:
+    """Efron's (1981) bias correction. Resampling inflates a maximum, such as KS, and plain percentiles follow it."""
+    below = ((values < estimate).sum() + (values <= estimate).sum() + 1) / (2 * len(values) + 2)
+    return NormalDist().inv_cdf(below)
 
 
 def bootstrap_ci(
@@ -122,7 +131,7 @@ def bootstrap_ci(
     pos_label: Any = None,
     seed: Seed = None,
 ) -> Interval:
-    """Compute a metric with its percentile bootstrap interval.
+    """Compute a metric with its bias-corrected percentile bootstrap interval.
 
     Positives and negatives are resampled apart, so each keeps its number. With `cluster`, whole clusters are drawn.
 
@@ -175,7 +184,7 @@ def bootstrap_ci(
     values = _usable(np.subtract.reduce(by_model))
     if np.ptp(values) == 0 and (values.any() or np.ptp(by_model[0]) == 0):  # Else two models simply rank alike.
         warn_of_zero_variance()
-    low, high = _percentiles(values, confidence).tolist()
+    low, high = _percentiles(values, confidence, _bias(values, estimate)).tolist()
     return Interval(estimate, low, high, float((values - values[0]).std(ddof=1)))
 
 
@@ -198,7 +207,7 @@ def roc_band(
     pos_label: Any = None,
     seed: Seed = None,
 ) -> RocBand:
-    """Compute a pointwise bootstrap band for the ROC curve, which `fastroc.plot.roc` can draw.
+    """Compute a pointwise percentile bootstrap band for the ROC curve, which `fastroc.plot.roc` can draw.
 
     Pointwise means that the level holds at each false positive rate alone. The chance that the whole true curve
     lies within the band is lower.

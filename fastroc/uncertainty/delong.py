@@ -30,12 +30,14 @@ def _mean_placement(placements: Array, positive: Array) -> float:
 def _variance(placements: Array, positive: Array, clusters: Array | None) -> float:
     positives, negatives = count_units(positive, None)
     totals = spread.class_sums(placements, positive)
-    means = totals[0] / positives, totals[1] / negatives
     if clusters is None:
-        squares, cross = spread.class_squares(placements, positive, *means), 0.0
+        squares, cross = spread.class_squares(placements, positive, totals[0] / positives, totals[1] / negatives), 0.0
     else:
-        centred = placements - np.where(positive, *means)
-        sums = [np.bincount(clusters, centred * side) for side in (positive, ~positive)]
+        # Centred in whole numbers, so that clusters which are all alike give exactly zero.
+        sums = [
+            (np.bincount(clusters, placements * side) * rows - np.bincount(clusters, side) * total) / rows
+            for side, rows, total in zip((positive, ~positive), (positives, negatives), totals, strict=True)
+        ]
         squares = (sums[0] ** 2).sum(), (sums[1] ** 2).sum()
         cross = 2 * len(sums[0]) / (len(sums[0]) - 1) * (sums[0] * sums[1]).sum()
     within = sum(
