@@ -12,7 +12,7 @@ from .workloads import AWKWARD, WORKLOADS
 OURS, ONE_THREAD = "fastroc", "fastroc, 1 thread"
 CASES = [(each, name) for each in WORKLOADS for name in (*each.peers, OURS, ONE_THREAD)]
 CASES += [(each, OURS) for each in AWKWARD]
-SECONDS_EACH = 0.5
+SECONDS_EACH = 1.5  # On a shared machine, slow spells last for up to about half of this.
 
 _current = {}
 
@@ -35,7 +35,7 @@ def test_time(benchmark, workload, library):
         start = time.perf_counter()
         call(*arguments)
     seconds = time.perf_counter() - start
-    rounds = int(np.clip(SECONDS_EACH / seconds, 5 if seconds < 1 else 1, 2000))
+    rounds = int(np.clip(SECONDS_EACH / seconds, 5 if seconds < 1 else 1, 20_000))
     answer = benchmark.pedantic(call, arguments, rounds=rounds)
     benchmark.extra_info.update(workload=workload.name, library=library)
     in_float32 = "torchmetrics" in (library, next(iter(workload.peers)))

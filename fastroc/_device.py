@@ -16,7 +16,7 @@ from ._kernels.compiling import Array
 from ._tallies import Table
 
 DEVICES = {"cuda"}
-LARGE = 100_000  # Below this, copying to the host is quicker than launching the device's kernels.
+LARGE = 100_000  # Below this the host takes under a millisecond, about what launching the device's kernels should.
 _MOST_ROWS = 2**31  # Up to here pair counts, and the sums of weights below, fit int64.
 _DTYPES = "bool", "uint8", "int8", "int16", "int32", "int64", "float16", "bfloat16", "float32", "float64"
 

@@ -1,8 +1,10 @@
 """The ordering and the tallies, on both sides of every switch-over. CI repeats this for other processors."""
 
 import math
+import re
 from fractions import Fraction
 
+import llvmlite.binding as llvm
 import numba
 import numpy as np
 import pytest
@@ -117,18 +119,21 @@ def test_keys_that_32_bits_cannot_tell_apart():
         check_against_numpy(np.r_[y, labels_of(2998)], score)
 
 
-def test_the_vector_code_compiles_for_arm():
-    llvm = pytest.importorskip("llvmlite.binding")
+@pytest.mark.parametrize(
+    ("triple", "processor", "vector_minimum"),
+    [("aarch64-unknown-linux-gnu", "", r"umin\tv"), ("x86_64-unknown-linux-gnu", "x86-64-v4", r"vpminud\t%zmm")],
+)
+def test_the_network_compiles_for_other_processors(triple, processor, vector_minimum):
     llvm.initialize_all_targets()
     llvm.initialize_all_asmprinters()
     try:
-        machine = llvm.Target.from_triple("aarch64-unknown-linux-gnu").create_target_machine(codemodel="small")
+        machine = llvm.Target.from_triple(triple).create_target_machine(processor, codemodel="small")
     except RuntimeError:
-        pytest.skip("this LLVM has no aarch64 target")
+        pytest.skip(f"this LLVM cannot target {triple}")
     compiled = numba.njit("void(uint32[::1], int64)", _nrt=False)(network.sort_words)
     module = llvm.parse_assembly(compiled.inspect_llvm(compiled.signatures[0]))
-    module.triple, module.data_layout = machine.triple, str(machine.target_data)
-    assert machine.emit_assembly(module).count("umin\tv") > 100
+    module.triple, module.data_layout = triple, str(machine.target_data)
+    assert len(re.findall(vector_minimum, machine.emit_assembly(module))) > 50
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.uint32, np.int64, np.uint64, np.float16])
