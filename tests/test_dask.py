@@ -23,11 +23,7 @@ def as_columns(*columns):
     return [frame[name] for name in frame.columns]
 
 
-def as_both(*columns):
-    return [*as_columns(*columns)[:1], *as_arrays(*columns)[1:]]
-
-
-@pytest.mark.parametrize("spread", [as_arrays, as_columns, as_both])
+@pytest.mark.parametrize("spread", [as_arrays, as_columns])
 @pytest.mark.parametrize("shape", ["logits", "sorted", "few values", "all tied"])
 def test_results_equal_those_of_one_call(spread, shape):
     y, score, weight = labels_of(500), scores_of(shape, 500, np.float32), (np.arange(500) // 100) / 2
@@ -49,6 +45,15 @@ def test_filtered_frames_string_labels_and_a_cap():
     assert low < exact.roc_auc() < high
 
 
+def test_rows_stay_together_through_shuffles_and_projections(tmp_path):
+    y, score, _ = problem(0, 3000)
+    table = pd.DataFrame({"y": y, "score": score, "key": np.arange(3000) % 97, "one": 1.0})
+    dd.from_pandas(table, 12).to_parquet(tmp_path)
+    stored, keys = dd.read_parquet(tmp_path), dd.from_pandas(pd.DataFrame({"key": range(97)}), 12)
+    for frame in (stored, stored.shuffle("key"), stored.merge(keys, on="key"), stored.sort_values("key")):
+        assert on_dask.roc_auc_score(frame.y, frame.score * frame.one) == fastroc.roc_auc_score(y, score)
+
+
 def test_no_task_holds_all_distinct_scores(monkeypatch):
     sizes, add = [], _merging.add
     monkeypatch.setattr(_merging, "add", lambda a, b: sizes.append(len(a.tp) + len(b.tp)) or add(a, b))
@@ -63,6 +68,8 @@ def test_refusals():
             function(y, score)
         with pytest.raises(ValueError, match="same length"):
             function(y[:3], score)
+        with pytest.raises(TypeError, match="a mix"):
+            function(*as_columns([0, 1, 0, 1]), score)
         with pytest.raises(TypeError, match="Dask arrays"):
             function([0, 1], [0.1, 0.2])
     with pytest.warns(fastroc.UndefinedMetricWarning):

@@ -25,33 +25,39 @@ from ..streaming import Accumulator
 
 __all__ = ["average_precision_score", "roc_auc_score", "threshold_counts"]
 
+_NAMES = "y_true", "y_score", "sample_weight"
 _FAN_IN = 4
 _SAMPLES_PER_RANGE = 16
 _MOST_DEFAULT_RANGES = 64  # Each block is cut into a piece for each range, so tasks grow as their product.
 
 
-def _aligned_blocks(columns: list[Any]) -> list[tuple[Any, ...]]:
+def _aligned_blocks(columns: list[Any]) -> list[list[Any]]:
     """The columns' blocks as delayed values, matched row for row."""
     if not all(hasattr(column, "to_delayed") for column in columns):
-        raise TypeError(
-            "Pass Dask arrays or dataframe columns. For data in memory, use the function in fastroc itself."
-        )
-    if len({(hasattr(column, "chunks"), column.npartitions) for column in columns}) > 1 or _known_chunks(columns):
-        arrays = [each if hasattr(each, "chunks") else each.to_dask_array(lengths=True) for each in columns]
-        arrays = [each if _known_chunks([each]) else each.copy().compute_chunk_sizes() for each in arrays]
-        for array, name in zip(arrays[1:], ("y_score", "sample_weight"), strict=False):
-            check_rows(arrays[0], array, name)
-        columns = [array.rechunk({0: arrays[1].chunks[0]}) for array in arrays]
-    for column, name in zip(columns, ("y_true", "y_score", "sample_weight"), strict=False):
-        if column.ndim > 1 and column.shape[1:] != (1,):
+        raise TypeError("Pass Dask arrays or dataframe columns. For data in memory, use fastroc's own function.")
+    for column, name in zip(columns, _NAMES, strict=False):
+        if column.ndim > 1 and tuple(column.shape[1:]) != (1,):
             raise ValueError(f"{name} has {column.ndim} dimensions. Pass one column.")
-    # Optimising each column's graph apart would read their common source once for each.
-    blocks = [column.to_delayed(optimize_graph=not hasattr(column, "chunks")) for column in columns]
-    return list(zip(*(each.ravel() if isinstance(each, np.ndarray) else each for each in blocks), strict=True))
+    are_arrays = {isinstance(column, dask.array.Array) for column in columns}
+    if len(are_arrays) > 1:
+        raise TypeError("Pass only arrays or only columns of one dataframe: Dask keeps no common row order for a mix.")
+    if are_arrays == {False}:
+        # Optimised apart, each column could get a shuffle of its own, and its rows in another order.
+        frame = columns[0].map_partitions(_side_by_side, *columns[1:], enforce_metadata=False)
+        return [[part[str(number)] for number in range(len(columns))] for part in frame.to_delayed()]
+    arrays = [each.copy().compute_chunk_sizes() if math.isnan(each.shape[0]) else each for each in columns]
+    for array, name in zip(arrays[1:], _NAMES[1:], strict=False):
+        check_rows(arrays[0], array, name)
+    # Optimising the arrays apart would compute a common source once for each.
+    blocks = [array.rechunk({0: arrays[1].chunks[0]}).to_delayed(optimize_graph=False).ravel() for array in arrays]
+    return [list(block) for block in zip(*blocks, strict=True)]
 
 
-def _known_chunks(columns: list[Any]) -> bool:
-    return all(hasattr(column, "chunks") and not math.isnan(column.shape[0]) for column in columns)
+def _side_by_side(*parts: Any) -> Any:
+    if not all(part.index.equals(parts[0].index) for part in parts):
+        raise ValueError("The columns' partitions hold different rows. Pass columns of one dataframe.")
+    series = [part.iloc[:, 0] if part.ndim > 1 else part for part in parts]
+    return series[0].to_frame("0").assign(**{str(number): each.array for number, each in enumerate(series)})
 
 
 def _count_block(number: int, pos_label: Any, max_bytes: int | None, *block: Any) -> Accumulator:
@@ -80,8 +86,8 @@ def threshold_counts(
 
     Parameters
     ----------
-    y_true, y_score, sample_weight : Dask array or dataframe column
-        As in `fastroc.threshold_counts`. Rows are matched by position.
+    y_true, y_score, sample_weight : Dask arrays, or columns of one dataframe
+        As in `fastroc.threshold_counts`.
     pos_label, max_bytes
         As in `fastroc.Accumulator`. Without a cap, the result has a row for every distinct score.
 
