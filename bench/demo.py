@@ -17,7 +17,9 @@ def forest_predictions():
 def compare(title, y, score, rounds):
     for name in ("roc_auc_score", "average_precision_score"):
         ours, our_time = timed(lambda name=name: getattr(fastroc, name)(y, score), 5 * rounds)
-        theirs, their_time = timed(lambda name=name: getattr(metrics, name)(y, score), rounds)
+        _, their_time = timed(lambda name=name: getattr(metrics, name)(y, score), rounds)
+        # scikit-learn 1.10 rounds its rates to the scores' dtype, so the answer to match is the one for float64.
+        theirs = getattr(metrics, name)(y, score.astype("float64"))
         if abs(ours - theirs) > 1e-12:
             raise SystemExit(f"{name} on {title}: fastroc gives {ours} and scikit-learn {theirs}")
         times = duration(our_time), duration(their_time), ratio(their_time / our_time)
@@ -25,7 +27,7 @@ def compare(title, y, score, rounds):
 
 
 def main():
-    print("The first run compiles for a few seconds, and scikit-learn needs about 20 more.", flush=True)
+    print("The first run compiles for a few seconds, and scikit-learn needs about 30 more.", flush=True)
     rows = [*compare("breast cancer, random forest", *forest_predictions(), rounds=50)]
     rows += compare("10M float32", *data.standard(10**7, "float32"), rounds=1)
     print_table(["data", "metric", "fastroc", "scikit-learn", "our time", "their time", "speed-up"], rows)

@@ -50,6 +50,18 @@ def test_binary(weighted, dtype):
             check("roc_auc_score", y + 1, score, sample_weight=weight, max_fpr=max_fpr)
 
 
+@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+def test_narrow_scores_do_not_narrow_the_counts(dtype):
+    rng = np.random.default_rng(0)
+    y = rng.integers(2, size=200_000)  # Each class outnumbers float16's largest value.
+    score = (rng.normal(size=len(y)) + y).astype(dtype)
+    for name in (*CURVES, "confusion_matrix_at_thresholds"):
+        ours, theirs = getattr(fastroc, name)(y, score), getattr(metrics, name)(y, score.astype(float))
+        assert_same_result(ours[:-1], theirs[:-1])
+    for name in ("roc_auc_score", "average_precision_score"):
+        assert_same_result(getattr(fastroc, name)(y, score), getattr(metrics, name)(y, score.astype(float)))
+
+
 @pytest.mark.parametrize("label", [0, 1])
 def test_one_class(label):
     for name in ("roc_curve", "precision_recall_curve", "roc_auc_score", "average_precision_score"):
