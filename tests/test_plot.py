@@ -7,20 +7,32 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from scipy import ndimage
-from sklearn import datasets, linear_model, metrics, svm
+from sklearn import datasets, ensemble, frozen, linear_model, metrics, model_selection, multiclass, pipeline, svm
 
 import fastroc
 from fastroc import plot
 from fastroc.plot import _thinning
+from fastroc.uncertainty.results import RocBand
 
 from .samples import class_problem, problem
 
 pytestmark = pytest.mark.usefixtures("close_figures")
-CURVES = [plot.roc, plot.precision_recall, plot.det, plot.thresholds]
+CURVES = [plot.roc, plot.precision_recall, plot.det, plot.gains, plot.thresholds]
 
 
 def legend(ax):
     return [text.get_text() for text in ax.get_legend().get_texts()]
+
+
+def models(count, prevalence=0.05, rows=400):
+    rng = np.random.default_rng(count)
+    y = rng.random(rows) < prevalence
+    scores = 1 / (1 + np.exp(-rng.normal(size=(count, rows)) - np.linspace(2.5, 0.3, count)[:, None] * y))
+    return {f"model {number}": fastroc.threshold_counts(y, score) for number, score in enumerate(scores)}
+
+
+def new_axes():
+    return Figure().subplots()
 
 
 def pixels(ax):
@@ -40,7 +52,149 @@ def test_roc_with_everything_on_one_axes():
     assert (curve.get_color(), curve.get_linewidth()) == ("red", 3)
     assert mark.get_xydata().tolist() == [[counts.at(0.5).fpr, counts.at(0.5).recall]]
     assert chance.get_xydata().tolist() == [[0, 0], [1, 1]]
-    assert legend(ax) == [f"a (AUC = {counts.roc_auc():.3f})", "90% pointwise band", "Chance", "AUC = 1.000"]
+    assert legend(ax) == [
+        f"a (AUC = {counts.roc_auc():.3f})",
+        "90% pointwise band",
+        "Threshold 0.5",
+        "AUC = 1.000",
+        "Chance",
+    ]
+
+
+# At a threshold of 7: 2 of 4 positives, 1 of 6 negatives and 3 of 10 rows.
+Y, SCORE = [1, 0, 1, 0, 0, 1, 1, 0, 0, 0], [9, 8, 7, 6, 5, 4, 3, 2, 1, 0]
+
+
+@pytest.mark.parametrize(
+    ("draw", "options", "place", "axis_labels"),
+    [
+        (plot.roc, {}, (1 / 6, 1 / 2), ("False positive rate", "True positive rate")),
+        (plot.precision_recall, {}, (1 / 2, 2 / 3), ("Recall", "Precision")),
+        (plot.det, {}, (1 / 6, 1 / 2), ("False positive rate", "False negative rate")),
+        (plot.gains, {}, (3 / 10, 1 / 2), ("Share of rows flagged", "Share of positives caught")),
+        (plot.gains, {"lift": True}, (3 / 10, 5 / 3), ("Share of rows flagged", "Lift")),
+    ],
+)
+def test_a_marked_point_lies_on_its_curve_and_is_named(draw, options, place, axis_labels):
+    counts = fastroc.threshold_counts(Y, SCORE)
+    ax = draw(counts, new_axes(), point=7, **options)
+    assert ax.lines[1].get_xydata().tolist() == [pytest.approx(place)]
+    assert np.isclose(ax.lines[0].get_xydata(), place).all(axis=1).any()
+    assert (ax.get_xlabel(), ax.get_ylabel()) == axis_labels
+    assert legend(ax)[1] == "Threshold 7"
+    ax = draw(counts, new_axes(), point=counts.at([7, 9]), **options)
+    assert (ax.texts[0].get_text(), ax.texts[0].xy) == ("7", pytest.approx(place))
+    assert np.isclose(ax.lines[0].get_xydata(), ax.texts[1].xy).all(axis=1).any()
+
+
+def test_curves_are_scikit_learns():
+    counts = fastroc.threshold_counts(Y, SCORE)
+    for drop in (True, False):
+        curve = plot.roc(counts, new_axes(), drop_intermediate=drop, chance=False).lines
+        np.testing.assert_allclose(
+            [*map(np.array, curve[0].get_data())], metrics.roc_curve(Y, SCORE, drop_intermediate=drop)[:2]
+        )
+        curve += plot.precision_recall(counts, new_axes(), drop_intermediate=drop, chance=False).lines
+        np.testing.assert_allclose(
+            curve[1].get_data(), metrics.precision_recall_curve(Y, SCORE, drop_intermediate=drop)[1::-1]
+        )
+        assert len(curve) == 2
+    np.testing.assert_allclose(plot.det(counts, new_axes()).lines[0].get_data(), metrics.det_curve(Y, SCORE)[:2])
+
+
+def test_gains_and_lift_by_hand():
+    counts = fastroc.threshold_counts(Y, SCORE)
+    curve, chance = plot.gains(counts, new_axes(), n_bins=5).lines
+    np.testing.assert_allclose(curve.get_data(), [np.arange(6) / 5, np.array([0, 1, 2, 3, 4, 4]) / 4])
+    assert list(chance.get_ydata()) == [0, 1]
+    ax = plot.gains(counts, new_axes(), n_bins=2, lift=True)
+    assert [line.get_xydata().tolist() for line in ax.lines] == [[[0.5, 1], [1, 1]], [[0, 1], [1, 1]]]
+    assert legend(ax) == ["lift at 10% = 2.50", "Chance"]
+    assert len(plot.gains(counts, new_axes(), chance=False).lines) == 1
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_each_rate_is_drawn_against_the_threshold(count):
+    rates = {"precision": metrics.precision_score, "recall": metrics.recall_score, "mcc": metrics.matthews_corrcoef}
+    ax = plot.thresholds(dict.fromkeys("ab"[:count], fastroc.threshold_counts(Y, SCORE)), rates=list(rates), point=7)
+    for line, rate in zip(ax.lines, rates.values(), strict=False):
+        expected = [(each, rate(Y, np.array(SCORE) >= each)) for each in SCORE]
+        np.testing.assert_allclose(line.get_xydata(), expected, atol=1e-15)
+    assert list(ax.lines[3].get_xdata()) == [7, 7]
+    named = ["a: precision", "a: recall", "a: mcc", "Threshold 7"], ["a", "b", "Threshold 7", *rates]
+    assert legend(ax) == named[count - 1]
+    assert [line.get_linestyle() for line in ax.lines[:3]] == ["-", "--", "--"]
+
+
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(("rows", "stray"), [(12, 1e9), (12, -1e9), (30_000, 1e30)])
+def test_a_stray_score_does_not_crush_the_threshold_axis(rows, stray, weighted):
+    rng = np.random.default_rng(0)
+    score, weight = np.append(rng.random(rows - 1), stray), rng.uniform(1, 2, rows) if weighted else None
+    counts = fastroc.threshold_counts(np.arange(rows) % 2, score, weight)
+    ax = plot.thresholds({"a": counts, "b": counts}, new_axes())
+    assert -0.05 < ax.get_xlim()[0] < score[:-1].min() < score[:-1].max() < ax.get_xlim()[1] < 1.05
+    assert ax.get_xlabel() == f"Threshold (scores reach {stray:.0e})"
+    assert len(ax.lines[0].get_xdata()) >= min(rows, 2000)
+    assert pixels(ax).std() > 0
+
+
+def test_the_threshold_axis_keeps_rare_positives_marked_points_and_earlier_models():
+    y = np.arange(5000) < 5
+    counts = fastroc.threshold_counts(y, np.where(y, 0.9, 0) + np.linspace(0, 0.01, 5000))
+    ax = plot.thresholds(counts, new_axes())
+    assert 0.9 < ax.get_xlim()[1] < 1
+    plot.thresholds(fastroc.threshold_counts([0, 1], [-1, -2]), ax, point=-5)
+    assert ax.get_xlim()[0] < -5 < 0.9 < ax.get_xlim()[1]
+    assert ax.get_xlabel() == "Threshold"
+
+
+def test_mean_roc():
+    perfect, useless = fastroc.threshold_counts([1, 0], [1, 0]), fastroc.threshold_counts([1, 0], [1, 1])
+    ax = plot.mean_roc([perfect, useless], new_axes(), name="Folds", color="red")
+    fpr, tpr = ax.lines[0].get_data()
+    np.testing.assert_allclose(tpr, np.append(0, (1 + fpr[1:]) / 2))
+    x, y = ax.collections[0].get_paths()[0].vertices.T
+    assert (y[x == 0.5].min(), y[x == 0.5].max()) == pytest.approx((0.75 - 0.5 / 2**0.5, 1))
+    assert legend(ax) == ["Folds (AUC = 0.750 ± 0.354)", "± 1 standard deviation", "Each of 2 curves", "Chance"]
+    assert [line.get_color() for line in ax.lines[:-1]] == ["red"] * 3
+    with pytest.warns(fastroc.UndefinedMetricWarning, match="1 of the 3"):
+        ax = plot.mean_roc({1: perfect, 2: useless, 3: fastroc.threshold_counts([0], [1])}, each=False, chance=False)
+    assert legend(ax) == ["Mean (AUC = 0.750 ± 0.354)", "± 1 standard deviation"]
+    with pytest.raises(ValueError, match="two or more"):
+        plot.mean_roc(perfect)
+
+
+@pytest.mark.parametrize(("count", "layout"), [(3, "constrained"), (6, None), (12, "constrained"), (12, None)])
+@pytest.mark.parametrize("draw", CURVES)
+def test_the_legend_is_in_the_figure_and_covers_no_curve(draw, count, layout):
+    ax = draw(models(count), Figure(layout=layout).subplots(), point=0.7)
+    ax.set_title("A title")
+    pixels(ax)
+    box = ax.get_legend().get_window_extent()
+    assert ax.figure.bbox.count_contains(box.corners()) == 4
+    curves = [line.get_transform().transform_path(line.get_path()) for line in ax.lines if len(line.get_xdata()) > 2]
+    assert not box.overlaps(ax.bbox) or not any(curve.intersects_bbox(box, filled=False) for curve in curves)
+    assert min(ax.bbox.size) > 200
+    assert draw is plot.thresholds or ax.bbox.width == pytest.approx(ax.bbox.height)
+
+
+def test_curves_differ_without_colour_also_when_drawn_one_by_one():
+    ax = new_axes()
+    for counts in models(14).values():
+        plot.roc(counts, ax, chance=False)
+    assert len({(str(line._unscaled_dash_pattern), line.get_marker()) for line in ax.lines}) == 14
+    assert ax.bbox.width > 200  # Room for the legend is taken once.
+
+
+def test_bands_and_points_that_mean_the_same_share_an_entry():
+    band = RocBand(np.array([0, 1]), np.array([0, 0.9]), np.array([0.1, 1]), 0.95)
+    ax = plot.roc(models(3), new_axes(), band=band, point=0.99999)
+    for _ in range(2):
+        assert sorted(legend(ax))[:3] == ["95% pointwise band", "Chance", "Threshold 0.99999"]
+        assert len(legend(ax)) == 6
+        ax.legend()
+    assert legend(plot.roc(models(40, rows=100), new_axes()))[-2:] == ["and 13 more", "Chance"]
 
 
 def test_the_area_under_the_drawn_steps_is_average_precision():
@@ -72,14 +226,14 @@ def test_classes_bad_input_and_pickling(draw):
         draw([0, 1])
 
 
-@pytest.mark.parametrize("draw", CURVES)
+@pytest.mark.parametrize("draw", [plot.roc, plot.precision_recall, plot.det, plot.thresholds])
 def test_thinning_cannot_be_seen(draw, monkeypatch):
     rng = np.random.default_rng(0)
-    y = rng.random(300_000) < 0.1
+    y = rng.random(100_000) < 0.1
     counts = fastroc.threshold_counts(y, rng.normal(size=len(y)) + y)
-    thinned = draw(counts, Figure().subplots())
+    thinned = draw(counts, new_axes(), linestyle="-")
     monkeypatch.setattr(_thinning, "MOST_POINTS", 10**9)
-    whole = draw(counts, Figure().subplots())
+    whole = draw(counts, new_axes(), linestyle="-")
     assert len(thinned.lines[0].get_xdata()) < 12_500 < len(whole.lines[0].get_xdata())
     inks = [255 - pixels(ax).min(axis=2) for ax in (thinned, whole)]
     for ink, other in (inks, inks[::-1]):  # Only anti-aliasing differs: each has ink within a pixel of the other's.
@@ -103,6 +257,84 @@ def test_heat_map():
         plot.confusion_matrix([[1, 2, 3]])
 
 
+@pytest.mark.parametrize(
+    ("shares", "texts"),
+    [
+        ("true", ["9,999\n>99.9%", "1\n<0.1%", "0\n0%", "3\n100%"]),
+        ("pred", ["9,999\n100%", "1\n25.0%", "0\n0%", "3\n75.0%"]),
+        ("all", ["9,999\n>99.9%", "1\n<0.1%", "0\n0%", "3\n<0.1%"]),
+    ],
+)
+def test_shares_beside_counts(shares, texts):
+    ax = plot.confusion_matrix([[9999, 1], [0, 3]], new_axes(), shares=shares)
+    assert [text.get_text() for text in ax.texts] == texts
+    assert ax.images[0].get_array().sum() == pytest.approx(1 if shares == "all" else 2)
+
+
+def test_every_keyword_of_the_matrix_one_liner():
+    X, y = datasets.make_classification(90, n_informative=3, n_classes=3, flip_y=0.3, random_state=0)
+    model, weight = linear_model.LogisticRegression().fit(X, y), np.arange(90.0)
+
+    def draw(**options):
+        return fastroc.plot_confusion_matrix(model, X, y_true=y, ax=new_axes(), **options)
+
+    for options in {"sample_weight": weight}, {"normalize": "pred"}, {"labels": [2, 0]}:
+        expected = metrics.confusion_matrix(y, model.predict(X), **options)
+        ax = draw(values_format=".3f", **options)
+        np.testing.assert_allclose(ax.images[0].get_array(), expected)
+        assert [text.get_text() for text in ax.texts] == [f"{cell:.3f}" for cell in expected.ravel()]
+    ax = draw(sample_weight=weight, values_format="d", xticks_rotation=45, display_labels="abc", colorbar=True)
+    assert sum(int(text.get_text()) for text in ax.texts) == weight.sum()
+    assert [(tick.get_text(), tick.get_rotation()) for tick in ax.get_xticklabels()] == [(name, 45) for name in "abc"]
+    assert ax.images[0].colorbar
+    ax = draw(include_values=False, colorbar=False, xticks_rotation="vertical")
+    assert (len(ax.texts), ax.images[0].colorbar, ax.get_xticklabels()[0].get_rotation()) == (0, None, 90)
+    with pytest.raises(TypeError, match="once"):
+        draw(y=y)
+
+
+class Opaque:
+    """A wrapper that knows nothing of scikit-learn's conventions."""
+
+    def __init__(self, model):
+        self.fit = model.fit
+        self.predict, self.decision_function = model.predict, model.decision_function
+        self.classes_ = np.arange(3)
+
+
+WRAPPERS = [
+    lambda svc: svc,
+    lambda svc: pipeline.make_pipeline(pipeline.make_pipeline(svc)),
+    lambda svc: model_selection.GridSearchCV(pipeline.make_pipeline(svc), {"svc__C": [1]}, cv=2),
+    lambda svc: model_selection.GridSearchCV(svm.SVC(), {"decision_function_shape": [svc.decision_function_shape]}),
+    lambda svc: ensemble.BaggingClassifier(svc, 3, random_state=0),
+    lambda svc: ensemble.StackingClassifier([("first", svm.SVC(decision_function_shape="ovo"))], svc, cv=2),
+    lambda svc: frozen.FrozenEstimator(svc.fit(*datasets.load_iris(return_X_y=True))),
+    Opaque,
+]
+
+
+@pytest.mark.parametrize("wrap", WRAPPERS)
+def test_scores_of_pairs_of_classes_are_refused_in_any_wrapper(wrap):
+    X, y = datasets.load_iris(return_X_y=True)
+    by_pair, by_class = (wrap(svm.SVC(decision_function_shape=shape)) for shape in ("ovo", "ovr"))
+    by_pair.fit(X, y), by_class.fit(X, y)
+    for rows, pos_label in (slice(None), None), (slice(None, None, 50), 1):
+        with pytest.raises(ValueError, match="pairs of classes"):
+            fastroc.plot_roc_curve(by_pair, X[rows], y[rows], pos_label=pos_label, response_method="decision_function")
+    ax = fastroc.plot_roc_curve(by_class, X, y, response_method="decision_function", ax=new_axes())
+    assert legend(ax)[1] == f"1 (AUC = {metrics.roc_auc_score(y == 1, by_class.decision_function(X)[:, 1]):.3f})"
+
+
+def test_pairs_of_four_classes_and_pairs_that_do_no_harm():
+    X, y = datasets.make_blobs(80, centers=4, random_state=0)
+    svc = svm.SVC(decision_function_shape="ovo")
+    with pytest.raises(ValueError, match="pairs of classes"):
+        fastroc.plot_precision_recall_curve(pipeline.make_pipeline(svc).fit(X, y), X, y, pos_label=2)
+    for model, labels in (multiclass.OneVsRestClassifier(svc), y % 3), (svc, y % 2):
+        assert fastroc.plot_roc_curve(model.fit(X, labels), X, labels, ax=new_axes()).lines
+
+
 @pytest.mark.parametrize("model", [linear_model.LogisticRegression(), svm.LinearSVC()])
 def test_estimator_one_liners(model):
     X, y = datasets.make_classification(120, flip_y=0.3, random_state=0)
@@ -111,6 +343,10 @@ def test_estimator_one_liners(model):
     auc, ap = metrics.roc_auc_score(y, margin), metrics.average_precision_score(y, -margin, pos_label="no")
     assert legend(fastroc.plot_roc_curve(model, X, y))[0] == f"{type(model).__name__} (AUC = {auc:.3f})"
     assert legend(fastroc.plot_precision_recall_curve(model, X, y, pos_label="no", name="m"))[0] == f"m (AP = {ap:.3f})"
+    weight = np.arange(120)
+    curve = fastroc.plot_roc_curve(model, X, y, sample_weight=weight, drop_intermediate=False).lines[0].get_data()
+    expected = metrics.roc_curve(y == "yes", margin, sample_weight=weight, drop_intermediate=False)
+    np.testing.assert_allclose(curve, expected[:2])
     ax = fastroc.plot_confusion_matrix(model, X, y)
     np.testing.assert_array_equal(ax.images[0].get_array(), metrics.confusion_matrix(y, model.predict(X)))
     assert [label.get_text() for label in ax.get_xticklabels()] == ["no", "yes"]

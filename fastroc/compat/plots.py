@@ -1,7 +1,8 @@
 """The one-line plots of a fitted estimator that scikit-learn once had."""
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,30 +10,55 @@ from numpy.typing import ArrayLike
 from .. import plot
 from .._inputs.labels import as_label, check_pos_label, describe
 from .._inputs.values import check_choice
-from ..counts import threshold_counts
+from .._kernels.compiling import Array
+from ..counts import ThresholdCounts, threshold_counts
 from ..multiclass import class_counts
 from .matrices import labelled_confusion_matrix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
+Response = Literal["auto", "predict_proba", "decision_function"]
 _RESPONSES = ("predict_proba", "decision_function")
 
 
-def _counts(estimator: Any, X: Any, y: Any, sample_weight: Any, pos_label: Any, method: str, name: str | None) -> Any:
+def _scores_pairs(estimator: Any, X: Any, classes: Array, scores: Array) -> bool:
+    """Whether a decision function has a column for each pair of classes, as an SVC's can.
+
+    Three classes have three pairs, and any wrapper can hide the SVC. So ask which reading explains the predictions.
+    """
+    if scores.ndim < 2 or len(classes) < 3:
+        return False
+    if scores.shape[1] != 3 or len(classes) != 3:
+        return scores.shape[1] == math.comb(len(classes), 2)
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else vars(estimator)
+    declared = any(name.endswith("decision_function_shape") and value == "ovo" for name, value in settings.items())
+    if not hasattr(estimator, "predict") or (predicted := np.asarray(estimator.predict(X))).ndim != 1:
+        return declared and not hasattr(estimator, "predict")
+    winners = np.where(scores > 0, (0, 0, 1), (1, 2, 2))  # Of the pairs (0, 1), (0, 2) and (1, 2).
+    votes = (winners[:, :, None] == np.arange(3)).sum(axis=1)
+    as_pairs, as_classes = (np.count_nonzero(classes[each.argmax(axis=1)] == predicted) for each in (votes, scores))
+    return bool(as_pairs > as_classes or (as_pairs == as_classes and declared))
+
+
+def _counts(
+    estimator: Any,
+    X: Any,
+    y: ArrayLike,
+    sample_weight: ArrayLike | None,
+    pos_label: Any,
+    method: Response,
+    name: str | None,
+) -> Mapping[Any, ThresholdCounts]:
     """The estimator's counts by name, or those of each class if it has more than two and none is chosen."""
     check_choice(method, ("auto", *_RESPONSES), "response_method")
     wanted = _RESPONSES if method == "auto" else (method,)
-    respond = next((getattr(estimator, each) for each in wanted if hasattr(estimator, each)), None)
-    if respond is None or not hasattr(estimator, "classes_"):
+    response = next((each for each in wanted if hasattr(estimator, each)), None)
+    if response is None or not hasattr(estimator, "classes_"):
         raise ValueError(f"{type(estimator).__name__} must be a fitted classifier with {' or '.join(wanted)}.")
-    classes, scores = np.asarray(estimator.classes_), np.asarray(respond(X))
-    if (
-        scores.ndim > 1
-        and getattr(estimator, "decision_function_shape", None) == "ovo"
-        and "decision" in respond.__name__
-    ):
-        raise ValueError('The estimator scores pairs of classes. Set its decision_function_shape to "ovr".')
+    classes, scores = np.asarray(estimator.classes_), np.asarray(getattr(estimator, response)(X))
+    if response == "decision_function" and _scores_pairs(estimator, X, classes, scores):
+        raise ValueError('The estimator scores pairs of classes. Set its SVC\'s decision_function_shape to "ovr".')
     if pos_label is None and len(classes) > 2:
         return class_counts(y, scores, sample_weight, labels=classes)
     pos_label = as_label(classes[-1] if pos_label is None else pos_label, "pos_label")
@@ -52,7 +78,7 @@ def plot_roc_curve(
     *,
     sample_weight: ArrayLike | None = None,
     pos_label: Any = None,
-    response_method: str = "auto",
+    response_method: Response = "auto",
     name: str | None = None,
     ax: "Axes | None" = None,
     **kwargs: Any,
@@ -74,7 +100,7 @@ def plot_roc_curve(
     name : str, optional
         For the legend. By default, the estimator's class.
     ax, **kwargs
-        As in `fastroc.plot.roc`.
+        As in `fastroc.plot.roc`, `drop_intermediate` among them.
 
     Returns
     -------
@@ -99,7 +125,7 @@ def plot_precision_recall_curve(
     *,
     sample_weight: ArrayLike | None = None,
     pos_label: Any = None,
-    response_method: str = "auto",
+    response_method: Response = "auto",
     name: str | None = None,
     ax: "Axes | None" = None,
     **kwargs: Any,
@@ -132,8 +158,9 @@ def plot_precision_recall_curve(
 def plot_confusion_matrix(
     estimator: Any,
     X: Any,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
+    y_true: ArrayLike | None = None,
     labels: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
     normalize: str | None = None,
@@ -149,12 +176,14 @@ def plot_confusion_matrix(
         With `predict`.
     X, y : array-like
         The rows to predict, and their labels.
+    y_true : array-like, optional
+        scikit-learn's name for `y`.
     labels, sample_weight, normalize
         As in `confusion_matrix`.
     display_labels : iterable, optional
         Names to show in place of the labels.
     ax, **kwargs
-        As in `fastroc.plot.confusion_matrix`.
+        As in `fastroc.plot.confusion_matrix`: `include_values`, `values_format`, `xticks_rotation`, `colorbar`, `cmap`.
 
     Returns
     -------
@@ -168,5 +197,8 @@ def plot_confusion_matrix(
     >>> [text.get_text() for text in fastroc.plot_confusion_matrix(LogisticRegression().fit(X, y), X, y).texts]
     ['2', '0', '0', '2']
     """
-    classes, matrix = labelled_confusion_matrix(y, estimator.predict(X), labels, sample_weight, normalize)
+    if (y is None) == (y_true is None):
+        raise TypeError("Pass the true labels once, as y or as y_true.")
+    truth = y_true if y is None else y
+    classes, matrix = labelled_confusion_matrix(truth, estimator.predict(X), labels, sample_weight, normalize)
     return plot.confusion_matrix(matrix, ax, labels=classes if display_labels is None else display_labels, **kwargs)

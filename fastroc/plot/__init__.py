@@ -1,6 +1,8 @@
 """Draw results with matplotlib, which is imported only when something is drawn. Each function returns the Axes."""
 
-from ._curves import det, precision_recall, roc, thresholds
+from ._curves import det, gains, precision_recall
 from ._matrix import confusion_matrix
+from ._roc import mean_roc, roc
+from ._scores import thresholds
 
-__all__ = ["confusion_matrix", "det", "precision_recall", "roc", "thresholds"]
+__all__ = ["confusion_matrix", "det", "gains", "mean_roc", "precision_recall", "roc", "thresholds"]
