@@ -16,12 +16,13 @@ from .compat.matrices import (
 from .compat.plots import plot_confusion_matrix, plot_precision_recall_curve, plot_roc_curve
 from .compat.ranking import average_precision_score, roc_auc_score
 from .counts import ThresholdCounts, threshold_counts
-from .grouped import grouped_roc_auc
+from .grouped import GroupedAuc, grouped_roc_auc
 from .multiclass import ClassCounts, class_counts
 from .points import OperatingPoint
 from .streaming import Accumulator, ClassAccumulator
 from .uncertainty.bootstrap import bootstrap_ci, roc_band
 from .uncertainty.delong import delong_test, roc_auc_ci
+from .uncertainty.results import Interval, PairedTest, RocBand
 
 __version__ = "0.1.0"
 
@@ -29,7 +30,11 @@ __all__ = [
     "Accumulator",
     "ClassAccumulator",
     "ClassCounts",
+    "GroupedAuc",
+    "Interval",
     "OperatingPoint",
+    "PairedTest",
+    "RocBand",
     "ThresholdCounts",
     "UndefinedMetricWarning",
     "accuracy_score",

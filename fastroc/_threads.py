@@ -1,6 +1,7 @@
 """How many threads to use, and running tasks on them."""
 
 import contextlib
+import contextvars
 import operator
 import os
 from collections import deque
@@ -8,10 +9,11 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
+from . import _tuning
+
 _Task = TypeVar("_Task")
 _Result = TypeVar("_Result")
 
-ROWS_PER_THREAD = 100_000  # With fewer, waking a thread costs more than it saves.
 _ENVIRONMENT = ("FASTROC_NUM_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS")
 _MOST_THREADS = 256
 
@@ -79,7 +81,11 @@ def get_num_threads() -> int:
 
 def threads_for(rows: int) -> int:
     """How many threads a job of this size is worth."""
-    return 1 if rows < 2 * ROWS_PER_THREAD else min(get_num_threads(), rows // ROWS_PER_THREAD, _MOST_THREADS)
+    return (
+        1
+        if rows < 2 * _tuning.ROWS_PER_THREAD
+        else min(get_num_threads(), rows // _tuning.ROWS_PER_THREAD, _MOST_THREADS)
+    )
 
 
 def even_slices(length: int, parts: int) -> list[slice]:
@@ -114,7 +120,7 @@ def run_tasks(work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads:
     helpers = []
     with contextlib.suppress(RuntimeError):  # No thread can start once the interpreter is exiting.
         for _ in range(min(threads, len(tasks)) - 1):
-            helpers.append(_pool.submit(drain))
+            helpers.append(_pool.submit(contextvars.copy_context().run, drain))
     drain()
     for helper in helpers:
         if not helper.cancel():

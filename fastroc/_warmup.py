@@ -6,14 +6,18 @@ from collections.abc import Iterable
 import numpy as np
 from numpy.typing import DTypeLike
 
-from . import _ordering
+from . import _tuning
+from ._kernels.switch import insisting
 from .compat.curves import roc_curve
 from .compat.fscores import f1_score
 from .compat.ranking import average_precision_score, roc_auc_score
 from .streaming import Accumulator
 
 
-def warmup(score_dtypes: Iterable[DTypeLike] = ("float32", "float64"), *, weighted: bool = False) -> None:
+@insisting("compile")
+def warmup(
+    score_dtypes: Iterable[DTypeLike] = ("float32", "float64"), *, weighted: bool = False, everything: bool = False
+) -> None:
     """Compile, or load from the cache, the kernels of the binary metrics, curves and `Accumulator`.
 
     Each kernel otherwise compiles when it is first needed. Call this while building a container image, or before
@@ -31,7 +35,7 @@ def warmup(score_dtypes: Iterable[DTypeLike] = ("float32", "float64"), *, weight
     >>> import fastroc
     >>> fastroc.warmup(["float32"])
     """
-    rows = np.arange(2 * _ordering.SMALL)
+    rows = np.arange(2 * _tuning.SMALL)
     for dtype in [score_dtypes] if isinstance(score_dtypes, str | type | np.dtype) else score_dtypes:
         for weights, labels in itertools.product((None, np.ones(len(rows)))[: 1 + weighted], (rows % 2, rows % 2 == 1)):
             scores = (rows % 3).astype(dtype)  # So many ties also reach the histogram that stands in for a sort.

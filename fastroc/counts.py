@@ -8,14 +8,15 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _areas, _curves, _merging, _summaries, points
-from ._binary import order
+from . import points
+from ._catalog import METRICS
 from ._inputs.labels import check_same_pos_label, positive_label
 from ._inputs.values import as_max_fpr, check_choice, check_count
-from ._kernels.areas import largest_gap
-from ._kernels.compiling import Array
-from ._storage import Settings, Stored
-from ._tallies import Table
+from ._problems import binary
+from ._tables import areas, curves, merging, summaries
+from ._tables.storage import Settings, Stored
+from ._tables.table import Table
+from ._types import Array
 from ._warnings import lacks_class
 from .rates import RATE_NAMES, Rates
 
@@ -68,10 +69,6 @@ class ThresholdCounts(Rates, Stored):
         return Table(self.thresholds, self.tp, self.fp)
 
     @property
-    def _total(self) -> Array:
-        return np.array((self.positives, self.negatives), self.tp.dtype)
-
-    @property
     def positives(self) -> Any:
         """The number of positive rows, or their weight."""
         return self._table.positives
@@ -108,7 +105,7 @@ class ThresholdCounts(Rates, Stored):
         """These counts, coarsened only as far as it takes to have at most so many rows."""
         if len(self.tp) <= most_rows:
             return self
-        table, bits = _merging.coarsen(self._table, self._dropped_bits, most_rows)
+        table, bits = merging.coarsen(self._table, self._dropped_bits, most_rows)
         return ThresholdCounts(*table, self.pos_label, bits)
 
     def _state(self) -> tuple[Settings, list[Table]]:
@@ -118,7 +115,7 @@ class ThresholdCounts(Rates, Stored):
     def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
         return cls(*tables[0], settings["pos_label"], settings["dropped_bits"])
 
-    def roc_curve(self, *, drop_intermediate: bool = True) -> _curves.Curve:
+    def roc_curve(self, *, drop_intermediate: bool = True) -> curves.Curve:
         """Return the ROC curve, from the point that flags nobody to the one that flags everybody.
 
         Parameters
@@ -136,9 +133,9 @@ class ThresholdCounts(Rates, Stored):
         >>> fastroc.threshold_counts([1, 0, 1], [0.9, 0.6, 0.3]).roc_curve()
         (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([inf, 0.9, 0.6, 0.3]))
         """
-        return _curves.roc(self._table, drop_intermediate)
+        return curves.roc(self._table, drop_intermediate)
 
-    def precision_recall_curve(self, *, drop_intermediate: bool = False) -> _curves.Curve:
+    def precision_recall_curve(self, *, drop_intermediate: bool = False) -> curves.Curve:
         """Return the precision-recall curve, by ascending threshold.
 
         Parameters
@@ -157,9 +154,9 @@ class ThresholdCounts(Rates, Stored):
         >>> fastroc.threshold_counts([1, 0], [0.9, 0.6]).precision_recall_curve()
         (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.6, 0.9]))
         """
-        return _curves.precision_recall(self._table, drop_intermediate)
+        return curves.precision_recall(self._table, drop_intermediate)
 
-    def det_curve(self, *, drop_intermediate: bool = False) -> _curves.Curve:
+    def det_curve(self, *, drop_intermediate: bool = False) -> curves.Curve:
         """Return the detection error trade-off curve, by ascending threshold.
 
         Parameters
@@ -177,7 +174,7 @@ class ThresholdCounts(Rates, Stored):
         >>> fastroc.threshold_counts([1, 0, 1], [0.9, 0.6, 0.3]).det_curve()
         (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.3, 0.6, 0.9]))
         """
-        return _curves.det(self._table, drop_intermediate)
+        return curves.det(self._table, drop_intermediate)
 
     def roc_auc(self, max_fpr: float | None = None) -> float:
         """Return the area under the ROC curve: the chance that a positive outscores a negative, a tie being half.
@@ -198,8 +195,8 @@ class ThresholdCounts(Rates, Stored):
         >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).roc_auc()
         0.75
         """
-        area = _areas.RocArea(self._total, as_max_fpr(max_fpr))
-        return math.nan if self._lacks_a_class("ROC AUC") else _areas.of_table(area, self.tp, self.fp)
+        area = areas.roc_area(as_max_fpr(max_fpr), whole=self._table.is_whole)
+        return math.nan if self._lacks_a_class("ROC AUC") else area.of_table(self._table)
 
     def roc_auc_bounds(self) -> tuple[float, float]:
         """Return an interval that is certain to hold the ROC AUC of the original scores.
@@ -218,7 +215,7 @@ class ThresholdCounts(Rates, Stored):
         area = self.roc_auc()
         if self.is_exact or math.isnan(area):
             return area, area
-        doubt = _summaries.tied_share(self.tp, self.fp) / 2
+        doubt = summaries.tied_share(self.tp, self.fp) / 2
         return max(area - doubt, 0.0), min(area + doubt, 1.0)
 
     def average_precision(self) -> float:
@@ -237,7 +234,7 @@ class ThresholdCounts(Rates, Stored):
         """
         if lacks_class("Average precision", self.positives):
             return math.nan
-        return _areas.of_table(_areas.PrecisionArea(self._total), self.tp, self.fp)
+        return areas.PRECISION_AREA.of_table(self._table)
 
     def pr_auc(self, method: str = "davis-goadrich") -> float:
         """Return the area under an interpolated precision-recall curve.
@@ -263,7 +260,7 @@ class ThresholdCounts(Rates, Stored):
         check_choice(method, ("davis-goadrich", "trapezoid"), "method")
         if lacks_class("The precision-recall area", self.positives):
             return math.nan
-        return _summaries.pr_area(self.tp, self.fp, straight=method == "trapezoid")
+        return summaries.pr_area(self.tp, self.fp, straight=method == "trapezoid")
 
     def gini(self) -> float:
         """Return the Gini coefficient, or accuracy ratio: `2 * roc_auc() - 1`.
@@ -285,7 +282,7 @@ class ThresholdCounts(Rates, Stored):
         >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).ks()
         0.5
         """
-        return math.nan if self._lacks_a_class("KS") else largest_gap(self.tp, self.fp)
+        return METRICS["ks"].of_table(self._table)
 
     def equal_error_rate(self) -> float:
         """Return the false positive rate where it equals the false negative rate, interpolating the ROC curve.
@@ -298,7 +295,7 @@ class ThresholdCounts(Rates, Stored):
         """
         if self._lacks_a_class("The equal error rate"):
             return math.nan
-        return _summaries.equal_error_rate(self.recall, self.fpr)
+        return summaries.equal_error_rate(self.recall, self.fpr)
 
     def break_even(self) -> float:
         """Return the value at which precision equals recall, where as many rows are flagged as are positive.
@@ -313,7 +310,7 @@ class ThresholdCounts(Rates, Stored):
         """
         if lacks_class("The break-even point", self.positives):
             return math.nan
-        return float(_summaries.positives_within(self._table, self.positives)[0] / self.positives)
+        return float(summaries.positives_within(self._table, self.positives)[0] / self.positives)
 
     def gains(self, n_bins: int = 10) -> dict[str, Array]:
         """Return the cumulative gains table: what flagging the top tenth, two tenths and so on would catch.
@@ -340,7 +337,7 @@ class ThresholdCounts(Rates, Stored):
         if not len(self.tp):
             raise ValueError("These counts are empty, so there are no rows to divide into bins.")
         flagged = steps * float(self.positives + self.negatives) / n_bins
-        tp, thresholds = _summaries.positives_within(self._table, flagged)
+        tp, thresholds = summaries.positives_within(self._table, flagged)
         top = points.OperatingPoint(thresholds, tp, flagged - tp, self.positives, self.negatives)
         columns = {"fraction": steps / n_bins, "threshold": thresholds, "flagged": flagged, "tp": tp}
         return columns | {"gain": top.recall, "precision": top.precision, "lift": top.lift}
@@ -423,8 +420,8 @@ class ThresholdCounts(Rates, Stored):
 def pooled(parts: list[ThresholdCounts], pos_label: Any) -> ThresholdCounts:
     """The sum of counts, whatever their labels, on the cells of the coarsest among them."""
     bits = max(part._dropped_bits for part in parts)
-    tables = [part._table if part._dropped_bits == bits else _merging.coarsen(part._table, bits)[0] for part in parts]
-    return ThresholdCounts(*_merging.add_all(tables), pos_label, bits)
+    tables = [part._table if part._dropped_bits == bits else merging.coarsen(part._table, bits)[0] for part in parts]
+    return ThresholdCounts(*merging.add_all(tables), pos_label, bits)
 
 
 def threshold_counts(
@@ -455,4 +452,4 @@ def threshold_counts(
     >>> counts.roc_auc(), counts.average_precision()
     (1.0, 1.0)
     """
-    return ThresholdCounts(*order(y_true, y_score, sample_weight, pos_label).table(), positive_label(pos_label))
+    return ThresholdCounts(*binary.table(y_true, y_score, sample_weight, pos_label), positive_label(pos_label))

@@ -7,12 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _segments
-from ._binary import as_rows
+from ._engines.rows import Rows
 from ._inputs.labels import as_groups
 from ._inputs.values import as_weights, check_choice
-from ._kernels.areas import ROC_AUC
-from ._kernels.compiling import Array
+from ._problems.binary import as_rows
+from ._problems.segments import of_groups
+from ._tables.areas import roc_area
+from ._types import Array
 from ._warnings import warn
 
 
@@ -66,8 +67,8 @@ def grouped_roc_auc(
     positive, (scores,) = as_rows(y_true, pos_label, y_score=y_score)
     weights = as_weights(sample_weight, positive)
     names, codes = as_groups(groups, positive, "groups")
-    segments = _segments.of_groups(codes, positive, scores, weights)
-    values = segments.measure(ROC_AUC)
+    segments = of_groups(codes, Rows(positive, scores, weights))
+    values = segments.areas(roc_area(1.0, whole=weights is None))
     defined = ~np.isnan(values)
     if not defined.any():
         warn("Grouped ROC AUC is undefined, and so nan: no group holds both classes.")

@@ -7,12 +7,12 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ._columns import as_columns
 from ._inputs.labels import check_same_classes, describe
 from ._inputs.values import as_max_fpr, check_choice
-from ._kernels.compiling import Array
-from ._storage import Settings, Stored
-from ._tallies import Table
+from ._problems.columns import as_columns
+from ._tables.storage import Settings, Stored
+from ._tables.table import Table
+from ._types import Array
 from ._warnings import warn
 from .counts import ThresholdCounts, pooled
 
@@ -190,8 +190,8 @@ def class_counts(
     array([1. , 0.5, 1. ])
     """
     columns = as_columns(y_true, y_score, sample_weight, labels, numbered=True)
-    tables = zip(columns.by_class().tables(), columns.classes.tolist(), strict=True)
-    counts = ClassCounts(ThresholdCounts(*table, label) for table, label in tables)
+    tables = columns.by_class().tables()
+    counts = ClassCounts(ThresholdCounts(*tables.table(i), label) for i, label in enumerate(columns.classes.tolist()))
     if labels is None and columns.codes is not None:
         warn_if_labels_may_start_at_one(counts)
     return counts

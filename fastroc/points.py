@@ -9,9 +9,9 @@ import numpy as np
 
 from . import rates
 from ._inputs.values import as_threshold, check_choice, check_range
-from ._kernels.compiling import Array
-from ._tallies import Table
+from ._tables.table import Table
 from ._threads import blocks
+from ._types import Array
 from ._warnings import lacks_class
 
 BLOCK_ROWS = 1 << 13

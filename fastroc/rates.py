@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._inputs.values import check_range
-from ._kernels.areas import unit_of
+from ._kernels.formulas import unit_of
 from ._warnings import warn
 
 # A rate as its numerator and denominator, so that each caller can decide what 0/0 means.

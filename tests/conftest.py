@@ -1,16 +1,21 @@
+import math
 import os
 import warnings
 
 import pytest
 
 import fastroc
-from fastroc import _buffering, _confusion, _ordering, _segments, _threads, points
+from fastroc import _tuning, points
+from fastroc._kernels import switch
+from fastroc._problems import confusion
+from fastroc.streaming import buffering
 
 os.environ["MPLBACKEND"] = "agg"
 
 
 @pytest.fixture(autouse=True)
-def _strict_warnings_and_default_threads():
+def _strict_warnings_and_defaults(monkeypatch):
+    monkeypatch.setattr(_tuning, "PATIENCE_SECONDS", math.inf)  # So that no test compiles by chance.
     warnings.filterwarnings("error", category=fastroc.UndefinedMetricWarning)
     warnings.filterwarnings("error", category=RuntimeWarning, module="fastroc")
     yield
@@ -18,29 +23,45 @@ def _strict_warnings_and_default_threads():
 
 
 @pytest.fixture
-def miniature(monkeypatch):
+def compiled(monkeypatch):
+    """Send input of any size to the kernels."""
+    monkeypatch.setattr(_tuning, "COMPILE_ROWS", 0)
+
+
+@pytest.fixture
+def portable(monkeypatch):
+    """Send input of any size to the array operations, as NUMBA_DISABLE_JIT does."""
+    monkeypatch.setattr(switch, "_DISABLED", True)
+
+
+@pytest.fixture(params=["portable", "compiled"])
+def both_engines(request):
+    request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def miniature(monkeypatch, compiled):
     """Shrink every switch-over, so that a few hundred rows take the paths that millions would."""
     for module, name, value in [
-        (_threads, "ROWS_PER_THREAD", 8),
-        (_ordering, "SMALL", 16),
-        (_ordering, "BUCKET_ROWS", 8),
-        (_ordering, "CHUNK_ROWS", 32),
-        (_ordering, "BLOCK_ROWS", 50),
-        (_ordering, "SLICE_ROWS", 120),
-        (_segments, "LONG", 60),
-        (_segments, "BATCH_ROWS", 40),
-        (_confusion, "BLOCK_ROWS", 16),
+        (_tuning, "ROWS_PER_THREAD", 8),
+        (_tuning, "SMALL", 16),
+        (_tuning, "BUCKET_ROWS", 8),
+        (_tuning, "CHUNK_ROWS", 32),
+        (_tuning, "BLOCK_ROWS", 50),
+        (_tuning, "SLICE_ROWS", 120),
+        (_tuning, "LONG_SEGMENT", 60),
+        (_tuning, "SEGMENT_BATCH_ROWS", 40),
+        (confusion, "BLOCK_ROWS", 16),
         (points, "BLOCK_ROWS", 3),
-        (_buffering, "BUFFER_BYTES", 2000),
+        (buffering, "BUFFER_BYTES", 2000),
     ]:
         monkeypatch.setattr(module, name, value)
     fastroc.set_num_threads(3)
 
 
-@pytest.fixture(params=["as shipped", "miniature"])
+@pytest.fixture(params=["portable", "compiled", "miniature"])
 def both_scales(request):
-    if request.param == "miniature":
-        request.getfixturevalue("miniature")
+    request.getfixturevalue(request.param)
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import fastroc
-from fastroc import _merging
+from fastroc._tables import merging
 from fastroc.integrations import dask as on_dask
 
 from .samples import assert_same_counts, labels_of, problem, scores_of
@@ -55,8 +55,8 @@ def test_rows_stay_together_through_shuffles_and_projections(tmp_path):
 
 
 def test_no_task_holds_all_distinct_scores(monkeypatch):
-    sizes, add = [], _merging.add
-    monkeypatch.setattr(_merging, "add", lambda a, b: sizes.append(len(a.tp) + len(b.tp)) or add(a, b))
+    sizes, add = [], merging.add
+    monkeypatch.setattr(merging, "add", lambda a, b: sizes.append(len(a.tp) + len(b.tp)) or add(a, b))
     on_dask.roc_auc_score(da.from_array(labels_of(8000), 1000), da.from_array(scores_of("logits", 8000, float), 1000))
     assert 800 < max(sizes) < 1300
 

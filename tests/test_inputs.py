@@ -8,7 +8,7 @@ import pyarrow as pa
 import pytest
 
 import fastroc
-from fastroc import _ordering
+from fastroc import _tuning
 
 from .samples import assert_same_counts, labels_of, scores_of
 
@@ -71,7 +71,7 @@ def test_containers(container):
 
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts_of_large_input_and_inputs_are_left_alone(layout):
-    n = 3 * _ordering.SMALL
+    n = 3 * _tuning.SMALL
     plain = labels_of(n), scores_of("logits", n, np.float64), np.arange(n) % 3 / 2
     given = [LAYOUTS[layout](column) for column in plain]
     assert_same_counts(fastroc.threshold_counts(*given), fastroc.threshold_counts(*plain))

@@ -10,21 +10,22 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc import _ordering, _threads
+from fastroc import _tuning
 from fastroc._kernels import network, ranks, sort
 
 from . import oracle
 from .samples import SHAPES, assert_same_counts, labels_of, problem, scores_of
 
+pytestmark = pytest.mark.usefixtures("compiled")
 FLOATS = [np.float32, np.float64]
 SWITCHES = [
     sort.TINY,
     network.BLOCK,
     5 * network.BLOCK,
     sort.LEAF,
-    _ordering.SMALL,
-    _ordering.CHUNK_ROWS,
-    2 * _ordering.CHUNK_ROWS,
+    _tuning.SMALL,
+    _tuning.CHUNK_ROWS,
+    2 * _tuning.CHUNK_ROWS,
 ]
 
 
@@ -56,7 +57,7 @@ def test_every_shape_at_every_switch_over(shape, dtype):
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_threaded_sizes_give_one_answer_on_any_number_of_threads(shape, dtype):
-    n = 4 * _threads.ROWS_PER_THREAD + 7
+    n = 4 * _tuning.ROWS_PER_THREAD + 7
     y, score, weight = labels_of(n, prevalence=0.2), scores_of(shape, n, dtype), np.random.default_rng(0).random(n)
     check_against_numpy(y, score)
     results = set()
@@ -104,7 +105,7 @@ def test_one_tie_of_any_length_anywhere(dtype, length):
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("span", [2, 64, 65, 5000, 2**16, 2**16 + 1, 2**17, 2**17 + 1])
 def test_both_sides_of_the_histograms_limits(dtype, span):
-    for n in (sort.LEAF + 1, 2**17 // ranks.KEYS_PER_ROW - 9, 2**17 // ranks.KEYS_PER_ROW, _ordering.SMALL):
+    for n in (sort.LEAF + 1, 2**17 // ranks.KEYS_PER_ROW - 9, 2**17 // ranks.KEYS_PER_ROW, _tuning.SMALL):
         steps = np.random.default_rng(n).integers(0, span, n)
         steps[:2] = 0, span - 1
         y, score = labels_of(n), (1 + steps * np.finfo(dtype).eps).astype(dtype)
@@ -138,7 +139,7 @@ def test_the_network_compiles_for_other_processors(triple, processor, vector_min
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.uint32, np.int64, np.uint64, np.float16])
 def test_other_dtypes_over_their_whole_range(dtype):
-    for n in (300, 3 * _ordering.SMALL):
+    for n in (300, 3 * _tuning.SMALL):
         score = scores_of("any bits", n, dtype)
         limits = np.finfo(dtype) if dtype is np.float16 else np.iinfo(dtype)
         score[:4] = limits.min, limits.max, limits.max, limits.min

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc import _merging
+from fastroc._tables import merging
 
 from .samples import SHAPES, assert_same_counts, class_problem, labels_of, problem, scores_of
 
@@ -132,8 +132,8 @@ def test_disagreeing_labels_do_not_add():
 
 @pytest.mark.usefixtures("miniature")
 def test_updates_are_amortised(monkeypatch):
-    merged, add = [], _merging.add
-    monkeypatch.setattr(_merging, "add", lambda a, b: merged.append(len(a.tp) + len(b.tp)) or add(a, b))
+    merged, add = [], merging.add
+    monkeypatch.setattr(merging, "add", lambda a, b: merged.append(len(a.tp) + len(b.tp)) or add(a, b))
     accumulator, n = fastroc.Accumulator(), 40_000
     for y, score in zip(labels_of(n).reshape(-1, 20), scores_of("logits", n, float).reshape(-1, 20), strict=True):
         accumulator.update(y, score)

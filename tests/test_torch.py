@@ -8,7 +8,8 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc import _binary, _device
+from fastroc import _tuning
+from fastroc._problems import binary
 
 from .samples import assert_same_counts, labels_of, problem, scores_of
 
@@ -18,8 +19,8 @@ no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
 
 @pytest.fixture(params=["cpu", pytest.param("cuda", marks=no_gpu)])
 def device(request, monkeypatch):
-    monkeypatch.setattr(_device, "DEVICES", {request.param})
-    monkeypatch.setattr(_device, "LARGE", 1)
+    monkeypatch.setattr(_tuning, "DEVICE_TYPES", {request.param})
+    monkeypatch.setattr(_tuning, "DEVICE_ROWS", 1)
     return request.param
 
 
@@ -33,7 +34,7 @@ def test_the_device_agrees_with_the_host(device, dtype, shape):
     n = 300_000 if device == "cuda" else 3000
     y, weight = (torch.tensor(each, device=device) for each in (labels_of(n), np.arange(n) % 7 / 3))
     score = torch.tensor(scores_of(shape, n, float) * 50, device=device, requires_grad=True).to(dtype)[:, None]
-    assert isinstance(_binary.order(y, score, weight, None), _device.DeviceRows)
+    assert binary.solve(lambda rows: torch.is_tensor(rows.scores), y, score, weight, None, None)
     host = on_host(y), on_host(score)
     assert_same_counts(fastroc.threshold_counts(y, score), fastroc.threshold_counts(*host))
     for metric, options in [

@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from .._kernels.compiling import Array
+from .._types import Array
 
 _DLPACK_CPU = 1
 _NUMBERS = (numbers.Real, decimal.Decimal, np.bool_)
@@ -29,6 +29,11 @@ def _refuse_missing(missing: Array, name: str, kind: str) -> None:
 
 def is_tensor(value: Any) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
+
+
+def library_of(array: Any) -> Any:
+    """NumPy or torch, for code that uses only the names that they share."""
+    return sys.modules["torch"] if is_tensor(array) else np
 
 
 def is_sparse(value: Any) -> bool:

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._kernels.compiling import Array, readable
-from .._kernels.keys import copy_clean
+from .._types import Array
 from .arrays import as_array
 from .labels import as_indicators, check_default_classes, find_classes, positive_label, rows_equal
 from .matrices import as_score_matrix, column_of_each_row, dense_indicators
-from .values import are_plain, as_weights, check_finite, check_shapes
+from .values import as_weights, check_finite, check_shapes
 
 IGNORED = 2  # In a class batch's `marks`, beside 0 for negative and 1 for positive.
 
@@ -63,10 +62,6 @@ def binary_batch(
     shaped = as_array(y_true, "y_true", allow_scalar=True)
     labels, scores = shaped.ravel(), _flat(y_score, shaped, "y_score")
     weights = None if sample_weight is None else _flat(sample_weight, shaped, "sample_weight")
-    if weights is None and pos_label is None and ignore_label != 0 and are_plain(labels, scores):
-        batch = Batch(np.empty(len(labels), bool), np.empty_like(scores), None)
-        if (positives := copy_clean(readable(labels), readable(scores), batch.marks, batch.scores)) >= 0:
-            return batch, [0] * (positives < len(labels)) + [1] * (positives > 0)
     kept: Any = slice(None)
     if (ignored := _padding(labels, ignore_label)) is None:
         scores = scores.copy()

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.compiling import Array
+from .._types import Array
 from .arrays import as_array, as_column, is_sparse, refuse_first
 from .values import OptionError, check_finite, check_rows
 

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.compiling import Array
+from .._types import Array
 from .arrays import as_array, as_column, is_sparse, refuse_first
 from .labels import as_indicators, check_discrete, describe, encode, positions_in
 from .values import check_finite, check_rows, check_shapes

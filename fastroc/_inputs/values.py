@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.compiling import Array
+from .._types import Array
 from .arrays import as_array, as_column, refuse_first
 
 

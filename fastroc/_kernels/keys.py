@@ -14,12 +14,6 @@ from numba.extending import intrinsic
 from .compiling import In, MaybeIn, MaybeOut, Out, Word, helper, kernel
 from .machine import bit_length, width_of
 
-_UINT32, _UINT64 = np.dtype(np.uint32), np.dtype(np.uint64)
-
-
-def key_dtype(score_dtype: np.dtype[Any]) -> np.dtype[Any]:
-    return _UINT64 if score_dtype.itemsize == 8 else _UINT32
-
 
 def _negate_if_negative(builder: Any, value: Any, magnitude: Any, negated: Any) -> Any:
     return builder.select(builder.icmp_signed("<", value, value.type(0)), negated, magnitude)
@@ -123,14 +117,3 @@ def unpack(items: In, lower: bool, scores: Out) -> None:
     top = word(np.uint64(lower) << np.uint64(width_of(items) - 1))
     for i in range(len(scores)):
         scores[i] = score_of(word(items[i] >> word(1) | top), scores)
-
-
-@kernel
-def copy_clean(labels: In, scores: In, positive: Out, copied: Out) -> int:
-    """Copy rows, and return how many are positive: -1 for a label that is not 0 or 1, or a score that is not finite."""
-    positives, clean = 0, True
-    for i in range(len(scores)):
-        positive[i], copied[i] = labels[i] == 1, scores[i]
-        positives += labels[i] == 1
-        clean &= is_clean(labels[i], scores[i])
-    return positives if clean else -1

@@ -7,7 +7,6 @@ Each resample has a seed of its own, so threads change nothing.
 
 import numpy as np
 
-from .areas import measure
 from .compiling import In, MaybeIn, MaybeOut, Out, helper, kernel
 from .machine import add_product, stack_array
 
@@ -63,22 +62,3 @@ def resample_table(
             row += np.uint64(last & (drawn != 0))
             drawn &= last - 1
     return np.int64(row)
-
-
-@kernel
-def resample_metric(
-    seeds: In,
-    strata: In,
-    units: In,
-    marks: In,
-    weights: MaybeIn,
-    metric: int,
-    times: Out,
-    tp: Out,
-    fp: Out,
-    values: Out,
-) -> None:
-    """Write the metric of each seed's resample, or nan if it lacks a class."""
-    for i in range(len(seeds)):
-        size = resample_table(seeds[i], strata, units, marks, weights, times, None, tp, fp)
-        values[i] = measure(tp[:size], fp[:size], metric, 1.0) if fp[size - 1] > 0 else np.nan

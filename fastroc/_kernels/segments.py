@@ -5,7 +5,6 @@ Segment `j` is the rows from `offsets[j]` to `offsets[j + 1]`.
 
 import numpy as np
 
-from .areas import measure
 from .compiling import In, MaybeIn, MaybeOut, Out, kernel
 from .keys import pack, unpack
 from .machine import slice_of, stack_array
@@ -48,15 +47,6 @@ def tabulate_segments(
                 if size > 0:
                     before[0], before[1] = tp[row - 1], fp[row - 1]
         ends[segment] = row
-
-
-@kernel
-def measure_tables(tp: In, fp: In, ends: In, metric: int, max_fpr: float, values: Out) -> None:
-    """Measure each of the tables that `tabulate_segments` wrote."""
-    start = 0
-    for table in range(len(ends)):
-        values[table] = measure(tp[start : ends[table]], fp[start : ends[table]], metric, max_fpr)
-        start = ends[table]
 
 
 @kernel

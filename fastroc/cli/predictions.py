@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import duckdb
 import numpy as np
 
-from .._kernels.compiling import Array
+from .._types import Array
 from .source import Source, connect, explain, quoted
 
 _NATIVE = re.compile(r"FLOAT|DOUBLE|BOOLEAN|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")

@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _curves
-from .._binary import order
 from .._inputs.arrays import as_column
 from .._inputs.labels import find_classes, mark_positives
 from .._inputs.values import check_choice, check_numeric
-from .._kernels.compiling import Array
-from .._tallies import Table
+from .._problems import binary
+from .._tables import curves
+from .._tables.table import Table
+from .._types import Array
 
 # scikit-learn draws a curve, and warns, when pos_label does not occur.
 _any_pos_label = functools.partial(mark_positives, may_be_absent=True)
@@ -20,7 +20,7 @@ _any_pos_label = functools.partial(mark_positives, may_be_absent=True)
 
 def _table(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any, drop_intermediate: bool = False) -> Table:
     check_choice(drop_intermediate, (True, False), "drop_intermediate")
-    return order(y_true, y_score, sample_weight, pos_label, _any_pos_label).table()
+    return binary.table(y_true, y_score, sample_weight, pos_label, _any_pos_label)
 
 
 def roc_curve(
@@ -30,7 +30,7 @@ def roc_curve(
     pos_label: Any = None,
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = True,
-) -> _curves.Curve:
+) -> curves.Curve:
     """Compute the ROC curve.
 
     Parameters
@@ -51,7 +51,7 @@ def roc_curve(
     >>> fastroc.roc_curve([1, 0, 1], [0.9, 0.6, 0.3])
     (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([inf, 0.9, 0.6, 0.3]))
     """
-    return _curves.roc(_table(y_true, y_score, pos_label, sample_weight, drop_intermediate), drop_intermediate)
+    return curves.roc(_table(y_true, y_score, pos_label, sample_weight, drop_intermediate), drop_intermediate)
 
 
 def precision_recall_curve(
@@ -61,7 +61,7 @@ def precision_recall_curve(
     pos_label: Any = None,
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = False,
-) -> _curves.Curve:
+) -> curves.Curve:
     """Compute the precision-recall curve.
 
     Parameters
@@ -84,7 +84,7 @@ def precision_recall_curve(
     (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.6, 0.9]))
     """
     table = _table(y_true, y_score, pos_label, sample_weight, drop_intermediate)
-    precision, recall, thresholds = _curves.precision_recall(table, drop_intermediate)
+    precision, recall, thresholds = curves.precision_recall(table, drop_intermediate)
     if table.tp[-1] == 0:
         recall[:-1] = 1
     return precision, recall, thresholds
@@ -96,7 +96,7 @@ def det_curve(
     pos_label: Any = None,
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = False,
-) -> _curves.Curve:
+) -> curves.Curve:
     """Compute the detection error trade-off curve. `y_true` must hold exactly two classes.
 
     Parameters
@@ -121,7 +121,7 @@ def det_curve(
     table = _table(labels, y_score, pos_label, sample_weight, drop_intermediate)
     if (classes := len(find_classes(labels))) != 2:
         raise ValueError(f"A DET curve needs exactly two classes in y_true, but it holds {classes}.")
-    return _curves.det(table, drop_intermediate)
+    return curves.det(table, drop_intermediate)
 
 
 def confusion_matrix_at_thresholds(

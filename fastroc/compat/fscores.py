@@ -8,10 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import rates
-from .._confusion import IndicatorPairs, LabelPairs, Outcomes, pair_up
 from .._inputs.labels import as_label, check_pos_label, describe
 from .._inputs.values import check_choice
-from .._kernels.compiling import Array
+from .._problems.confusion import IndicatorPairs, LabelPairs, Outcomes, pair_up
+from .._types import Array
 from .._warnings import warn
 from .matrices import outcomes_of, select
 

@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import rates
-from .._confusion import IndicatorPairs, LabelPairs, Outcomes, pair_up, pair_up_labels
 from .._inputs.arrays import as_column
 from .._inputs.labels import describe, is_text, positions_in
 from .._inputs.matrices import as_classes
 from .._inputs.values import check_choice
-from .._kernels.areas import unit_of
-from .._kernels.compiling import Array
+from .._kernels.formulas import unit_of
+from .._problems.confusion import IndicatorPairs, LabelPairs, Outcomes, pair_up, pair_up_labels
+from .._types import Array
 from .._warnings import warn
 
 

@@ -6,16 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _device, _segments
-from .._binary import order, small_roc_auc
-from .._columns import Columns, as_columns
+from .. import _engines
+from .._engines.rows import Rows
 from .._inputs.arrays import as_array, is_matrix, is_tensor
 from .._inputs.labels import as_label, as_targets, check_pos_label, rows_equal, two_classes
 from .._inputs.matrices import check_probabilities
 from .._inputs.values import as_max_fpr, check_choice
-from .._kernels.areas import AVERAGE_PRECISION, ROC_AUC
-from .._kernels.compiling import Array
-from .._ranks import twice_placements
+from .._problems import binary
+from .._problems.columns import Columns, as_columns
+from .._problems.segments import of_rows
+from .._tables.areas import PRECISION_AREA, Area, roc_area
+from .._types import Array
 from .._warnings import warn
 
 _AVERAGES = ("macro", "micro", "weighted", "samples", None)
@@ -25,7 +26,7 @@ _NO_AVERAGE_PRECISION = "Average precision is undefined where there are no posit
 
 def _shaped(y_true: Any, y_score: Any) -> tuple[Any, Any]:
     """The input as something that has a shape. Tensors that are to be counted on their device stay there."""
-    if type(y_true) is type(y_score) is np.ndarray or (_device.suits(y_score) and is_tensor(y_true)):
+    if type(y_true) is type(y_score) is np.ndarray or (binary.stays_on_device(y_score) and is_tensor(y_true)):
         return y_true, y_score
     scores = as_array(y_score, "y_score")
     return as_targets(y_true, "y_true"), scores[:, 0] if scores.shape[1:] == (1,) else scores
@@ -83,14 +84,14 @@ def roc_auc_score(
     check_choice(average, _AVERAGES, "average")
     check_choice(multi_class, ("raise", "ovr", "ovo"), "multi_class")
     limit, (targets, scores) = as_max_fpr(max_fpr), _shaped(y_true, y_score)
+    roc = roc_area(limit, whole=sample_weight is None or (average == "samples" and is_matrix(scores)))
     if not is_matrix(scores):
-        if limit != 1 or sample_weight is not None or (area := small_roc_auc(targets, scores)) is None:
-            area = order(targets, scores, sample_weight, None, _greater_label).roc_auc(limit)
+        area = binary.area(roc, targets, scores, sample_weight, None, _greater_label)
         if math.isnan(area):
             warn(_NO_ROC_AUC)
         return area
     if is_matrix(targets):
-        return _average(as_columns(targets, scores, sample_weight, None, numbered=False), ROC_AUC, average, limit)
+        return _average(as_columns(targets, scores, sample_weight, None, numbered=False), roc, average)
 
     _refuse_two_columns(scores)
     if multi_class == "raise":
@@ -102,7 +103,7 @@ def roc_auc_score(
     check_probabilities(columns.scores)
     if columns.classes.tolist() != sorted(columns.classes.tolist()):
         raise ValueError("labels must be in sorted order, as the columns of y_score must be.")
-    return _average(columns, ROC_AUC, average) if multi_class == "ovr" else _one_vs_one(columns, average)
+    return _average(columns, roc, average) if multi_class == "ovr" else _one_vs_one(columns, average)
 
 
 def average_precision_score(
@@ -142,7 +143,7 @@ def average_precision_score(
     check_choice(average, _AVERAGES, "average")
     targets, scores = _shaped(y_true, y_score)
     if not is_matrix(scores):
-        area = order(targets, scores, sample_weight, pos_label, _named_label).average_precision()
+        area = binary.area(PRECISION_AREA, targets, scores, sample_weight, pos_label, _named_label)
         if math.isnan(area):
             warn(_NO_AVERAGE_PRECISION)
             return 0.0
@@ -151,7 +152,7 @@ def average_precision_score(
         _refuse_two_columns(scores)
     if as_label(pos_label, "pos_label") != 1:
         raise ValueError(f"pos_label is {pos_label!r}, but it applies only to binary input. Leave it out.")
-    return _average(as_columns(targets, scores, sample_weight, None, numbered=False), AVERAGE_PRECISION, average)
+    return _average(as_columns(targets, scores, sample_weight, None, numbered=False), PRECISION_AREA, average)
 
 
 def _refuse_two_columns(scores: Any) -> None:
@@ -159,9 +160,9 @@ def _refuse_two_columns(scores: Any) -> None:
         raise ValueError("y_score has 2 columns, but a binary problem takes only the positive class's: y_score[:, 1].")
 
 
-def _average(columns: Columns, metric: int, average: str | None, max_fpr: float = 1.0) -> Any:
+def _average(columns: Columns, area: Area, average: str | None) -> Any:
     if average == "samples":
-        segments, weights = _segments.of_rows(columns.positive.T, columns.scores.T), columns.weights
+        segments, weights = of_rows(columns.positive.T, columns.scores.T), columns.weights
     else:
         segments, weights = columns.by_class(), None
     if average == "micro":
@@ -169,10 +170,10 @@ def _average(columns: Columns, metric: int, average: str | None, max_fpr: float 
     elif average == "weighted":
         weights = segments.sizes(only_positives=True)
 
-    values = segments.measure(metric, max_fpr)
+    values = segments.areas(area)
     if (undefined := np.isnan(values)).any():
-        warn(_NO_ROC_AUC if metric == ROC_AUC else _NO_AVERAGE_PRECISION)
-        if metric == AVERAGE_PRECISION:
+        warn(_NO_AVERAGE_PRECISION if area is PRECISION_AREA else _NO_ROC_AUC)
+        if area is PRECISION_AREA:
             values[undefined] = 0
     if average is None:
         return values
@@ -192,7 +193,7 @@ def _one_vs_one(columns: Columns, average: str | None) -> float:
         warn(_NO_ROC_AUC)
         return math.nan
     # One ordering of a column ranks its class against each of the others.
-    placements = (twice_placements(columns.positive[each], columns.scores[each]) for each in present)
+    placements = (_engines.placements(Rows(columns.positive[each], columns.scores[each])) for each in present)
     twice_wins = np.array([np.bincount(columns.codes, each, len(sizes))[present] for each in placements])
     sizes, pairs = sizes[present].astype(np.float64), ~np.eye(len(present), dtype=bool)
     areas = twice_wins / (2 * np.outer(sizes, sizes))

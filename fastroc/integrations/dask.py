@@ -3,22 +3,20 @@
 Every task is a pure function of its inputs, so the scheduler can repeat whatever a lost worker held.
 """
 
-import functools
 import itertools
 import math
-from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import dask.array
 import numpy as np
 from dask import delayed
 
-from .. import _merging
-from .._areas import Area, Part, PrecisionArea, RocArea
 from .._inputs.labels import check_default_classes
 from .._inputs.values import as_max_fpr, check_count, check_rows, check_total
-from .._kernels.compiling import Array
-from .._tallies import Table
+from .._tables import merging
+from .._tables.areas import PRECISION_AREA, Area, roc_area
+from .._tables.table import Table, Totals
+from .._types import Array
 from .._warnings import lacks_class
 from ..counts import ThresholdCounts
 from ..streaming import Accumulator
@@ -129,7 +127,7 @@ def _choose_cuts(sketches: list[_Sketch], ranges: int) -> Array:
     filled = [sketch for sketch in sketches if len(sketch.scores)]
     if not filled:
         raise ValueError("There is nothing to count: the input is empty, or every weight is zero.")
-    scores = _merging.join_scores([sketch.scores for sketch in filled])
+    scores = merging.join_scores([sketch.scores for sketch in filled])
     order = np.argsort(scores)[::-1]
     covered = np.concatenate([np.full(len(sketch.scores), sketch.spacing) for sketch in filled])[order].cumsum()
     return scores[order][covered.searchsorted(covered[-1] * np.arange(1, ranges) / ranges)]
@@ -138,7 +136,7 @@ def _choose_cuts(sketches: list[_Sketch], ranges: int) -> Array:
 def _cut(block: Accumulator, cuts: Array) -> tuple[Table, ...]:
     """The block's rows in each range, as tables whose counts start from zero."""
     thresholds, tp, fp = block.compute()._table
-    scores = _merging.join_scores([thresholds, cuts])
+    scores = merging.join_scores([thresholds, cuts])
     ends = len(tp) - scores[: len(tp)][::-1].searchsorted(scores[len(tp) :])
     return tuple(
         Table(
@@ -158,26 +156,23 @@ def _running(totals: list[tuple[Any, Any]]) -> Array:
     return running
 
 
-def _part(table: Table, number: int, running: Array, make_area: Callable[[Array], Area]) -> Part:
-    if not len(table.tp) or not running[-1, 0]:
-        return 0, 0
-    return make_area(running[-1]).part(table.tp, table.fp, running[number])
+def _part(table: Table, number: int, running: Array, area: Area) -> int:
+    above, totals = (Totals(*running[row].tolist()) for row in (number, -1))
+    return area.sum(table.tp, table.fp, above, totals) if area.is_defined(*totals) else 0
 
 
-def _exact_parts(
-    blocks: list[Any], n_ranges: int | None, make_area: Callable[[Array], Area]
-) -> tuple[list[Part], Array]:
-    """Each score range's partial sum, and the totals. No task sees more than one block or one range."""
+def _exact_sum(blocks: list[Any], n_ranges: int | None, area: Area) -> tuple[int, Totals]:
+    """The sum over all score ranges, and the totals. No task sees more than one block or one range."""
     ranges = (
         min(max(len(blocks), 2), _MOST_DEFAULT_RANGES) if n_ranges is None else check_count(n_ranges, 1, "n_ranges")
     )
     cuts = delayed(_choose_cuts)([delayed(_sketch)(block, ranges) for block in blocks], ranges)
     pieces = [delayed(_cut)(block, cuts) for block in blocks]
-    tables = [delayed(_merging.add_all)([each[number] for each in pieces]) for number in range(ranges)]
+    tables = [delayed(merging.add_all)([each[number] for each in pieces]) for number in range(ranges)]
     running = delayed(_running)([delayed(_totals)(table) for table in tables])
-    parts = [delayed(_part)(table, number, running, make_area) for number, table in enumerate(tables)]
+    parts = [delayed(_part)(table, number, running, area) for number, table in enumerate(tables)]
     parts, running = dask.compute(parts, running)
-    return parts, running[-1]
+    return sum(parts), Totals(*running[-1].tolist())
 
 
 def roc_auc_score(
@@ -211,9 +206,9 @@ def roc_auc_score(
     >>> roc_auc_score(da.from_array([1, 0, 1, 0], 2), da.from_array([0.9, 0.6, 0.3, 0.1], 2))
     0.75
     """
-    make_area = functools.partial(RocArea, max_fpr=as_max_fpr(max_fpr))
-    parts, total = _exact_parts(_count_blocks(y_true, y_score, sample_weight, pos_label, None), n_ranges, make_area)
-    return math.nan if lacks_class("ROC AUC", *total) else make_area(total).finish(parts)
+    area = roc_area(as_max_fpr(max_fpr), whole=sample_weight is None)
+    total, totals = _exact_sum(_count_blocks(y_true, y_score, sample_weight, pos_label, None), n_ranges, area)
+    return math.nan if lacks_class("ROC AUC", *totals) else area.finish(total, totals)
 
 
 def average_precision_score(
@@ -238,5 +233,5 @@ def average_precision_score(
     >>> average_precision_score(da.from_array([1, 0, 0, 1], 2), da.from_array([0.9, 0.6, 0.3, 0.1], 2))
     0.75
     """
-    parts, total = _exact_parts(_count_blocks(y_true, y_score, sample_weight, pos_label, None), n_ranges, PrecisionArea)
-    return math.nan if lacks_class("Average precision", total[0]) else PrecisionArea(total).finish(parts)
+    total, totals = _exact_sum(_count_blocks(y_true, y_score, sample_weight, pos_label, None), n_ranges, PRECISION_AREA)
+    return math.nan if lacks_class("Average precision", totals.positives) else PRECISION_AREA.finish(total, totals)

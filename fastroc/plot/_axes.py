@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._kernels.compiling import Array
+from .._types import Array
 from ..points import OperatingPoint
 from ._legend import draw_legend, explain, set_label
 from ._thinning import thin

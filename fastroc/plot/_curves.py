@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from .._kernels.compiling import Array
+from .._types import Array
 from ._axes import UNIT_RANGE, axes_or_new, draw_guide, draw_line, finish_square, mark, next_style, shade_under
 from ._legend import draw_legend
 from ._models import Models, Points, as_models

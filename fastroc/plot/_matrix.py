@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from .._inputs.arrays import as_array
 from .._inputs.values import check_choice, check_numeric
-from .._kernels.compiling import Array
+from .._types import Array
 from ..rates import divide
 from ._axes import axes_or_new
 from ._legend import PLAIN, settle

@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 
-from .._kernels.compiling import Array
+from .._types import Array
 
 MOST_POINTS = 10_000
 _NEAR_END = np.geomspace(1e-7, 0.02, 384)

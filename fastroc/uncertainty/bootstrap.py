@@ -9,22 +9,22 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _summaries
-from .._binary import as_rows, order_checked
+from .. import _catalog, _engines, _kernels
+from .._engines.rows import Rows
 from .._inputs.labels import as_groups, encode, positive_label
-from .._inputs.values import as_weights, check_choice, check_count, check_range
-from .._kernels import areas, resample
-from .._kernels.compiling import Array
-from .._ranks import sorted_rows
+from .._inputs.values import as_weights, check_count, check_range
+from .._problems.binary import as_rows
+from .._tables import summaries
+from .._tables.table import Table
 from .._threads import blocks, run_tasks, threads_for
+from .._types import Array, MetricName
 from .._warnings import warn
 from ..counts import ThresholdCounts
 from .results import Interval, RocBand, too_few, warn_of_zero_variance
 
-Metric = str | Callable[[ThresholdCounts], float]
+Metric = MetricName | Callable[[ThresholdCounts], float]
 Seed = int | np.random.Generator | None
 
-_COMPILED = {"roc_auc": areas.ROC_AUC, "average_precision": areas.AVERAGE_PRECISION, "ks": areas.KS}
 TASK_ROWS = 1 << 22  # A thread comes back to Python, and so to Ctrl-C, after about this much work.
 
 
@@ -38,7 +38,7 @@ class _Sample(NamedTuple):
     pos_label: Any
 
     def counts(self, scores: Array) -> ThresholdCounts:
-        return ThresholdCounts(*order_checked(self.positive, scores, self.weights).table(), self.pos_label)
+        return ThresholdCounts(*_engines.table(Rows(self.positive, scores, self.weights)), self.pos_label)
 
 
 def _as_sample(y_true: Any, sample_weight: Any, cluster: Any, pos_label: Any, **scores: Any) -> _Sample:
@@ -56,7 +56,7 @@ class _Resampler:
     """One model's rows in score order. A seed draws the same units for every model of a sample."""
 
     def __init__(self, sample: _Sample, scores: Array) -> None:
-        (order, last), rows = sorted_rows(sample.positive, scores), len(scores)
+        (order, last), rows = _engines.order(Rows(sample.positive, scores)), len(scores)
         if sample.clusters is None:
             positives_so_far = np.cumsum(sample.positive)
             strata = [0, positives_so_far[-1], rows]
@@ -73,14 +73,17 @@ class _Resampler:
         tp, fp = np.empty((2, len(self._thresholds) + 1), np.int64 if weights is None else np.float64)
         return np.empty(strata[-1], np.uint8), tp, fp  # The chance of drawing one unit 256 times is below 1e-500.
 
-    def measure(self, metric: int, seeds: Array) -> Array:
+    def measure(self, metric: _catalog.Metric, seeds: Array) -> Array:
         values, rows, local = np.empty(len(seeds)), len(self._rows[1]), threading.local()
 
         def run(part: slice) -> None:
             if not hasattr(local, "scratch"):
                 local.scratch = self._scratch()
             times, tp, fp = local.scratch
-            resample.resample_metric(seeds[part], *self._rows, metric, times, tp, fp, values[part])
+            for i in range(part.start, part.stop):
+                size = _kernels.resample.resample_table(seeds[i], *self._rows, times, None, tp, fp)
+                table = Table(tp[:size], tp[:size], fp[:size])
+                values[i] = metric.of_table(table) if all(table.totals) else math.nan
 
         threads = threads_for(rows * len(seeds))
         run_tasks(run, blocks(0, len(seeds), max(1, min(TASK_ROWS // rows, len(seeds) // threads))), threads)
@@ -90,7 +93,7 @@ class _Resampler:
         """Each resample's counts, or None if it lacks a class, as a draw of clusters can."""
         (times, tp, fp), kept = self._scratch(), np.empty(len(self._thresholds) + 1, np.int64)
         for seed in seeds.tolist():
-            size = resample.resample_table(seed, *self._rows, times, kept, tp, fp)
+            size = _kernels.resample.resample_table(seed, *self._rows, times, kept, tp, fp)
             counts = ThresholdCounts(self._thresholds[kept[:size]], tp[:size].copy(), fp[:size].copy(), self._pos_label)
             yield counts if counts.positives and counts.negatives else None
 
@@ -165,7 +168,7 @@ def bootstrap_ci(
     (0.89, 0.92, 0.94)
     """
     if not callable(metric):
-        check_choice(metric, tuple(_COMPILED), "metric")
+        _catalog.named(metric)
     confidence, seeds = check_range(confidence, "(0, 1)", "confidence"), _seeds(seed, n_resamples)
     models = {"y_score": y_score} | ({} if baseline is None else {"baseline": baseline})
     sample = _as_sample(y_true, sample_weight, cluster, pos_label, **models)
@@ -174,7 +177,7 @@ def bootstrap_ci(
     def resampled(scores: Array) -> Array:
         resampler = _Resampler(sample, scores)
         if not callable(metric):
-            return resampler.measure(_COMPILED[metric], seeds)
+            return resampler.measure(_catalog.named(metric), seeds)
         return np.array([_number(function(each)) if each else math.nan for each in resampler.counts(seeds)])
 
     estimate = float(np.subtract.reduce([_number(function(sample.counts(scores))) for scores in sample.models]))
@@ -237,6 +240,6 @@ def roc_band(
     if too_few(sample.positive, sample.clusters):
         return RocBand(fpr, undefined, undefined, confidence)
     resamples = _Resampler(sample, sample.models[0]).counts(seeds)
-    curves = np.array([_summaries.recall_at(each.tp, each.fp, fpr) if each else undefined for each in resamples])
+    curves = np.array([summaries.recall_at(each.tp, each.fp, fpr) if each else undefined for each in resamples])
     low, high = _percentiles(_usable(curves), confidence)
     return RocBand(fpr, low, high, confidence)

@@ -12,26 +12,29 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._binary import as_rows
+from .. import _engines, _kernels
+from .._engines.rows import Rows
 from .._inputs.labels import as_groups
 from .._inputs.values import check_choice, check_range
-from .._kernels import spread
-from .._kernels.compiling import Array
-from .._ranks import twice_placements
+from .._problems.binary import as_rows
+from .._types import Array
 from .._warnings import lacks_class
 from .results import Interval, PairedTest, count_units, too_few, warn_of_zero_variance
 
 
 def _mean_placement(placements: Array, positive: Array) -> float:
     positives, negatives = count_units(positive, None)
-    return spread.class_sums(placements, positive)[0] / (2 * positives * negatives)
+    return _kernels.spread.class_sums(placements, positive)[0] / (2 * positives * negatives)
 
 
 def _variance(placements: Array, positive: Array, clusters: Array | None) -> float:
     positives, negatives = count_units(positive, None)
-    totals = spread.class_sums(placements, positive)
+    totals = _kernels.spread.class_sums(placements, positive)
     if clusters is None:
-        squares, cross = spread.class_squares(placements, positive, totals[0] / positives, totals[1] / negatives), 0.0
+        squares, cross = (
+            _kernels.spread.class_squares(placements, positive, totals[0] / positives, totals[1] / negatives),
+            0.0,
+        )
     else:
         # Centred in whole numbers, so that clusters which are all alike give exactly zero.
         sums = [
@@ -87,7 +90,7 @@ def roc_auc_ci(
     clusters = None if cluster is None else as_groups(cluster, positive, "cluster")[1]
     if lacks_class("ROC AUC", *count_units(positive, None)):
         return Interval(*[math.nan] * 4)
-    placements = twice_placements(positive, scores)
+    placements = _engines.placements(Rows(positive, scores))
     estimate = _mean_placement(placements, positive)
     if too_few(positive, clusters):
         return Interval(estimate, math.nan, math.nan, math.nan)
@@ -139,7 +142,7 @@ def delong_test(
     clusters = None if cluster is None else as_groups(cluster, positive, "cluster")[1]
     if lacks_class("ROC AUC", *count_units(positive, None)):
         return PairedTest(*[math.nan] * 5)
-    placements, baseline = (twice_placements(positive, scores) for scores in models)
+    placements, baseline = (_engines.placements(Rows(positive, scores)) for scores in models)
     placements -= baseline
     difference = _mean_placement(placements, positive)
     if too_few(positive, clusters):

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels.compiling import Array
+from .._types import Array
 from .._warnings import warn
 
 

@@ -6,13 +6,13 @@ from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
-from ._inputs.batches import Batch
-from ._inputs.labels import as_label
-from ._inputs.values import check_count, check_total
-from ._merging import ROW_BYTES, join_scores
-from ._storage import Stored
-from .counts import ThresholdCounts
-from .multiclass import ClassCounts
+from .._inputs.batches import Batch
+from .._inputs.labels import as_label
+from .._inputs.values import check_count, check_total
+from .._tables.merging import ROW_BYTES, join_scores
+from .._tables.storage import Stored
+from ..counts import ThresholdCounts
+from ..multiclass import ClassCounts
 
 Counts = TypeVar("Counts", ThresholdCounts, ClassCounts)
 

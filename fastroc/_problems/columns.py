@@ -4,11 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _segments
-from ._inputs.labels import as_targets
-from ._inputs.matrices import as_classes, as_score_matrix, column_of_each_row, dense_indicators
-from ._inputs.values import as_weights
-from ._kernels.compiling import Array
+from .._inputs.labels import as_targets
+from .._inputs.matrices import as_classes, as_score_matrix, column_of_each_row, dense_indicators
+from .._inputs.values import as_weights
+from .._types import Array
+from . import segments
 
 
 class Columns(NamedTuple):
@@ -20,18 +20,18 @@ class Columns(NamedTuple):
     weights: Array | None
     codes: Any
 
-    def by_class(self) -> _segments.Segments:
-        return _segments.of_rows(self.positive, self.scores, self.weights)
+    def by_class(self) -> segments.Segments:
+        return segments.of_rows(self.positive, self.scores, self.weights)
 
 
 def of_indicators(classes: Array, indicators: Array, scores: Array, weights: Array | None) -> Columns:
-    return Columns(classes, _segments.transposed(indicators), _segments.transposed(scores), weights, None)
+    return Columns(classes, segments.transposed(indicators), segments.transposed(scores), weights, None)
 
 
 def of_codes(classes: Array, codes: Array, scores: Array, weights: Array | None) -> Columns:
     narrow = np.min_scalar_type(len(classes))
     positive = codes.astype(narrow) == np.arange(len(classes), dtype=narrow)[:, None]
-    return Columns(classes, positive, _segments.transposed(scores), weights, codes)
+    return Columns(classes, positive, segments.transposed(scores), weights, codes)
 
 
 def as_columns(y_true: Any, y_score: Any, sample_weight: Any, labels: Any, *, numbered: bool) -> Columns:

@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from ._inputs.values import check_total
-from ._kernels import tables
-from ._kernels.compiling import Array, readable
-from ._tallies import Table, orderable
+from .. import _kernels
+from .._inputs.values import check_total
+from .._kernels.dtypes import orderable, readable
+from .._types import Array
+from .table import Table
 
 ROW_BYTES = 24
 EMPTY = Table(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))
@@ -37,7 +38,7 @@ def add(a: Table, b: Table) -> Table:
         for half, each in zip(halves, (a, b), strict=True)
     )
     columns = [np.empty(len(scores), each) for each in (scale.ordered, dtype, dtype)]
-    size = tables.merge(*a, *b, *columns)
+    size = _kernels.merging.merge(*a, *b, *columns)
     for column in columns:
         column.resize(size, refcheck=False)
     return Table(scale.restore(columns[0]), *columns[1:])
@@ -68,9 +69,9 @@ def coarsen(table: Table, least_bits: int, most_rows: int | None = None) -> tupl
     if size == 0 or (least_bits == 0 and size <= most_rows):
         return table, least_bits
     thresholds, splits = _floor_to_float64(table.thresholds), np.zeros(65, np.int64)
-    tables.count_splits(thresholds, splits)
+    _kernels.merging.count_splits(thresholds, splits)
     rows_left = size - np.cumsum(splits)
     bits = max(int(np.argmax(rows_left <= most_rows)), least_bits, 1)
     coarse = Table(*(np.empty(rows_left[bits], column.dtype) for column in (thresholds, table.tp, table.fp)))
-    tables.coarsen(thresholds, table.tp, table.fp, bits, *coarse)
+    _kernels.merging.coarsen(thresholds, table.tp, table.fp, bits, *coarse)
     return coarse, bits

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ._kernels.compiling import Array
+from ..._types import Array
 
 _CROWD = 16  # So many samples in one cell would leave one thread a bucket of a few percent of all rows.
 _MOST_RULERS = 10

@@ -5,20 +5,17 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from . import _grid
-from ._kernels import keys, scatter, sort
-from ._kernels.compiling import Array, readable
-from ._kernels.machine import slice_of
-from ._threads import blocks, even_slices, run_tasks, threads_for
+from ... import _kernels, _tuning
+from ..._kernels.dtypes import key_dtype, readable
+from ..._threads import blocks, even_slices, run_tasks, threads_for
+from ..._types import Array
+from . import grid
 
-SMALL = 20_000  # Up to here, planning buckets costs more than it saves.
-BUCKET_ROWS = 512
-BUCKETS = 256  # A cache line for each then fits the first-level cache.
-CELLS_PER_BUCKET = 6
-CHUNK_ROWS = 1 << 16
-SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
-BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is converted this much at a time.
 _SAMPLE_ROWS = 512
+
+
+def slice_of(array: Array | None, start: int, stop: int) -> Array | None:
+    return None if array is None else array[start:stop]
 
 
 class Chunk(NamedTuple):
@@ -31,7 +28,7 @@ class Chunk(NamedTuple):
 
     def sorted(self, *, keep_scores: bool) -> "Chunk":
         """Sort in place. An area needs only the order of the scores, which is quicker to get."""
-        sort.sort_buckets(self.items, self.payload, self.bounds, keep_scores)
+        _kernels.sort.sort_buckets(self.items, self.payload, self.bounds, keep_scores)
         return self
 
 
@@ -48,38 +45,40 @@ def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets 
     Returns None if a label is not 0 or 1, or a score is not finite.
     """
     rows = len(scores)
-    if rows <= SMALL:
+    if rows <= _tuning.SMALL:
         return _packed(labels, scores, source)
     # Each further bucket slows the scatter, which pays only while it spares the sort a split.
-    fine = source is None and rows <= 2 * BUCKETS * sort.LEAF
-    target = max(BUCKET_ROWS, rows // (2 * BUCKETS if fine else BUCKETS))
+    fine = source is None and rows <= 2 * _tuning.BUCKETS * _kernels.sort.LEAF
+    target = max(_tuning.BUCKET_ROWS, rows // (2 * _tuning.BUCKETS if fine else _tuning.BUCKETS))
     step = rows // _SAMPLE_ROWS | 1
     if (sample := _packed(labels[::step], scores[::step], None)) is None:
         return None
     sides = [(side.sorted(keep_scores=True).items, side.lower) for side in sample.chunks]
-    rulers, upper_cells, all_cells = _grid.lay(sides, CELLS_PER_BUCKET * rows // target, zoom=rows > 2 * CHUNK_ROWS)
+    rulers, upper_cells, all_cells = grid.lay(
+        sides, _tuning.CELLS_PER_BUCKET * rows // target, zoom=rows > 2 * _tuning.CHUNK_ROWS
+    )
     threads = threads_for(rows)
-    slices = even_slices(rows, max(threads, -(-rows // SLICE_ROWS)))
-    parts = [blocks(each.start, each.stop, BLOCK_ROWS) for each in slices]
+    slices = even_slices(rows, max(threads, -(-rows // _tuning.SLICE_ROWS)))
+    parts = [blocks(each.start, each.stop, _tuning.BLOCK_ROWS) for each in slices]
     all_cells += 32  # Keeps one thread's counts out of the cache lines of the next.
     cells, counts = np.empty(rows, np.uint16), np.zeros((len(parts), all_cells), np.uint32)
 
     def count(part: int) -> None:
         for block in parts[part]:
-            scatter.count_cells(readable(scores[block]), rulers, cells[block], counts[part])
+            _kernels.scatter.count_cells(readable(scores[block]), rulers, cells[block], counts[part])
 
     run_tasks(count, range(len(parts)), threads)
 
     room = 2 * (rows // target) + 16  # Two neighbouring buckets always exceed the target, except across the line.
     bucket_of, bounds = np.empty(all_cells, np.uint16), np.zeros(room, np.int64)
     cursors = np.zeros((len(parts), room), np.int64)
-    buckets, upper = scatter.plan_buckets(counts, upper_cells, target, bucket_of, cursors, bounds)
+    buckets, upper = _kernels.scatter.plan_buckets(counts, upper_cells, target, bucket_of, cursors, bounds)
     items, payload = _allocate(scores, source)
 
     def deal(part: int) -> bool:
         for block in parts[part]:
             columns = readable(labels[block]), readable(scores[block]), slice_of(source, block.start, block.stop)
-            if not scatter.scatter(*columns, cells[block], bucket_of, cursors[part], items, payload):
+            if not _kernels.scatter.scatter(*columns, cells[block], bucket_of, cursors[part], items, payload):
                 return False
         return True
 
@@ -89,12 +88,12 @@ def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets 
 
 
 def _allocate(scores: Array, source: Array | None) -> tuple[Array, Array | None]:
-    return np.empty(len(scores), keys.key_dtype(scores.dtype)), None if source is None else np.empty_like(source)
+    return np.empty(len(scores), key_dtype(scores.dtype)), None if source is None else np.empty_like(source)
 
 
 def _packed(labels: Array, scores: Array, source: Array | None) -> Buckets | None:
     items, payload = _allocate(scores, source)
-    upper, rows = keys.pack(readable(labels), readable(scores), source, items, payload), len(items)
+    upper, rows = _kernels.keys.pack(readable(labels), readable(scores), source, items, payload), len(items)
     if upper < 0:
         return None
     if upper in (0, rows):
@@ -103,7 +102,7 @@ def _packed(labels: Array, scores: Array, source: Array | None) -> Buckets | Non
 
 
 def _chunks(items: Array, payload: Array | None, bounds: Array, upper: int) -> list[Chunk]:
-    size = max(CHUNK_ROWS, len(items) // 128)
+    size = max(_tuning.CHUNK_ROWS, len(items) // 128)
     marks = np.array([*range(0, len(items), size), upper, len(items)])
     cuts = sorted({*bounds.searchsorted(marks).tolist()})
     return [_chunk(items, payload, bounds[first : last + 1], upper) for first, last in itertools.pairwise(cuts)]

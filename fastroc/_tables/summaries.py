@@ -4,13 +4,34 @@ from typing import Any
 
 import numpy as np
 
-from . import rates
-from ._kernels.compiling import Array
-from ._tallies import Table
+from .. import _kernels, rates
+from .._kernels.formulas import unit_of
+from .._kernels.switch import either
+from .._types import Array
+from .table import Table, Tables
 
 
 def _from_zero(column: Array) -> Array:
     return np.concatenate(([0.0], column))
+
+
+def ks(tables: Tables) -> Array:
+    """The widest gap between recall and the false positive rate. Over one denominator, equal gaps round equally."""
+    tp_units, fp_units = unit_of(tables.positives), unit_of(tables.negatives)
+    positives, negatives = tables.positives * tp_units, tables.negatives * fp_units
+    tp_scales, fp_scales = tp_units * negatives, fp_units * positives
+
+    def compiled() -> Array:
+        gaps = np.empty(len(positives))
+        _kernels.summaries.largest_gaps(tables.tp, tables.fp, tables.starts, tables.ends, tp_scales, fp_scales, gaps)
+        return gaps
+
+    def portable() -> Array:
+        return tables.reduce(
+            np.maximum, abs(tables.tp * tables.by_row(tp_scales) - tables.fp * tables.by_row(fp_scales))
+        )
+
+    return either(compiled, portable, len(tables.tp)) / (positives * negatives)
 
 
 def pr_area(tp: Array, fp: Array, straight: bool) -> float:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
-from . import rates
-from ._kernels import tables
-from ._kernels.compiling import Array
-from ._tallies import Table
-from ._threads import run_tasks, threads_for
-from ._warnings import lacks_class
+from .. import _kernels, rates
+from .._kernels.switch import either
+from .._threads import run_tasks, threads_for
+from .._types import Array
+from .._warnings import lacks_class
+from .table import Table
 
 Curve = tuple[Array, Array, Array]
 
@@ -16,8 +16,13 @@ def _turns(table: Table, any_direction: bool) -> Array | None:
     """Which rows a curve needs, or None for all."""
     if len(table.tp) <= 2:
         return None
-    keep = np.empty(len(table.tp), bool)
-    tables.find_turns(table.tp, table.fp, any_direction, keep)
+    keep = np.ones(len(table.tp), bool)
+
+    def portable() -> None:
+        bends = (np.diff(table.tp, 2) != 0) | (np.diff(table.fp, 2) != 0)
+        keep[1:-1] = bends if any_direction else table.tp[2:] != table.tp[:-2]
+
+    either(lambda: _kernels.tables.find_turns(table.tp, table.fp, any_direction, keep), portable, len(keep))
     return keep
 
 
@@ -27,10 +32,7 @@ def _from_origin(table: Table, keep: Array | None) -> Table:
     def copy(first: float, column: Array) -> Array:
         result = np.empty(1 + (len(column) if keep is None else np.count_nonzero(keep)))
         result[0] = first
-        if keep is None:
-            result[1:] = column
-        else:
-            tables.select(column.astype(np.float64) if column.dtype.char in "eg" else column, keep, result[1:])
+        result[1:] = column if keep is None else column[keep]
         return result
 
     columns = list(zip((np.inf, 0, 0), table, strict=True))

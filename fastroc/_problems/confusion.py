@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ._inputs.arrays import is_sparse
-from ._inputs.labels import as_indicators, as_targets, check_discrete, encode, is_text, positions_in
-from ._inputs.values import as_weights, check_rows, check_shapes
-from ._kernels import pairs
-from ._kernels.compiling import Array, readable
-from ._kernels.machine import slice_of
-from ._threads import blocks, run_tasks, threads_for
+from .. import _kernels
+from .._inputs.arrays import is_sparse
+from .._inputs.labels import as_indicators, as_targets, check_discrete, encode, is_text, positions_in
+from .._inputs.values import as_weights, check_rows, check_shapes
+from .._kernels.dtypes import readable
+from .._threads import blocks, run_tasks, threads_for
+from .._types import Array
 
 SMALL_SPAN = 256  # Labels within such a range are their own codes, and their whole matrix stays in cache.
 BLOCK_ROWS = 1 << 18
@@ -32,8 +32,8 @@ class Outcomes(NamedTuple):
 def _count(first: Array, second: Array, weights: Array | None, low: tuple[int, int], shape: tuple[int, int]) -> Array:
     def count(rows: slice) -> Array:
         cells = np.zeros(shape[0] * shape[1], np.int64 if weights is None else np.float64)
-        columns = readable(first[rows]), readable(second[rows]), slice_of(weights, rows.start, rows.stop)
-        pairs.count_pairs(*columns, *low, shape[1], cells)
+        columns = readable(first[rows]), readable(second[rows]), None if weights is None else weights[rows]
+        _kernels.pairs.count_pairs(*columns, *low, shape[1], cells)
         return cells
 
     # The blocks depend on the data alone, so that weights add up in the same order on any number of threads.
@@ -120,7 +120,7 @@ def pair_up(y_true: Any, y_pred: Any, sample_weight: Any) -> LabelPairs | Indica
     if np.can_cast(true.dtype, np.int64) and np.can_cast(predicted.dtype, np.int64):
         lows, highs = zip(
             *run_tasks(
-                lambda rows: pairs.label_range(readable(true[rows]), readable(predicted[rows])),
+                lambda rows: _kernels.pairs.label_range(readable(true[rows]), readable(predicted[rows])),
                 blocks(0, len(true), BLOCK_ROWS),
                 threads_for(len(true)),
             ),

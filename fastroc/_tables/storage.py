@@ -8,7 +8,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from ._tallies import Table
+from .table import Table
 
 VERSION = 1
 Settings = dict[str, Any]

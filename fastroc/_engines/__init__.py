@@ -1,0 +1,43 @@
+"""From rows to counts. `choose` picks the engine, and the portable one stands in while its kernels are not at hand."""
+
+import numpy as np
+
+from .._kernels.switch import either
+from .._tables.areas import Area
+from .._tables.table import Table, Tables
+from .._types import Array
+from . import portable, radix
+from .rows import Engine, Rows
+
+
+def choose(rows: Rows) -> Engine:
+    if type(rows.scores) is not np.ndarray:
+        return portable
+    return radix
+
+
+def table(rows: Rows) -> Table:
+    engine = choose(rows)
+    return portable.table(rows) if engine is portable else either(engine.table, portable.table, len(rows.scores), rows)
+
+
+def area(rows: Rows, area: Area) -> float:
+    """The area, which needs no table. It is nan if it is undefined."""
+    if (engine := choose(rows)) is portable:
+        return portable.area(rows, area)
+    return either(engine.area, portable.area, len(rows.scores), rows, area)
+
+
+def tables(rows: Rows, offsets: Array) -> Tables:
+    """A table for each of many short segments of checked rows. `offsets` has their first rows, and then the end."""
+    return either(radix.tables, portable.tables, len(rows.scores), rows, offsets)
+
+
+def order(rows: Rows) -> tuple[Array, Array]:
+    """The numbers of checked rows by descending score, and for each one whether it is the last with its score."""
+    return either(radix.order, portable.order, len(rows.scores), rows)
+
+
+def placements(rows: Rows) -> Array:
+    """For each checked row, twice the rows of the other class that it is rightly ranked against, a tie being half."""
+    return either(radix.placements, portable.placements, len(rows.scores), rows)

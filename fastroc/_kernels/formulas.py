@@ -1,0 +1,32 @@
+"""Arithmetic that kernels apply to numbers, and the portable code to whole arrays, so that both give the same bits."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+# Adding one of these rounds a number to a multiple of 2**-52 or 2**-78, which the sum's low bits then count.
+COARSE, FINE = 1.0, 1.5 * 2.0**-26
+
+
+def unit_of(whole: Any) -> Any:
+    """A power of two that scales `whole` into [0.5, 1) without rounding, so a perfect model scores exactly 1."""
+    if isinstance(whole, np.ndarray):
+        return np.ldexp(1.0, -np.maximum(np.frexp(whole)[1], -1000))
+    return math.ldexp(1.0, -max(math.frexp(whole)[1], -1000))
+
+
+def fixed_point(term: Any) -> tuple[Any, Any]:
+    """A term in [0, 1], rounded and added to COARSE, and what that leaves of it, rounded and added to FINE."""
+    coarse = term + COARSE
+    return coarse, term - (coarse - COARSE) + FINE
+
+
+def precision_term(gained: Any, tp: Any, fp: Any, unit: Any) -> Any:
+    """The precision of a row of the table, once for each positive that the row gains."""
+    return gained * unit * (tp / (tp + fp))
+
+
+def recall_term(width: Any, rise: Any, tp_above: Any, positives: Any, unit: Any) -> Any:
+    """The area under one step of the ROC curve, which is `width` negatives wide and rises by `rise` positives."""
+    return width * unit * ((tp_above + 0.5 * rise) / positives)

@@ -1,0 +1,34 @@
+"""Every constant that trades one cost for another, with its reason. None of them changes an unweighted result.
+
+Python code reads them as `_tuning.NAME` when it runs, so tests can shrink them. Kernels fix theirs when they compile.
+"""
+
+# Whether to compile
+COMPILE_ROWS = 500_000  # Array operations take 50 ms here, so a few more calls would use up the patience anyway.
+PATIENCE_SECONDS = 0.2  # An operation that has taken this long in array operations is in a loop, or a benchmark.
+
+# Threads and devices
+ROWS_PER_THREAD = 100_000  # With fewer, waking a thread costs more than it saves.
+DEVICE_TYPES = {"cuda"}  # Others lack float64.
+DEVICE_ROWS = 100_000  # Below this the host takes under a millisecond, about what launching a device's kernels should.
+
+# The radix engine
+SMALL = 20_000  # Up to here, planning buckets costs more than it saves.
+BUCKET_ROWS = 512
+BUCKETS = 256  # A cache line for each then fits the first-level cache.
+CELLS_PER_BUCKET = 6
+CHUNK_ROWS = 1 << 16
+SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
+BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is converted this much at a time.
+
+# Many problems at once
+LONG_SEGMENT = 200_000  # From here a segment is worth all threads. Shorter ones get one each.
+SEGMENT_BATCH_ROWS = 1 << 15  # Short segments share a call, in batches whose tables fit the second-level cache.
+
+# Hard labels
+
+# Functions of the counts
+
+# Streams
+
+# Intervals
