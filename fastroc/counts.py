@@ -11,12 +11,13 @@ from numpy.typing import ArrayLike
 from . import points
 from ._catalog import METRICS
 from ._inputs.labels import check_same_pos_label, positive_label
+from ._inputs.totals import as_running_counts
 from ._inputs.values import as_max_fpr, check_choice, check_count
 from ._problems import binary
 from ._tables import areas, curves, merging, summaries
 from ._tables.storage import Settings, Stored
 from ._tables.table import Table
-from ._types import Array
+from ._types import Array, Label
 from ._warnings import lacks_class
 from .rates import RATE_NAMES, Rates
 
@@ -59,10 +60,29 @@ class ThresholdCounts(Rates, Stored):
     _dropped_bits: int = 0
 
     def __post_init__(self) -> None:
-        if not self._table.is_well_shaped():
-            raise ValueError("These are not the columns of a table of counts. Make counts with threshold_counts.")
-        for column in self._table:
-            column.flags.writeable = False
+        table = Table(*as_running_counts(self.thresholds, self.tp, self.fp))
+        vars(self).update(vars(self._of(table, self.pos_label, self._dropped_bits)))
+
+    @classmethod
+    def _of(cls, table: Table, pos_label: Label = 1, dropped_bits: int = 0) -> Self:
+        """Wrap a table of our own making: its columns are frozen, and neither checked nor copied."""
+        thresholds, tp, fp = table
+        for column in table:
+            column.setflags(write=False)
+        counts = object.__new__(cls)
+        vars(counts).update(thresholds=thresholds, tp=tp, fp=fp, pos_label=pos_label, _dropped_bits=dropped_bits)
+        return counts
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, ThresholdCounts):
+            return NotImplemented
+        return self._summary() == other._summary() and all(map(points.same_values, self._table, other._table))
+
+    def __hash__(self) -> int:
+        return hash(self._summary())
+
+    def _summary(self) -> tuple[object, ...]:
+        return self.pos_label, self._dropped_bits, len(self.tp), self.positives, self.negatives
 
     @property
     def _table(self) -> Table:
@@ -106,14 +126,16 @@ class ThresholdCounts(Rates, Stored):
         if len(self.tp) <= most_rows:
             return self
         table, bits = merging.coarsen(self._table, self._dropped_bits, most_rows)
-        return ThresholdCounts(*table, self.pos_label, bits)
+        return self._of(table, self.pos_label, bits)
 
     def _state(self) -> tuple[Settings, list[Table]]:
         return {"pos_label": self.pos_label, "dropped_bits": self._dropped_bits}, [self._table]
 
     @classmethod
     def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
-        return cls(*tables[0], settings["pos_label"], settings["dropped_bits"])
+        if not tables[0].is_well_shaped():
+            raise ValueError("These are not the columns of a table of counts.")
+        return cls._of(tables[0], settings["pos_label"], settings["dropped_bits"])
 
     def roc_curve(self, *, drop_intermediate: bool = True) -> curves.Curve:
         """Return the ROC curve, from the point that flags nobody to the one that flags everybody.
@@ -421,7 +443,7 @@ def pooled(parts: list[ThresholdCounts], pos_label: Any) -> ThresholdCounts:
     """The sum of counts, whatever their labels, on the cells of the coarsest among them."""
     bits = max(part._dropped_bits for part in parts)
     tables = [part._table if part._dropped_bits == bits else merging.coarsen(part._table, bits)[0] for part in parts]
-    return ThresholdCounts(*merging.add_all(tables), pos_label, bits)
+    return ThresholdCounts._of(merging.add_all(tables), pos_label, bits)
 
 
 def threshold_counts(
@@ -452,4 +474,4 @@ def threshold_counts(
     >>> counts.roc_auc(), counts.average_precision()
     (1.0, 1.0)
     """
-    return ThresholdCounts(*binary.table(y_true, y_score, sample_weight, pos_label), positive_label(pos_label))
+    return ThresholdCounts._of(binary.table(y_true, y_score, sample_weight, pos_label), positive_label(pos_label))

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
@@ -44,11 +44,25 @@ class OperatingPoint(rates.Rates):
     positives: Any
     negatives: Any
 
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, OperatingPoint):
+            return NotImplemented
+        return all(same_values(getattr(self, field.name), getattr(other, field.name)) for field in fields(self))
+
+    def __hash__(self) -> int:
+        return hash((np.shape(self.tp), *(np.ravel(count)[:1].sum().item() for count in (self.tp, self.fp))))
+
     def __repr__(self) -> str:
         if np.ndim(self.tp):
             return f"<OperatingPoint: {np.size(self.tp):,} thresholds>"
-        fields = ", ".join(f"{name}={getattr(self, name)!s}" for name in ("threshold", "tp", "fp", "fn", "tn"))
-        return f"OperatingPoint({fields})"
+        shown = ", ".join(f"{name}={getattr(self, name)!s}" for name in ("threshold", "tp", "fp", "fn", "tn"))
+        return f"OperatingPoint({shown})"
+
+
+def same_values(a: Any, b: Any) -> bool:
+    """Whether shapes and values are equal. NumPy alone would round a large integer to compare it with a float."""
+    a, b = np.asarray(a), np.asarray(b)
+    return np.array_equal(a, b) and (a.dtype.kind == b.dtype.kind or a.tolist() == b.tolist())
 
 
 class _Candidates(OperatingPoint):

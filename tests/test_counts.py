@@ -148,5 +148,5 @@ def test_scaling_the_weights_does_not_move_the_best_threshold(scale):
 
 
 def test_columns_of_unequal_length_make_no_counts():
-    with pytest.raises(ValueError, match="threshold_counts"):
+    with pytest.raises(ValueError, match="same length"):
         fastroc.ThresholdCounts(np.array([0.9, 0.5]), np.array([1, 2]), np.array([1]))
