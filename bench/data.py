@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from .timing import sized
+
 
 def sigmoid(x):
     return 1 / (1 + np.exp(-x))
@@ -9,7 +11,7 @@ def sigmoid(x):
 
 def standard(n, dtype=np.float64, prevalence=0.5, seed=0):
     """int64 labels, and scores sigmoid(normal + label)."""
-    rng = np.random.default_rng(seed)
+    rng, n = np.random.default_rng(seed), sized(n)
     y = (rng.random(n) < prevalence).astype(np.int64)
     return y, sigmoid(rng.standard_normal(n) + y).astype(dtype)
 
@@ -21,7 +23,6 @@ def _with_outlier(score):
 
 # Each takes a random generator, the labels and the standard scores.
 DISTRIBUTIONS = {
-    "standard": lambda rng, y, score: score,
     "sorted": lambda rng, y, score: np.sort(score),
     "all tied": lambda rng, y, score: np.full(len(y), 0.5),
     "100 values": lambda rng, y, score: score.round(2),
@@ -34,13 +35,8 @@ DISTRIBUTIONS = {
 }
 
 
-def awkward(name, n, dtype):
-    y, score = standard(n)
-    return y, DISTRIBUTIONS[name](np.random.default_rng(1), y, score).astype(dtype)
-
-
 def multiclass(n, classes):
-    rng = np.random.default_rng(0)
+    rng, n, classes = np.random.default_rng(0), sized(n), sized(classes, 10)
     y = rng.integers(0, classes, n)
     odds = np.exp(rng.standard_normal((n, classes)) + np.eye(classes)[y])
     return y, odds / odds.sum(axis=1, keepdims=True)

@@ -1,11 +1,14 @@
 """fastroc beside scikit-learn, on a real model's predictions and on 10 million rows."""
 
+import functools
+
 from sklearn import datasets, ensemble, metrics, model_selection
 
 import fastroc
 
 from . import data
-from .tables import duration, print_table, ratio, timed
+from .tables import duration, print_table, ratio
+from .timing import in_turn
 
 
 def forest_predictions():
@@ -14,10 +17,10 @@ def forest_predictions():
     return y, model_selection.cross_val_predict(forest, X, y, method="predict_proba")[:, 1]
 
 
-def compare(title, y, score, rounds):
+def compare(title, y, score):
     for name in ("roc_auc_score", "average_precision_score"):
-        ours, our_time = timed(lambda name=name: getattr(fastroc, name)(y, score), 5 * rounds)
-        _, their_time = timed(lambda name=name: getattr(metrics, name)(y, score), rounds)
+        calls = {each: functools.partial(getattr(each, name), y, score) for each in (fastroc, metrics)}
+        (ours, our_time, _), (_, their_time, _) = in_turn(calls, seconds_each=0.5).values()
         # scikit-learn 1.10 rounds its rates to the scores' dtype, so the answer to match is the one for float64.
         theirs = getattr(metrics, name)(y, score.astype("float64"))
         if abs(ours - theirs) > 1e-12:
@@ -27,9 +30,9 @@ def compare(title, y, score, rounds):
 
 
 def main():
-    print("The first run compiles for a few seconds, and scikit-learn needs about 30 more.", flush=True)
-    rows = [*compare("breast cancer, random forest", *forest_predictions(), rounds=50)]
-    rows += compare("10M float32", *data.standard(10**7, "float32"), rounds=1)
+    print("The first run compiles for a few seconds, and scikit-learn needs about a minute.", flush=True)
+    rows = [*compare("breast cancer, random forest", *forest_predictions())]
+    rows += compare("10M float32", *data.standard(10**7, "float32"))
     print_table(["data", "metric", "fastroc", "scikit-learn", "our time", "their time", "speed-up"], rows)
 
 

@@ -1,11 +1,7 @@
-"""Memory, start-up, a large plot, and the largest runs. Peak memory is read from /proc, so this needs Linux."""
+"""Memory, a large plot, and the largest runs. Peak memory is read from /proc, so this needs Linux."""
 
 import io
-import os
 import re
-import subprocess
-import sys
-import tempfile
 import time
 from pathlib import Path
 
@@ -17,11 +13,8 @@ import fastroc
 
 from . import data
 from .tables import duration, print_table, timed
-from .workloads import numpy_auc
-
-FIRST_CALL = (
-    "import numpy as np; from {} import roc_auc_score as f; n = {}; assert f(np.arange(n) % 2, np.ones(n)) == 0.5"
-)
+from .timing import TINY, sized
+from .workloads.binary import numpy_auc
 
 
 def _status(field):
@@ -48,18 +41,6 @@ def memory():
             yield [f"AUC, {n // 10**6}M {dtype}", name, duration(seconds), f"{peak / n:.1f}"]
 
 
-def start_up():
-    def run(module, rows, cache):
-        code = FIRST_CALL.format(module, rows)
-        subprocess.run([sys.executable, "-c", code], check=True, env=os.environ | {"NUMBA_CACHE_DIR": cache})
-
-    for rows in (1000, 10**6):
-        with tempfile.TemporaryDirectory() as folder:
-            cold = timed(lambda rows=rows: run("fastroc", rows, tempfile.mkdtemp(dir=folder)), 1)[1]
-            warm = [timed(lambda m=m, rows=rows: run(m, rows, folder), 5)[1] for m in ("fastroc", "sklearn.metrics")]
-        yield [f"{rows:,} float64", *map(duration, (cold, *warm))]
-
-
 def plots():
     counts = fastroc.threshold_counts(*data.standard(10**7))
     for draw in (fastroc.plot.roc, fastroc.plot.precision_recall, fastroc.plot.det, fastroc.plot.thresholds):
@@ -75,7 +56,7 @@ def billion_rows():
     accumulator, spent = fastroc.Accumulator(max_bytes=16 << 20), []
 
     def stream():
-        for seed in range(1000):
+        for seed in range(sized(1000, 3)):
             batch = data.standard(10**6, np.float32, seed=seed)
             start = time.perf_counter()
             accumulator.update(*batch)
@@ -86,13 +67,12 @@ def billion_rows():
     warm.update(*data.standard(10**5, np.float32))
     (warm + warm).compute().roc_auc_bounds()
     (low, high), _, peak = with_peak(stream)
-    assert abs(low - 0.7602499) < 1e-4  # The distribution's AUC is the normal CDF at 1/sqrt(2).
+    assert abs(low - 0.7602499) < (0.05 if TINY else 1e-4)  # The distribution's AUC is the normal CDF at 1/sqrt(2).
     return [duration(sum(spent)), f"{peak / 2**20:.0f} MiB", f"{low:.8f} to {high:.8f}", f"{high - low:.1e}"]
 
 
 def main():
     print_table(["1 billion rows, 16 MiB cap", "peak extra memory, batches included", "AUC", "width"], [billion_rows()])
-    print_table(["import and first AUC", "fastroc, empty cache", "fastroc, warm cache", "scikit-learn"], start_up())
     print_table(["workload", "library", "time", "extra bytes a row"], memory())
     print_table(["plot of 10M thresholds", "draw", "save as PNG", "save as SVG"], plots())
 

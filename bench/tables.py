@@ -1,17 +1,13 @@
-"""Timing by the median, and printing results as Markdown."""
+"""Printing results as Markdown."""
 
-import statistics
-import time
+import itertools
+
+from .timing import in_turn
 
 
-def timed(call, rounds):
-    """The call's answer, and its median seconds after one call that is not timed."""
-    answer, seconds = call(), []
-    for _ in range(rounds):
-        start = time.perf_counter()
-        call()
-        seconds.append(time.perf_counter() - start)
-    return answer, statistics.median(seconds)
+def timed(call, rounds=None):
+    timing = in_turn({"": call})[""]
+    return timing.answer, timing.least
 
 
 def duration(seconds):
@@ -20,10 +16,15 @@ def duration(seconds):
 
 
 def ratio(value):
-    return f"{value:.0f}x" if value >= 10 else f"{value:.1f}x"
+    return f"{value:.0f}x" if value >= 10 else f"{value:.1f}x" if value >= 2 else f"{value:.2f}x"
+
+
+def spread(timing):
+    """How far the median time lies above the least."""
+    return f"+{timing.median / timing.least - 1:.0%}"
 
 
 def print_table(header, rows):
     print()
-    for row in (header, ["---"] * len(header), *rows):
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(row) + " |", flush=True)
