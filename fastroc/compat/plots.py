@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from .. import plot
 from .._inputs.labels import as_label, check_pos_label, describe
 from .._inputs.values import check_choice
-from .._kernels.compiling import Array
+from .._types import Array
 from ..counts import ThresholdCounts, threshold_counts
 from ..multiclass import class_counts
 from .matrices import labelled_confusion_matrix
