@@ -4,17 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._tables.variance import Interval as Interval
 from .._types import Array
 from .._warnings import warn
 
-
-class Interval(NamedTuple):
-    """An estimate with its confidence interval."""
-
-    estimate: float
-    low: float
-    high: float
-    standard_error: float
+Interval.__module__ = __name__  # The path that pickles name.
 
 
 class PairedTest(NamedTuple):
