@@ -1,0 +1,207 @@
+"""Every public function that takes rows, once. test_laws.py runs each law over all of them."""
+
+import dataclasses
+import importlib
+import importlib.util
+import inspect
+from collections.abc import Callable, Mapping
+from types import SimpleNamespace
+
+import numpy as np
+
+import fastroc
+
+ROWS = 48
+
+
+def columns_of(kind):
+    """Rows with ties, informative scores and whole weights. Every number is exact in float16."""
+    rng = np.random.default_rng(5)
+    y, label = rng.permutation(np.arange(ROWS) % 5 < 2).astype(np.int64), rng.permutation(np.arange(ROWS) % 3)
+    tags = (rng.random((ROWS, 3)) < 0.4).astype(np.int64)
+
+    def scores(truth):
+        return (rng.integers(1, 40, truth.shape) + 20 * truth) / 64
+
+    def guesses(truth):
+        return np.where(rng.random(truth.shape) < 0.6, truth, rng.permutation(truth))
+
+    shares = np.array([rng.multinomial(61, (1 + np.eye(3)[each] / 3) * 0.3) + 1 for each in label]) / 64
+    y_true, y_score = {
+        "binary": (y, scores(y)),
+        "multiclass": (label, shares),
+        "multilabel": (tags, scores(tags)),
+        "binary decisions": (y, guesses(y)),
+        "multiclass decisions": (label, guesses(label)),
+        "multilabel decisions": (tags, guesses(tags)),
+    }[kind]
+    group = rng.permutation(np.arange(ROWS) % 4)
+    return {"y": y_true, "score": y_score, "rival": scores(y), "group": group, "weight": rng.integers(0, 4, ROWS)}
+
+
+def public(name):
+    """The object that `fastroc.<name>` stands for."""
+    if name.startswith("integrations."):
+        module, _, name = name.removeprefix("integrations.").partition(".")
+        return getattr(importlib.import_module(f"fastroc.integrations.{module}"), name)
+    return getattr(fastroc, name)
+
+
+@dataclasses.dataclass(frozen=True)
+class Entry:
+    """One way to call a public name. Labels and scores go first, and the laws read the rest from its signature."""
+
+    name: str
+    kind: str = "binary"
+    options: dict = dataclasses.field(default_factory=dict)
+    more: dict = dataclasses.field(default_factory=dict)  # The argument for each further column that it takes.
+    adapter: Callable | None = None  # Makes a function of rows from the public object, where that is not one.
+    exempt: frozenset = frozenset()  # The laws that it does not have.
+    estimate_only: frozenset = frozenset()  # The laws that hold for its estimate, but not for the limits.
+
+    def __str__(self):
+        settings = [value for value in self.options.values() if isinstance(value, str)]
+        return "-".join([self.name, self.kind.replace(" ", "_"), *settings, *self.more.values()])
+
+    @property
+    def is_installed(self):
+        return "torch" not in self.name or bool(importlib.util.find_spec("torchmetrics"))
+
+    @property
+    def function(self):
+        return self.adapter(public(self.name)) if self.adapter else public(self.name)
+
+    def takes(self, argument):
+        return argument in inspect.signature(self.function).parameters
+
+    @property
+    def arguments(self):
+        """The argument that each column is passed as."""
+        y, score, *_ = inspect.signature(self.function).parameters
+        return (
+            {"y": y, "score": score} | self.more | ({"weight": "sample_weight"} if self.takes("sample_weight") else {})
+        )
+
+    def columns(self, *, weighted=False):
+        wanted = self.arguments.keys() - (set() if weighted else {"weight"})
+        return {name: column for name, column in columns_of(self.kind).items() if name in wanted}
+
+    def __call__(self, columns, **options):
+        given = {argument: columns[name] for name, argument in self.arguments.items() if name in columns}
+        return dict(numbers_in(self.function(**given, **self.options | options), self.name))
+
+
+def numbers_in(result, path):
+    """Each number or array of a result, with the way to it. Labels are left out, so that they can be renamed."""
+    if isinstance(result, fastroc.ThresholdCounts):
+        result = {name: getattr(result, name) for name in ("thresholds", "tp", "fp")}
+    elif isinstance(result, Mapping) and not isinstance(result, dict):
+        result = list(result.values())
+    elif type(result) is tuple and path.endswith(("curve", "at_thresholds")):
+        result = {"rates": result[:-1], "thresholds": result[-1]}
+    elif hasattr(result, "_asdict"):
+        result = result._asdict()
+    elif dataclasses.is_dataclass(result):
+        result = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+    if isinstance(result, dict | list | tuple):
+        for key, part in result.items() if isinstance(result, dict) else enumerate(result):
+            yield from numbers_in(part, f"{path}.{key}")
+    elif np.asarray(result).dtype.kind in "biuf":
+        yield path, np.asarray(result, np.float64)
+
+
+def streamed(accumulator_class):
+    def fed(accumulator, *batch):
+        accumulator.update(*batch)
+        return accumulator.compute()
+
+    def binary(y_true, y_score, sample_weight=None, pos_label=None):
+        return fed(accumulator_class(pos_label), y_true, y_score, sample_weight)
+
+    def classes(y_true, y_score, sample_weight=None):
+        return fed(accumulator_class(), y_true, y_score, sample_weight)
+
+    return binary if accumulator_class is fastroc.Accumulator else classes
+
+
+def on_dask(function):
+    import dask
+    import dask.array as da
+
+    def call(y_true, y_score, sample_weight=None, pos_label=None):
+        y, score, weight = (
+            each if each is None else da.from_array(each, 30) for each in (y_true, y_score, sample_weight)
+        )
+        with dask.config.set(scheduler="synchronous"):
+            return function(y, score, sample_weight=weight, pos_label=pos_label)
+
+    return call
+
+
+def boosted(eval_metric):
+    return lambda y_true, y_score, sample_weight=None: eval_metric()(y_true, y_score, sample_weight)
+
+
+def drawn(plot):
+    """The data that a plot draws, for an estimator that answers with the given scores or decisions."""
+    from matplotlib.figure import Figure
+
+    def curve(y_true, y_score, sample_weight=None, pos_label=None):
+        model = SimpleNamespace(classes_=np.unique(y_true), predict_proba=lambda X: np.c_[1 - X, X][:, ::order])
+        order = 1 if pos_label in (None, model.classes_[-1]) else -1
+        ax = plot(model, y_score, y_true, sample_weight=sample_weight, pos_label=pos_label, ax=Figure().subplots())
+        return ax.lines[0].get_xydata()
+
+    def matrix(y_true, y_pred, sample_weight=None):
+        model = SimpleNamespace(predict=lambda X: X)
+        ax = plot(model, y_pred, y_true, sample_weight=sample_weight, colorbar=False, ax=Figure().subplots())
+        return ax.images[0].get_array().data
+
+    return matrix if plot is fastroc.plot_confusion_matrix else curve
+
+
+def entries(names, kinds=("binary",), **fields):
+    return [Entry(name, kind, **fields) for name in names.split() for kind in kinds]
+
+
+CLASSES = "multiclass", "multilabel"
+DECISIONS = "binary decisions", "multiclass decisions", "multilabel decisions"
+RATES = "precision_score recall_score f1_score precision_recall_fscore_support"
+SEEDED = {"n_resamples": 20, "seed": 0}
+RESAMPLED = frozenset({"order", "repeats"})  # A seed draws row numbers, and a weighted row is drawn as one.
+ONE_CONTAINER = frozenset({"containers", "gate"})  # The adapter, or another library, has the rows before the gate does.
+
+ENTRY_POINTS = [
+    *entries("threshold_counts roc_curve precision_recall_curve det_curve confusion_matrix_at_thresholds"),
+    *entries("roc_auc_score average_precision_score", ["binary", "multilabel"]),
+    Entry("roc_auc_score", "multiclass", {"multi_class": "ovr"}, exempt={"monotone"}),  # Rows must add up to 1.
+    Entry("roc_auc_score", "multiclass", {"multi_class": "ovo"}, exempt={"monotone", "weights"}),
+    Entry("average_precision_score", "multiclass"),
+    *entries("class_counts", CLASSES),
+    Entry("Accumulator", adapter=streamed),
+    *entries("ClassAccumulator", CLASSES, adapter=streamed),
+    Entry("grouped_roc_auc", more={"group": "groups"}),
+    Entry("roc_auc_ci"),
+    Entry("roc_auc_ci", more={"group": "cluster"}),
+    Entry("delong_test", more={"rival": "b"}),
+    Entry("delong_test", more={"rival": "b", "group": "cluster"}),
+    Entry("bootstrap_ci", options=SEEDED, estimate_only=RESAMPLED),
+    Entry("bootstrap_ci", options=SEEDED, more={"rival": "baseline", "group": "cluster"}, estimate_only=RESAMPLED),
+    Entry("roc_band", options=SEEDED, exempt=RESAMPLED),
+    Entry("roc_band", options=SEEDED, more={"group": "cluster"}),
+    *entries("confusion_matrix balanced_accuracy_score matthews_corrcoef", DECISIONS[:2]),
+    *entries("accuracy_score multilabel_confusion_matrix", DECISIONS),
+    *entries("precision_score recall_score f1_score", DECISIONS[:1]),
+    *entries(RATES, DECISIONS[1:], options={"average": "weighted"}),
+    Entry("fbeta_score", "binary decisions", {"beta": 2}),
+    *entries("plot_roc_curve plot_precision_recall_curve", adapter=drawn, exempt=ONE_CONTAINER),
+    Entry("plot_confusion_matrix", "multiclass decisions", adapter=drawn, exempt=ONE_CONTAINER),
+    *entries(
+        "integrations.xgboost.eval_metric integrations.lightgbm.eval_metric", adapter=boosted, exempt={"containers"}
+    ),
+    *entries(
+        "integrations.dask.threshold_counts integrations.dask.roc_auc_score integrations.dask.average_precision_score",
+        adapter=on_dask,
+        exempt={"containers"},
+    ),
+]
