@@ -1,6 +1,8 @@
 """`ThresholdCounts`: the counts at every distinct score, from which everything else follows."""
 
+import functools
 import math
+import operator
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -14,9 +16,10 @@ from ._inputs.labels import check_same_pos_label, positive_label
 from ._inputs.totals import as_running_counts
 from ._inputs.values import as_max_fpr, check_choice, check_count
 from ._problems import binary
-from ._tables import areas, curves, merging, summaries
-from ._tables.storage import Settings, Stored
+from ._tables import areas, curves, summaries
+from ._tables.storage import Settings, Stored, counts_settings
 from ._tables.table import Table
+from ._tables.tally import Tally
 from ._types import Array, Label
 from ._warnings import lacks_class
 from .rates import RATE_NAMES, Rates
@@ -125,17 +128,16 @@ class ThresholdCounts(Rates, Stored):
         """These counts, coarsened only as far as it takes to have at most so many rows."""
         if len(self.tp) <= most_rows:
             return self
-        table, bits = merging.coarsen(self._table, self._dropped_bits, most_rows)
-        return self._of(table, self.pos_label, bits)
+        tally = Tally.of(self._table.alone(), self._dropped_bits).within(most_rows)
+        return self._of(tally.tables().table(0), self.pos_label, tally.bits.item())
 
     def _state(self) -> tuple[Settings, list[Table]]:
         return {"pos_label": self.pos_label, "dropped_bits": self._dropped_bits}, [self._table]
 
     @classmethod
     def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
-        if not tables[0].is_well_shaped():
-            raise ValueError("These are not the columns of a table of counts.")
-        return cls._of(tables[0], settings["pos_label"], settings["dropped_bits"])
+        (table,) = tables
+        return cls._of(table, *counts_settings(settings, table))
 
     def roc_curve(self, *, drop_intermediate: bool = True) -> curves.Curve:
         """Return the ROC curve, from the point that flags nobody to the one that flags everybody.
@@ -441,9 +443,8 @@ class ThresholdCounts(Rates, Stored):
 
 def pooled(parts: list[ThresholdCounts], pos_label: Any) -> ThresholdCounts:
     """The sum of counts, whatever their labels, on the cells of the coarsest among them."""
-    bits = max(part._dropped_bits for part in parts)
-    tables = [part._table if part._dropped_bits == bits else merging.coarsen(part._table, bits)[0] for part in parts]
-    return ThresholdCounts._of(merging.add_all(tables), pos_label, bits)
+    tally = functools.reduce(operator.add, (Tally.of(part._table.alone(), part._dropped_bits) for part in parts))
+    return ThresholdCounts._of(tally.tables().table(0), pos_label, tally.bits.item())
 
 
 def threshold_counts(

@@ -67,7 +67,10 @@ class ClassCounts(Mapping[Any, ThresholdCounts], Stored):
     @classmethod
     def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
         parts = zip(settings["classes"], tables, strict=True)
-        return cls(ThresholdCounts._from_state(each, [table]) for each, table in parts)
+        counts = cls(ThresholdCounts._from_state(each, [table]) for each, table in parts)
+        if len(counts) != len(tables):
+            raise ValueError("A class is named twice.")
+        return counts
 
     def roc_auc(
         self, average: str | None = "macro", undefined: str = "nan", max_fpr: float | None = None

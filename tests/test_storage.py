@@ -1,4 +1,6 @@
+import io
 import json
+import os
 import pickle
 from pathlib import Path
 
@@ -24,7 +26,7 @@ def examples():
 
 def assert_same_state(a, b):
     assert type(a) is type(b)
-    assert a._state()[0] == b._state()[0]
+    assert a._state()[0] | {"labels_seen": None} == b._state()[0] | {"labels_seen": None}  # Old files name none.
     for first, second in zip(a._state()[1], b._state()[1], strict=True):
         assert_same_counts(first, second)
 
@@ -66,6 +68,10 @@ def test_damage_is_refused_or_harmless(tmp_path):
     ("header", "arrays", "message"),
     [
         ({"fastroc": 2}, {}, "version 2.*Upgrade"),
+        ({"fastroc": 0}, {}, "damaged"),
+        ({"fastroc": "1"}, {}, "damaged"),
+        ({"tables": 0}, {}, "damaged"),
+        ({}, {"tp_0": np.array([1, 1, 2**62])}, "damaged"),
         ({"kind": "Accumulator"}, {}, "fastroc.Accumulator.load"),
         ({}, {"tp_0": np.array([2, 1, 2])}, "damaged"),
         ({}, {"fp_0": np.array([0, 1])}, "damaged"),
@@ -92,3 +98,120 @@ def test_a_failed_save_keeps_the_old_file(tmp_path, monkeypatch):
         capped.save(tmp_path / "state")
     assert_same_state(fastroc.ThresholdCounts.load(tmp_path / "state"), counts)
     assert len(list(tmp_path.iterdir())) == 1
+
+
+def altered(state, path, value):
+    """The settings and tables of a state, with one setting replaced."""
+    settings, tables = state._state()
+    inner = settings = json.loads(json.dumps(settings))
+    for key in path[:-1]:
+        inner = inner[key]
+    inner[path[-1]] = value
+    return settings, tables
+
+
+@pytest.mark.parametrize(
+    ("example", "path", "value"),
+    [
+        *((0, ["dropped_bits"], bits) for bits in (-5, 64, 1.5, True, "3", None, 52)),
+        *((0, ["pos_label"], label) for label in (None, [1], float("nan"))),
+        (1, ["counts", "dropped_bits"], -5),
+        (1, ["counts", "dropped_bits"], 60),
+        (1, ["counts", "pos_label"], "ham"),
+        (1, ["options", "max_bytes"], -1),
+        (1, ["options", "ignore_label"], "spam"),
+        (1, ["options", "colour"], "red"),
+        (1, ["labels_seen"], "ham"),
+        (1, ["labels_seen"], [[1]]),
+        (1, ["labels_seen"], [None]),
+        (2, ["options", "labels"], ["ham", "spam"]),
+        (2, ["options", "labels"], ["spam", "spam"]),
+        (2, ["options", "max_bytes"], 1024),
+        (2, ["counts", "classes", 0, "dropped_bits"], -5),
+        (3, ["classes", 1, "pos_label"], "spam"),
+        (3, ["classes"], []),
+    ],
+)
+def test_nonsense_settings_are_refused_on_every_road(example, path, value, monkeypatch):
+    state, file = examples()[example], io.BytesIO()
+    with monkeypatch.context() as patch:
+        nonsense = altered(state, path, value)
+        patch.setattr(type(state), "_state", lambda self: nonsense)
+        state.save(file)
+        pickled, checkpoint = pickle.dumps(state), getattr(state, "state_dict", dict)()
+    with pytest.raises(ValueError, match="file is damaged"):
+        type(state).load(file)
+    with pytest.raises(ValueError, match="pickle is damaged"):
+        pickle.loads(pickled)
+    if checkpoint:
+        with pytest.raises(ValueError, match="state_dict is damaged"):
+            type(state)().load_state_dict(checkpoint)
+
+
+def test_open_files(tmp_path):
+    for state in examples():
+        with open(tmp_path / "state", "wb") as file:
+            state.save(file)
+            assert not file.closed
+        with open(tmp_path / "state", "rb") as file:
+            assert_same_state(type(state).load(file), state)
+            assert not file.closed
+        assert_same_state(type(state).load(tmp_path / "state"), state)
+    for call in (state.save, state.load):
+        with pytest.raises(TypeError, match=r"opened with '.b'"):
+            call(io.StringIO())
+
+
+def test_files_that_cannot_seek():
+    counts, (reading, writing) = examples()[0], os.pipe()
+    with open(writing, "wb") as file:
+        counts.save(file)
+    with open(reading, "rb") as file:
+        assert fastroc.ThresholdCounts.load(file) == counts
+
+
+@pytest.mark.skipif(os.name != "posix", reason="modes are POSIX's")
+@pytest.mark.parametrize("mode", [0o600, 0o664, None])
+def test_save_keeps_the_mode(tmp_path, mode):
+    path = tmp_path / "state"
+    path.touch()
+    if mode:
+        path.chmod(mode)
+    expected = path.stat().st_mode
+    if not mode:
+        path.unlink()
+    examples()[0].save(path)
+    assert path.stat().st_mode == expected
+
+
+def test_checkpoints_open_in_torch_by_default(monkeypatch):
+    torch = pytest.importorskip("torch")
+    monkeypatch.setattr(fastroc.streaming.buffering, "_PIECE_BYTES", 500)
+    scalars = fastroc.Accumulator(np.int64(3), np.float32(9)), fastroc.ClassAccumulator([np.str_("a"), np.str_("b")])
+    scalars[0].update([3, 4], np.float16([1, 2]))
+    for state in [*examples()[1:3], *scalars, fastroc.Accumulator(), fastroc.ClassAccumulator()]:
+        file, restored = io.BytesIO(), type(state)()
+        torch.save({"epoch": 1, "metrics": [state.state_dict()]}, file)
+        file.seek(0)
+        restored.load_state_dict(torch.load(file)["metrics"][0])
+        assert_same_state(restored, state)
+
+
+def test_a_state_dict_replaces_rows_or_changes_nothing():
+    source, target = fastroc.Accumulator("a"), fastroc.Accumulator("a", ignore_label="pad")
+    source.update(["a", "b"], [2, 1])
+    state = source.state_dict()
+    for accumulator in (source, target):
+        accumulator.update(["a"], [0])
+    for wrong, message in [
+        (fastroc.Accumulator("b").state_dict(), "pos_label 'a' and the other 'b'"),
+        (fastroc.ClassAccumulator().state_dict(), "holds a saved ClassAccumulator"),
+        ({"auc": state}, "keys {'auc'}"),
+        (source, "no dict"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            target.load_state_dict(wrong)
+    assert target.compute().thresholds.tolist() == [0]
+    target.load_state_dict(state)
+    target.update(["pad"], [5])
+    assert target.compute().thresholds.tolist() == [2, 1]

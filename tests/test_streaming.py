@@ -1,5 +1,6 @@
 import copy
 import pickle
+import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -119,6 +120,21 @@ def test_sums_leave_their_parts_alone():
     assert part.compute().negatives == 1
 
 
+def test_an_absent_pos_label_names_the_labels_seen():
+    first, second = fastroc.Accumulator("Spam", ignore_label="pad"), fastroc.Accumulator("Spam")
+    first.update(["spam", "pad"], [0.9, 0.0])
+    second.update(["ham"], [0.1])
+    total = pickle.loads(pickle.dumps(first)) + second
+    with pytest.warns(UserWarning, match="'Spam', which has not occurred: the labels so far are {'ham', 'spam'}"):
+        assert total.compute().negatives == 2
+    total.update([str(number) for number in range(1000)], np.zeros(1000))
+    with pytest.warns(UserWarning, match=r"'101', '102', \.\.\.}"):
+        total.compute()
+    total.update(["Spam"], [0.5], [0])
+    with warnings.catch_warnings(action="error"):
+        total.compute()
+
+
 def test_disagreeing_labels_do_not_add():
     with pytest.raises(ValueError, match="pos_label 'a' and the other 1"):
         fastroc.Accumulator("a") + fastroc.Accumulator()
@@ -148,6 +164,7 @@ def test_threads_may_share_an_accumulator():
     assert_same_counts(accumulator.compute(), fastroc.threshold_counts(y, score))
 
 
+@pytest.mark.usefixtures("both_engines")
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_cap_keeps_its_guarantees(shape, dtype):

@@ -30,3 +30,9 @@ def precision_term(gained: Any, tp: Any, fp: Any, unit: Any) -> Any:
 def recall_term(width: Any, rise: Any, tp_above: Any, positives: Any, unit: Any) -> Any:
     """The area under one step of the ROC curve, which is `width` negatives wide and rises by `rise` positives."""
     return width * unit * ((tp_above + 0.5 * rise) / positives)
+
+
+def ordinal(bits: Any) -> Any:
+    """The bits of a float64, as int64, turned into an integer that rises with the float. It is its own inverse."""
+    sign = bits >> 63
+    return (bits ^ (sign & 0x7FFF_FFFF_FFFF_FFFF)) - sign

@@ -1,77 +1,144 @@
 """Adding tables of counts, and coarsening them to fit a size."""
 
+import sys
+
 import numpy as np
 
 from .. import _kernels
 from .._inputs.values import check_total
 from .._kernels.dtypes import orderable, readable
-from .._types import Array
-from .table import Table
+from .._kernels.formulas import ordinal
+from .._kernels.switch import either
+from .._types import Array, Count
+from .table import Table, Tables
 
 ROW_BYTES = 24
 EMPTY = Table(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))
+_LOWEST = ordinal(np.float64(-sys.float_info.max).view(np.int64))
 
 
-def join_scores(parts: list[Array]) -> Array:
-    """Concatenate scores in a dtype that holds every one of them exactly."""
+def common_dtype(parts: list[Array]) -> np.dtype[np.generic]:
+    """A dtype that holds every one of these scores exactly."""
     dtype = np.result_type(*{part.dtype for part in parts})
     integers = (part for part in parts if part.dtype.kind in "iu" and part.size)
     if dtype.kind == "f" and any(max(-int(part.min()), int(part.max())) > 2**53 for part in integers):
         dtype = np.dtype(np.longdouble)
         if np.finfo(dtype).nmant < 63:
             raise ValueError("No dtype here holds both floats and integers past 2**53. Give all scores one dtype.")
-    return np.concatenate(parts, dtype=dtype)
+    return dtype
 
 
-def add(a: Table, b: Table) -> Table:
+def join_scores(parts: list[Array]) -> Array:
+    return np.concatenate(parts, dtype=common_dtype(parts))
+
+
+def check_countable(total: Count) -> None:
+    check_total(total)
+    if isinstance(total, int) and total >= 2**62:
+        raise OverflowError("The counts add up to 2**62 rows or more, which int64 rates cannot hold.")
+
+
+def add(a: Tables, b: Tables) -> Tables:
+    """Add each table to its like. The caller has checked that the totals are countable."""
     if not len(a.tp) or not len(b.tp):
         return a if len(a.tp) else b
-    dtype = np.result_type(a.tp, b.tp)
-    total = a.positives + a.negatives + b.positives + b.negatives
-    check_total(total)
-    if dtype.kind == "i" and total >= 2**62:
-        raise OverflowError("The counts add up to 2**62 rows or more, which int64 rates cannot hold.")
-    scores, scale = orderable(join_scores([a.thresholds, b.thresholds]))
-    halves = np.split(readable(scores), [len(a.tp)])
+    scores, counts = common_dtype([a.thresholds, b.thresholds]), np.result_type(a.tp, b.tp)
     a, b = (
-        Table(half, np.asarray(each.tp, dtype), np.asarray(each.fp, dtype))
-        for half, each in zip(halves, (a, b), strict=True)
+        Tables(
+            np.asarray(each.thresholds, scores), np.asarray(each.tp, counts), np.asarray(each.fp, counts), each.offsets
+        )
+        for each in (a, b)
     )
-    columns = [np.empty(len(scores), each) for each in (scale.ordered, dtype, dtype)]
-    size = _kernels.merging.merge(*a, *b, *columns)
+    return (
+        either(_add_compiled, _add_portable, len(a.tp) + len(b.tp), a, b) if scores.char != "g" else _add_portable(a, b)
+    )
+
+
+def _add_compiled(a: Tables, b: Tables) -> Tables:
+    (left, scale), (right, _) = orderable(a.thresholds), orderable(b.thresholds)
+    columns = [np.empty(len(left) + len(right), dtype) for dtype in (scale.ordered, a.tp.dtype, a.tp.dtype)]
+    offsets = np.zeros(len(a.offsets), np.int64)
+    _kernels.merging.merge(*map(readable, (left, *a[1:], right, *b[1:])), *columns, offsets)
     for column in columns:
-        column.resize(size, refcheck=False)
-    return Table(scale.restore(columns[0]), *columns[1:])
+        column.resize(offsets[-1], refcheck=False)
+    return Tables(scale.restore(columns[0]), columns[1], columns[2], offsets)
+
+
+def _add_portable(a: Tables, b: Tables) -> Tables:
+    numbers = np.arange(len(a.offsets))
+    table = np.concatenate([a.by_row(numbers[:-1]), b.by_row(numbers[:-1])])
+    scores = np.concatenate([a.thresholds, b.thresholds])
+    order = np.lexsort((scores, -table))[::-1]
+    table, scores = table[order], scores[order]
+    last = np.flatnonzero(np.append((scores[1:] != scores[:-1]) | (table[1:] != table[:-1]), True))
+    table, taken_a = table[last], (order < len(a.tp)).cumsum()[last]
+    counts_a, counts_b = (
+        np.array([side.tp[taken - 1], side.fp[taken - 1]]) * (taken > side.starts[table])
+        for side, taken in ((a, taken_a), (b, last + 1 - taken_a))
+    )
+    tp, fp = counts_a + counts_b
+    return Tables(scores[last], tp, fp, table.searchsorted(numbers))
 
 
 def add_all(parts: list[Table]) -> Table:
     """Add in a balanced tree, so that each row is merged only a logarithmic number of times."""
-    half = len(parts) // 2
-    return add(add_all(parts[:half]), add_all(parts[half:])) if half else parts[0]
+
+    def tree(parts: list[Table]) -> Tables:
+        half = len(parts) // 2
+        return add(tree(parts[:half]), tree(parts[half:])) if half else parts[0].alone()
+
+    check_countable(sum(part.positives + part.negatives for part in parts))
+    return Table(*tree(parts)[:3])
+
+
+def coarsen(tables: Tables, least_bits: Array, most_rows: int = sys.maxsize) -> tuple[Tables, Array]:
+    """Drop from each table's thresholds the fewest bits, `least_bits` or more, that leave it at most `most_rows` rows.
+
+    Returns the tables and those numbers of bits. Cells are laid over float64 whatever the scores' dtype, and nest,
+    so the result does not depend on the order in which rows arrived.
+    """
+    if not least_bits.any() and tables.sizes.max(initial=0) <= most_rows:
+        return tables, least_bits
+    floats = _floor_to_float64(tables.thresholds).view(np.int64)
+    rows, bits = either(_cells_compiled, _cells_portable, len(floats), floats, tables, least_bits, most_rows)
+    coarse = Tables(tables.thresholds[rows], tables.tp[rows], tables.fp[rows], rows.searchsorted(tables.offsets))
+    dropped = coarse.by_row(bits)
+    edges = _lower_edges(floats[rows], dropped)
+    if not dropped.all():
+        edges = edges.astype(common_dtype([edges, coarse.thresholds[dropped == 0]]))
+        np.copyto(edges, coarse.thresholds, where=dropped == 0)
+    return coarse._replace(thresholds=edges), bits
+
+
+def is_coarse(table: Table, bits: int) -> bool:
+    """Whether dropping so many bits would change nothing."""
+    floats = _floor_to_float64(table.thresholds).view(np.int64)
+    return np.array_equal(_lower_edges(floats, bits), table.thresholds)
 
 
 def _floor_to_float64(scores: Array) -> Array:
     if scores.dtype.itemsize < 8 or scores.dtype == np.float64:
-        return scores.astype(np.float64, copy=False)
+        return readable(scores.astype(np.float64, copy=False))
     with np.errstate(over="ignore"):
         floats = scores.astype(np.float64)
     return np.where(floats > scores.astype(np.longdouble), np.nextafter(floats, -np.inf), floats)
 
 
-def coarsen(table: Table, least_bits: int, most_rows: int | None = None) -> tuple[Table, int]:
-    """Drop the fewest bits from the thresholds' keys, `least_bits` or more, that leave at most `most_rows` rows.
+def _lower_edges(floats: Array, bits: Array | int) -> Array:
+    return ordinal(np.maximum(ordinal(floats) >> bits << bits, _LOWEST)).view(np.float64)
 
-    Returns the table and that number of bits. Cells are laid over float64 keys whatever the scores' dtype, and
-    nest, so the result does not depend on the order in which rows arrived.
-    """
-    size = len(table.tp)
-    most_rows = size if most_rows is None else most_rows
-    if size == 0 or (least_bits == 0 and size <= most_rows):
-        return table, least_bits
-    thresholds, splits = _floor_to_float64(table.thresholds), np.zeros(65, np.int64)
-    _kernels.merging.count_splits(thresholds, splits)
-    rows_left = size - np.cumsum(splits)
-    bits = max(int(np.argmax(rows_left <= most_rows)), least_bits, 1)
-    coarse = Table(*(np.empty(rows_left[bits], column.dtype) for column in (thresholds, table.tp, table.fp)))
-    _kernels.merging.coarsen(thresholds, table.tp, table.fp, bits, *coarse)
-    return coarse, bits
+
+def _cells_compiled(floats: Array, tables: Tables, least_bits: Array, most_rows: int) -> tuple[Array, Array]:
+    """The last row of each cell, and the bits that each table drops."""
+    bits, rows = least_bits.astype(np.int64), np.empty(len(floats), np.int64)
+    return rows[: _kernels.merging.find_cells(floats, readable(tables.offsets), most_rows, bits, rows)], bits
+
+
+def _cells_portable(floats: Array, tables: Tables, least_bits: Array, most_rows: int) -> tuple[Array, Array]:
+    ordinals, count = ordinal(floats).view(np.uint64), len(least_bits)
+    split = (1 << np.arange(64, dtype=np.uint64)).searchsorted(ordinals ^ np.roll(ordinals, -1), side="right")
+    split[tables.ends[tables.sizes > 0] - 1] = 64  # The bits in which a row differs from the next.
+    splits = np.bincount(tables.by_row(np.arange(count)) * 65 + split, minlength=count * 65).reshape(count, 65)
+    enough = np.argmax(tables.sizes[:, None] - splits.cumsum(axis=1)[:, 1:] <= most_rows, axis=1) + 1
+    bits = np.maximum(least_bits, enough * (tables.sizes > most_rows))
+    return np.flatnonzero(split > tables.by_row(np.where(bits, bits, -1))), bits

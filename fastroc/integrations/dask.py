@@ -64,7 +64,7 @@ def _count_block(number: int, pos_label: Any, max_bytes: int | None, *block: Any
         accumulator.update(*block)
     except ValueError as error:
         raise ValueError(f"In block {number}, whose rows count from 0: {error}") from error
-    accumulator.compute()
+    accumulator._computed()
     return accumulator
 
 
@@ -115,10 +115,10 @@ class _Sketch(NamedTuple):
 
 
 def _sketch(block: Accumulator, ranges: int) -> _Sketch:
-    thresholds = block.compute().thresholds
+    thresholds = block._computed().thresholds
     size = min(len(thresholds), _SAMPLES_PER_RANGE * ranges)
     rows = (2 * np.arange(size) + 1) * len(thresholds) // max(2 * size, 1)
-    return _Sketch(thresholds[rows], len(thresholds) / max(size, 1), block._seen)
+    return _Sketch(thresholds[rows], len(thresholds) / max(size, 1), block._seen * (block._pos_label is None))
 
 
 def _choose_cuts(sketches: list[_Sketch], ranges: int) -> Array:
@@ -135,7 +135,7 @@ def _choose_cuts(sketches: list[_Sketch], ranges: int) -> Array:
 
 def _cut(block: Accumulator, cuts: Array) -> tuple[Table, ...]:
     """The block's rows in each range, as tables whose counts start from zero."""
-    thresholds, tp, fp = block.compute()._table
+    thresholds, tp, fp = block._computed()._table
     scores = merging.join_scores([thresholds, cuts])
     ends = len(tp) - scores[: len(tp)][::-1].searchsorted(scores[len(tp) :])
     return tuple(

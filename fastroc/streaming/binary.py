@@ -8,13 +8,16 @@ from .. import _engines
 from .._engines.rows import Rows, Unclean
 from .._inputs.arrays import is_tensor
 from .._inputs.batches import Batch, binary_batch, check_alike
-from .._inputs.labels import as_label, check_default_classes, check_same_pos_label, positive_label
+from .._inputs.labels import as_label, check_default_classes, check_same_pos_label, describe, positive_label
 from .._problems import binary
 from .._tables.merging import EMPTY
 from .._tables.storage import Settings
 from .._tables.table import Table
+from .._warnings import warn
 from ..counts import ThresholdCounts
 from .buffering import Buffered
+
+_LABELS_KEPT = 7  # One more than a message shows.
 
 
 class Accumulator(Buffered[ThresholdCounts]):
@@ -71,7 +74,7 @@ class Accumulator(Buffered[ThresholdCounts]):
         if binary.stays_on_device(y_score) and (counted := self._count_on_device(y_true, y_score, sample_weight)):
             with self._lock:
                 seen = self._seen_with([0] * bool(counted.negatives) + [1] * bool(counted.positives))
-                self._include(ThresholdCounts(*counted, positive_label(self._pos_label)))
+                self._include(ThresholdCounts._of(counted, positive_label(self._pos_label)))
                 self._seen = seen
             return
         batch, classes = binary_batch(y_true, y_score, sample_weight, self._pos_label, self._ignore_label)
@@ -89,7 +92,15 @@ class Accumulator(Buffered[ThresholdCounts]):
         >>> fastroc.Accumulator().compute()
         <ThresholdCounts: 0 thresholds, 0 positives, 0 negatives>
         """
-        return self._computed()
+        with self._lock:
+            counts, seen = self._computed(), self._seen
+        if self._pos_label is not None and seen and self._pos_label not in seen and not counts.positives:
+            warn(
+                f"pos_label is {self._pos_label!r}, which has not occurred: the labels so far are {describe(seen)}. "
+                "If one of those is the positive class, pass it as pos_label.",
+                UserWarning,
+            )
+        return counts
 
     def reset(self) -> None:
         """Forget all rows, and keep the settings.
@@ -124,12 +135,18 @@ class Accumulator(Buffered[ThresholdCounts]):
             return None
 
     def _seen_with(self, classes: list[Any]) -> list[Any]:
-        """The default labels seen so far. 0 in one batch and -1 in another would be refused by one call, too."""
-        if self._pos_label is not None or classes == self._seen:
+        """The labels seen so far. 0 in one batch and -1 in another would be refused by one call, too."""
+        if classes == self._seen:
             return self._seen
-        seen = sorted({*self._seen, *classes})
-        check_default_classes(seen)
-        return seen
+        seen = sorted({*self._seen, *classes}, key=lambda each: (each != self._pos_label, isinstance(each, str), each))
+        if self._pos_label is None:
+            check_default_classes(seen)
+        return seen[:_LABELS_KEPT]
+
+    def _blank_for(self, loaded: Self) -> Self:
+        blank = super()._blank_for(loaded)
+        blank._pos_label = loaded._pos_label if self._pos_label is None else self._pos_label
+        return blank
 
     def _count(self, batch: Batch) -> ThresholdCounts:
         return ThresholdCounts(*_engines.table(Rows(*batch)), positive_label(self._pos_label))
@@ -152,7 +169,10 @@ class Accumulator(Buffered[ThresholdCounts]):
 
     @classmethod
     def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
-        accumulator = cls(**settings["options"])
-        accumulator._include(ThresholdCounts._from_state(settings["counts"], tables))
-        accumulator._seen = settings["labels_seen"]
+        accumulator, counts = cls(**settings["options"]), ThresholdCounts._from_state(settings["counts"], tables)
+        check_same_pos_label(positive_label(accumulator._pos_label), counts.pos_label)
+        accumulator._include(counts)
+        if not isinstance(seen := settings["labels_seen"], list) or None in seen:
+            raise ValueError(f"labels_seen is {seen!r}.")
+        accumulator._seen = accumulator._seen_with([as_label(label, "labels_seen") for label in seen])
         return accumulator

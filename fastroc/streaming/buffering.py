@@ -1,13 +1,15 @@
 """What both accumulators share: buffer batches, count them now and then, and keep under a cap."""
 
 import copy
+import io
 import threading
+from collections.abc import Mapping
 from typing import Any, Generic, Self, TypeVar
 
 import numpy as np
 
 from .._inputs.batches import Batch
-from .._inputs.labels import as_label
+from .._inputs.labels import as_label, describe
 from .._inputs.values import check_count, check_total
 from .._tables.merging import ROW_BYTES, join_scores
 from .._tables.storage import Stored
@@ -18,6 +20,7 @@ Counts = TypeVar("Counts", ThresholdCounts, ClassCounts)
 
 BUFFER_BYTES = 1 << 25
 _BATCH_BYTES = 400  # What Python spends on a batch's objects, which matters when batches are tiny.
+_PIECE_BYTES = 1 << 28  # torch.save cannot write 4 GiB in one piece.
 LEAST_BYTES = 1024  # For each table: 32 rows.
 
 
@@ -53,6 +56,66 @@ class Buffered(Stored, Generic[Counts]):
         self._max_bytes = None if max_bytes is None else check_count(max_bytes, LEAST_BYTES, "max_bytes")
         self._lock = threading.RLock()
         self._clear()
+
+    def state_dict(self) -> dict[str, list[bytes]]:
+        """Return the counts and the settings, for a checkpoint that `torch.load` accepts as it is by default.
+
+        Returns
+        -------
+        dict
+            Of plain Python values. Later updates do not change it.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> list(fastroc.Accumulator().state_dict())
+        ['archive']
+        """
+        file = io.BytesIO()
+        self.save(file)
+        file.seek(0)
+        return {"archive": list(iter(lambda: file.read(_PIECE_BYTES), b""))}
+
+    def load_state_dict(self, state_dict: Mapping[str, list[bytes]]) -> None:
+        """Replace the rows so far with those of a `state_dict`.
+
+        Settings that this accumulator was not given are taken from there too, and the smaller cap holds.
+
+        Parameters
+        ----------
+        state_dict : dict
+
+        Raises
+        ------
+        ValueError
+            If it is damaged, or was counted for other classes. Nothing changes then.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> before, after = fastroc.Accumulator(), fastroc.Accumulator()
+        >>> before.update([1, 0], [0.9, 0.2])
+        >>> after.load_state_dict(before.state_dict())
+        >>> after.compute().roc_auc()
+        1.0
+        """
+        try:
+            archive = b"".join(state_dict["archive"])
+        except (LookupError, TypeError) as error:
+            found = f"has the keys {describe(list(state_dict))}" if isinstance(state_dict, Mapping) else "is no dict"
+            raise ValueError(f"state_dict {found}. Pass just what an accumulator's state_dict() returned.") from error
+        loaded = self._read(io.BytesIO(archive), "This state_dict")
+        with self._lock:
+            vars(self).update(vars(self._blank_for(loaded) + loaded), _lock=self._lock)
+
+    def reset(self) -> None:
+        raise NotImplementedError
+
+    def _blank_for(self, loaded: Self) -> Self:
+        """A twin without rows, to which a loaded state is added."""
+        blank = copy.copy(self)
+        blank.reset()
+        return blank
 
     def _clear(self) -> None:
         self._batches: list[Batch] = []

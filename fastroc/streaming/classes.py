@@ -3,7 +3,6 @@
 import math
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .._inputs.batches import IGNORED, Batch, class_batch
@@ -146,7 +145,9 @@ class ClassAccumulator(Buffered[ClassCounts]):
     @classmethod
     def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
         accumulator, counts = cls(**settings["options"]), ClassCounts._from_state(settings["counts"], tables)
+        if accumulator._labels is not None:
+            check_same_classes(accumulator._names(), list(counts))
         if counts:
-            accumulator._classes = np.array(list(counts))
+            accumulator._classes = accumulator._affordable(as_classes(list(counts)))
             accumulator._include(counts)
         return accumulator
