@@ -16,7 +16,7 @@ from .compat.matrices import (
 from .compat.plots import plot_confusion_matrix, plot_precision_recall_curve, plot_roc_curve
 from .compat.ranking import average_precision_score, roc_auc_score
 from .counts import ThresholdCounts, threshold_counts
-from .grouped import GroupedAuc, grouped_roc_auc
+from .grouped import GroupedAuc, GroupedCounts, grouped_counts, grouped_roc_auc
 from .multiclass import ClassCounts, class_counts
 from .points import OperatingPoint
 from .streaming import Accumulator, ClassAccumulator
@@ -31,6 +31,7 @@ __all__ = [
     "ClassAccumulator",
     "ClassCounts",
     "GroupedAuc",
+    "GroupedCounts",
     "Interval",
     "OperatingPoint",
     "PairedTest",
@@ -50,6 +51,7 @@ __all__ = [
     "f1_score",
     "fbeta_score",
     "get_num_threads",
+    "grouped_counts",
     "grouped_roc_auc",
     "matthews_corrcoef",
     "multilabel_confusion_matrix",

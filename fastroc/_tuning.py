@@ -25,6 +25,9 @@ BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is conver
 LONG_SEGMENT = 200_000  # From here a segment is worth all threads. Shorter ones get one each.
 SEGMENT_BATCH_ROWS = 1 << 15  # Short segments share a call, in batches whose tables fit the second-level cache.
 
+# Input
+FEW_CODES = 16  # Up to here, comparing a column with each code is quicker than one scattered write for each row.
+
 # Hard labels
 
 # Functions of the counts

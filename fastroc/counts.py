@@ -448,14 +448,20 @@ def pooled(parts: list[ThresholdCounts], pos_label: Any) -> ThresholdCounts:
 
 
 def threshold_counts(
-    y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None, pos_label: Any = None
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    pos_label: Label | None = None,
+    *,
+    ignore_label: Label | None = None,
 ) -> ThresholdCounts:
     """Sort the scores once, and count true and false positives at each distinct score.
 
     Parameters
     ----------
     y_true : array-like of shape (n,)
-        Class labels: bools, integers, whole floats or strings.
+        Class labels: bools, integers, whole floats or strings. Masks of three or more axes are flattened, and the
+        other arguments then have their shape.
     y_score : array-like of shape (n,)
         Finite scores, higher for the positive class. Only their order matters.
     sample_weight : array-like of shape (n,), optional
@@ -463,6 +469,8 @@ def threshold_counts(
     pos_label : int, float, bool or str, optional
         The positive class, which is set against all other labels. Without it the labels must be 0 and 1,
         or -1 and 1.
+    ignore_label : int, float or str, optional
+        Rows with this label are dropped, whatever their score and weight. NaN drops the rows whose label is missing.
 
     Returns
     -------
@@ -475,4 +483,5 @@ def threshold_counts(
     >>> counts.roc_auc(), counts.average_precision()
     (1.0, 1.0)
     """
-    return ThresholdCounts._of(binary.table(y_true, y_score, sample_weight, pos_label), positive_label(pos_label))
+    table = binary.table(y_true, y_score, sample_weight, pos_label, ignore_label=ignore_label, form="mask")
+    return ThresholdCounts._of(table, positive_label(pos_label))

@@ -1,30 +1,51 @@
 """Other libraries' containers as NumPy arrays, without a copy where possible and without importing the library."""
 
+import contextlib
 import decimal
 import numbers
 import sys
+from collections.abc import Iterator
+from contextvars import ContextVar
 from typing import Any, NoReturn
 
 import numpy as np
 
 from .._types import Array
+from .devices import from_dlpack, from_tensor
 
-_DLPACK_CPU = 1
-_NUMBERS = (numbers.Real, decimal.Decimal, np.bool_)
+NUMBERS = (numbers.Real, decimal.Decimal, np.bool_)
+TWO_COLUMNS = "For two columns of probabilities pass y_score[:, 1], and for logits y_score[:, 1] - y_score[:, 0]."
+_origin: ContextVar[tuple[tuple[int, ...], Array | None] | None] = ContextVar("origin", default=None)
+
+
+@contextlib.contextmanager
+def originally(shape: tuple[int, ...], kept: Array | None) -> Iterator[None]:
+    """Within this, errors name the caller's place: rows were flattened from `shape`, and only the `kept` remain."""
+    token = _origin.set((shape, kept))
+    try:
+        yield
+    finally:
+        _origin.reset(token)
 
 
 def refuse_first(bad: Array, values: Array | None, name: str, why: str) -> NoReturn:
     """Raise for the first entry at which `bad` is true."""
     index = np.unravel_index(np.argmax(bad), bad.shape)
-    place = f"row {index[0]}" if len(index) == 1 else f"position {tuple(map(int, index))}"
     value = None if values is None else values[index]
+    if origin := _origin.get():
+        shape, kept = origin
+        index = (*np.unravel_index(index[0] if kept is None else np.flatnonzero(kept)[index[0]], shape), *index[1:])
+    place = f"row {index[0]}" if len(index) == 1 else f"position {tuple(map(int, index))}"
     found = "a missing value" if values is None else repr(value.item() if isinstance(value, np.generic) else value)
     raise ValueError(f"{name} holds {'NaN' if found == 'nan' else found} at {place}. {why}")
 
 
-def _refuse_missing(missing: Array, name: str, kind: str) -> None:
-    if missing.any():
-        refuse_first(np.atleast_1d(missing), None, name, f"Drop or fill the {kind} entries first.")
+def is_missing(value: Any) -> bool:
+    """Whether a Python object is None, NaN, NaT or pandas' NA, or is a tuple that holds one."""
+    if isinstance(value, tuple):
+        return any(map(is_missing, value))
+    differs = value != value
+    return value is None or type(value).__name__ == "NAType" or differs is True or differs is np.True_
 
 
 def is_tensor(value: Any) -> bool:
@@ -42,7 +63,7 @@ def is_sparse(value: Any) -> bool:
 
 def as_array(value: Any, name: str, *, allow_scalar: bool = False, kinds: str = "biufU") -> Array:
     """Any container as an array of numbers or of strings, with no entry masked or null. NaN is left in."""
-    array = value if type(value) is np.ndarray else _convert(value, name)
+    array = value if type(value) is np.ndarray else _whole(value, name)
     kind = array.dtype.kind
     if array.ndim == 0 and allow_scalar:
         array = array.reshape(1)
@@ -51,7 +72,8 @@ def as_array(value: Any, name: str, *, allow_scalar: bool = False, kinds: str = 
     if kind in kinds:
         return array
     if kind in "OT":
-        return _unbox(array.astype(object, copy=False), name)
+        objects = array.astype(object, copy=False)
+        return objects if "O" in kinds else _unbox(objects, name)
     if kind == "V" and np.can_cast(array.dtype, np.float32):  # bfloat16 and float8, as JAX hands them over.
         return array.astype(np.float32)
     if kind == "S":
@@ -59,37 +81,57 @@ def as_array(value: Any, name: str, *, allow_scalar: bool = False, kinds: str = 
     raise ValueError(f"{name} has dtype {array.dtype}. Pass real numbers, or strings for labels.")
 
 
-def _convert(value: Any, name: str) -> Array:
+def with_gaps(value: object, name: str) -> tuple[Array, Array]:
+    """The container as an array, and which entries are missing: NaN, None, null or masked. Those hold anything."""
+    array, gaps, _ = _convert(value, name)
+    if array.dtype.kind in "OT":
+        array = array.astype(object)
+        empty = np.asarray(np.frompyfunc(is_missing, 1, 1)(array), bool)
+        array[empty] = 0 if empty.all() else array.flat[np.argmin(empty)]
+    else:
+        empty = array != array
+    return array, empty if gaps is None else empty | gaps
+
+
+def _whole(value: object, name: str) -> Array:
+    array, gaps, kind = _convert(value, name)
+    if gaps is not None and gaps.any():
+        refuse_first(np.atleast_1d(gaps), None, name, f"Drop or fill the {kind} entries first.")
+    return array
+
+
+def _convert(value: Any, name: str) -> tuple[Array, Array | None, str]:
+    """The array, the entries that its container marks as missing, and the container's word for those."""
     if is_tensor(value):
-        if value.is_floating_point() and value.dtype not in (
-            sys.modules["torch"].float16,
-            sys.modules["torch"].float64,
-        ):
-            value = value.detach().float()  # NumPy lacks bfloat16 and float8; float32 holds them exactly.
-        return np.asarray(value.numpy(force=True))
+        return from_tensor(value, name), None, ""
     if isinstance(value, list | tuple):
-        return _convert_list(value, name)
+        return _convert_list(value, name), None, ""
     if is_sparse(value):
         raise TypeError(f"{name} is sparse, which only multilabel indicators may be. Convert it with .toarray().")
+    if hasattr(type(value), "__dask_graph__"):
+        return _convert(value.compute(), name)
     # Conversion can lose a mask, or turn a null into a valid label, so both are read from the original.
+    gaps, kind = None, "null"
     if hasattr(type(value), "itercolumns"):
-        columns = [as_array(column, name) for column in value.itercolumns()]
-        return _check_common_dtype(np.column_stack(columns), value.schema.types, name)
+        columns = [_convert(column, name) for column in value.itercolumns()]
+        matrix = np.column_stack([column for column, _, _ in columns])
+        gaps = np.column_stack([np.zeros(len(matrix), bool) if each is None else each for _, each, _ in columns])
+        return _check_common_dtype(matrix, value.schema.types, name), gaps, kind
     if hasattr(type(value), "is_null"):
         if value.null_count() if callable(value.null_count) else value.null_count:
-            _refuse_missing(np.asarray(value.is_null()), name, "null")
+            gaps = np.asarray(value.is_null())
+        if str(getattr(value, "dtype", "")).startswith(("String", "Categorical", "Enum")):
+            value = value.to_numpy()  # Asked by NumPy, polars pads every string to the length of the longest.
     elif hasattr(type(value), "isna"):
         if not isinstance(getattr(value, "dtype", None), np.dtype):
-            _refuse_missing(np.asarray(value.isna()), name, "null or NaN")
-    elif hasattr(value, "__dlpack__"):
-        if value.__dlpack_device__()[0] != _DLPACK_CPU:
-            return np.from_dlpack(value, device="cpu")
-        if not hasattr(value, "__array__"):
-            return np.from_dlpack(value)
-    array = np.asanyarray(value.compute() if hasattr(value, "__dask_graph__") else value)
+            gaps, kind = np.asarray(value.isna()), "null or NaN"
+    elif hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
+        return from_dlpack(value, name), None, ""
+    array = np.asanyarray(value)
     if isinstance(array, np.ma.MaskedArray):
-        _refuse_missing(np.ma.getmaskarray(array), name, "masked")
-    return _check_common_dtype(np.asarray(array), getattr(value, "dtypes", ()) if array.ndim == 2 else (), name)
+        gaps, kind = np.ma.getmaskarray(array), "masked"
+    column_dtypes = getattr(value, "dtypes", ()) if array.ndim == 2 else ()
+    return _check_common_dtype(np.asarray(array), column_dtypes, name), gaps, kind
 
 
 def _check_common_dtype(matrix: Array, column_dtypes: Any, name: str) -> Array:
@@ -104,8 +146,11 @@ def _check_common_dtype(matrix: Array, column_dtypes: Any, name: str) -> Array:
 
 def _convert_list(values: list[Any] | tuple[Any, ...], name: str) -> Array:
     careful = getattr(sys.modules.get("torch"), "Tensor", ()), np.ma.MaskedArray
-    if any(issubclass(kind, careful) for kind in set(map(type, values))):
-        values = [_convert(value, name) for value in values]
+    kinds = set(map(type, values))
+    if any(issubclass(kind, careful) for kind in kinds):
+        values = [_whole(value, name) for value in values]
+    elif any(issubclass(kind, str | bytes) for kind in kinds):  # NumPy would pad each to the length of the longest.
+        return np.fromiter(values, object, len(values))
     try:
         array = np.asarray(values)
     except ValueError as error:
@@ -122,8 +167,10 @@ def _unbox(objects: Array, name: str) -> Array:
     kinds = set(map(type, values))
     if all(issubclass(kind, str) for kind in kinds):
         return objects if values else objects.astype(np.float64)
-    if not all(issubclass(kind, _NUMBERS) for kind in kinds):
-        expected = str if isinstance(values[0], str) else _NUMBERS
+    if not all(issubclass(kind, NUMBERS) for kind in kinds):
+        if isinstance(values[0], bytes):
+            raise TypeError(f"{name} holds bytes. Decode them to strings first.")
+        expected = str if isinstance(values[0], str) else NUMBERS
         odd = np.reshape([not isinstance(value, expected) or value != value for value in values], objects.shape)
         refuse_first(odd, objects, name, "Values must be all numbers or all strings, with none missing.")
     if all(issubclass(kind, numbers.Integral | np.bool_) for kind in kinds):
@@ -145,10 +192,9 @@ def as_column(value: Any, name: str, kinds: str = "biufU") -> Array:
     if array.ndim == 1:
         return array
     if array.shape[1:] != (1,):
-        hint = " For a binary model's probabilities, pass the positive class's column, [:, 1]."
         raise ValueError(
             f"{name} has shape {array.shape}, but one value for each row is needed."
-            + hint * (array.shape[1:] == (2,) and array.dtype.kind == "f")
+            + f" {TWO_COLUMNS}" * (array.shape[1:] == (2,) and array.dtype.kind == "f")
         )
     return array[:, 0]
 

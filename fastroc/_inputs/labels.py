@@ -1,13 +1,14 @@
 """Class labels: which values occur, which of them is positive, and their integer codes."""
 
 import numbers
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
-from .._types import Array
-from .arrays import as_array, as_column, is_sparse, refuse_first
-from .values import OptionError, check_finite, check_rows
+from .._types import Array, Label
+from .arrays import as_array, is_sparse, refuse_first
+from .coded import Coded, as_coded
+from .values import OptionError, check_finite
 
 
 def describe(classes: Any) -> str:
@@ -40,6 +41,12 @@ def check_same_classes(first: list[Any], second: list[Any]) -> None:
         )
 
 
+def as_labels(value: object, name: str, *, allow_scalar: bool = False) -> Array:
+    """Labels of any shape. A container's categories or text stay `Coded`, which the functions here read quickly."""
+    coded = as_coded(value, lambda distinct: check_discrete(as_array(distinct, name), name))
+    return as_array(value, name, allow_scalar=allow_scalar) if coded is None else cast(Array, coded)
+
+
 def is_text(labels: Array) -> bool:
     return labels.dtype.kind in "OU"
 
@@ -53,6 +60,8 @@ def check_discrete(labels: Array, name: str) -> Array:
 
 def find_classes(labels: Array, name: str = "y_true") -> Array:
     """The distinct labels, ascending. One or two are found without a sort."""
+    if isinstance(labels, Coded):
+        return find_classes(labels.values[labels.used()], name)
     if labels.size == 0:
         return labels.ravel()
     first = labels.flat[0]
@@ -67,19 +76,25 @@ def find_classes(labels: Array, name: str = "y_true") -> Array:
     return classes
 
 
-def encode(values: Array) -> tuple[Array, Array]:
-    """The distinct values, ascending, and each row's position among them."""
+def encode(values: Array | Coded) -> tuple[Array, Array]:
+    """The distinct values, ascending, and each row's position among them, in an array that nobody else holds."""
+    if isinstance(values, Coded):
+        used, positions = values.used(), np.zeros(len(values.values), np.int64)
+        distinct, positions[used] = encode(values.values[used])
+        return distinct, positions.take(values.codes)
     if is_text(values):
         names = values.tolist()
-        code_of = {name: code for code, name in enumerate(sorted(set(names)))}
-        return np.array(list(code_of), values.dtype), np.fromiter(map(code_of.__getitem__, names), np.int64, len(names))
+        code_of = {name: code for code, name in enumerate(sorted(dict.fromkeys(names)))}
+        codes = np.fromiter(map(code_of.__getitem__, names), np.int64, len(names))
+        return np.fromiter(code_of, values.dtype, len(code_of)), codes
     if values.dtype.kind in "iu" and values.size:
-        low, high = int(values.min()), int(values.max())
-        if high - low < 4 * len(values) + 256 and high < 2**63:
-            offsets = values.astype(np.int64, copy=False) - low
+        offsets = values.astype(np.int64)  # The range is read from a copy, which no other thread can change.
+        low, high = int(offsets.min()), int(offsets.max())
+        if high - low < 4 * len(values) + 256 and (low >= 0 or values.dtype.kind == "i"):
+            offsets -= low
             present = np.zeros(high - low + 1, bool)
             present[offsets] = True
-            codes = offsets if present.all() else (np.cumsum(present) - 1)[offsets]
+            codes = offsets if present.all() else (np.cumsum(present) - 1).take(offsets)
             return (np.flatnonzero(present) + low).astype(values.dtype), codes
     return np.unique(values, return_inverse=True)
 
@@ -114,18 +129,16 @@ def rows_equal(labels: Array, label: Any) -> Array:
     return labels == label if is_text(labels) == isinstance(label, str) else np.zeros(labels.shape, bool)
 
 
-def mark_positives(labels: Array, pos_label: Any, *, may_be_absent: bool = False) -> Array:
+def mark_positives(labels: Array, classes: Array, pos_label: Label | None) -> Array:
     """Which rows are positive. A named `pos_label` is set against all other labels."""
-    classes = find_classes(labels)
     if pos_label is None:
         check_default_classes(classes.tolist(), labels)
-    elif not may_be_absent:
+    else:
         check_pos_label(pos_label, classes)
     return rows_equal(labels, positive_label(pos_label))
 
 
-def two_classes(labels: Array) -> Array:
-    classes = find_classes(labels)
+def check_two_classes(labels: Array, classes: Array) -> Array:
     if len(classes) > 2:
         codes = encode(labels)[1]
         why = (
@@ -140,7 +153,9 @@ def as_targets(value: Any, name: str) -> Any:
     """A label for each row, or a matrix of indicators, which may be sparse. Its values are not yet checked."""
     if is_sparse(value) and value.ndim == 2 and value.shape[1] > 1:
         return value
-    targets = as_array(value, name)
+    targets = as_labels(value, name)
+    if not is_text(targets):
+        targets = np.asarray(targets)
     if targets.ndim > 2:
         raise ValueError(f"{name} has shape {targets.shape}. Pass a label for each row, or a matrix of indicators.")
     return targets[:, 0] if targets.shape[1:] == (1,) else targets
@@ -162,12 +177,3 @@ def as_indicators(matrix: Any, name: str) -> Any:
         why = "A matrix of labels must hold 0 and 1. Check whether the labels and the scores are swapped."
         refuse_first(stray, matrix, name, why)
     return marked
-
-
-def as_groups(groups: Any, labels: Array, name: str) -> tuple[Array, Array]:
-    """The distinct groups, ascending, and each row's position among them."""
-    column = as_column(groups, name, "biufUMm")
-    check_rows(labels, column, name)
-    if column.dtype.kind in "Mm" and np.isnat(column).any():
-        refuse_first(np.isnat(column), None, name, "Drop those rows, or give them a group.")
-    return encode(column if is_text(column) else check_finite(column, name))

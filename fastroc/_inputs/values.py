@@ -81,9 +81,10 @@ def check_numeric(values: Array, name: str) -> Array:
     return values
 
 
-def check_finite(values: Array, name: str) -> Array:
+def check_finite(values: Array, name: str, why: str | None = None) -> Array:
     if check_numeric(values, name).dtype.kind == "f" and not (finite := np.isfinite(values)).all():
-        refuse_first(~finite, values, name, "NaN and infinity are not accepted: drop those rows or mend their source.")
+        why = why or "NaN and infinity are not accepted: drop those rows or mend their source."
+        refuse_first(~finite, values, name, why)
     return values
 
 

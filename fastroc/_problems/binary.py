@@ -9,15 +9,15 @@ from numpy.typing import ArrayLike
 
 from .. import _engines, _tuning
 from .._engines.rows import Rows, Unclean
-from .._inputs.arrays import as_column, is_tensor
+from .._inputs.arrays import is_matrix, is_tensor
 from .._inputs.labels import as_label, mark_positives
-from .._inputs.values import as_weights, check_finite, check_numeric, check_rows, kernels_read
+from .._inputs.padding import as_ignore_label
+from .._inputs.rows import Form, Rule, as_columns, checked_rows
+from .._inputs.values import kernels_read
 from .._tables.areas import Area
 from .._tables.table import Table
-from .._types import Array, Label
+from .._types import Label
 
-# Which rows are positive, given the labels and `pos_label`. Every rule takes 1 for the positive of 0 and 1.
-Rule = Callable[[Array, Any], Array]
 _Result = TypeVar("_Result")
 
 _MOST_DEVICE_ROWS = 2**31  # Up to here pair counts fit int64.
@@ -30,8 +30,10 @@ def table(
     sample_weight: ArrayLike | None,
     pos_label: Label | None,
     rule: Rule = mark_positives,
+    ignore_label: Label | None = None,
+    form: Form = "column",
 ) -> Table:
-    return solve(_engines.table, y_true, y_score, sample_weight, pos_label, rule)
+    return solve(_engines.table, y_true, y_score, sample_weight, pos_label, rule, ignore_label, form)
 
 
 def area(
@@ -46,33 +48,41 @@ def area(
 
 
 def solve(
-    job: Callable[[Rows], _Result], y_true: Any, y_score: Any, sample_weight: Any, pos_label: Label | None, rule: Rule
+    job: Callable[[Rows], _Result],
+    y_true: object,
+    y_score: object,
+    sample_weight: object,
+    pos_label: Label | None,
+    rule: Rule = mark_positives,
+    ignore_label: Label | None = None,
+    form: Form = "column",
 ) -> _Result:
     """Engines notice bad values as they go, so the usual input needs no pass of its own to be checked."""
     if pos_label is not None:
         pos_label = as_label(pos_label, "pos_label")
-    if pos_label in (None, 1) and (rows := _as_they_are(y_true, y_score, sample_weight)):
+    if pos_label in (None, 1) and (rows := _as_they_are(y_true, y_score, sample_weight, ignore_label, form)):
         try:
             return job(rows)
         except Unclean:
             pass
-    labels, scores = as_column(y_true, "y_true"), as_column(y_score, "y_score")
-    check_rows(labels, check_numeric(scores, "y_score"), "y_score")
-    weights = as_weights(sample_weight, labels)
-    if pos_label in (None, 1) and not rows and kernels_read(labels) and kernels_read(scores):
+    columns = as_columns(y_true, {"y_score": y_score}, sample_weight, pos_label, ignore_label, form)
+    labels, scores = columns.labels, columns.scores["y_score"]
+    if pos_label in (None, 1) and not rows and (rows := _as_they_are(labels, scores, None, None, form)):
         try:
-            return job(Rows(labels, scores, weights))
+            return job(Rows(labels, scores, columns.weights))
         except Unclean:
             pass
-    return job(Rows(rule(labels, pos_label), check_finite(scores, "y_score"), weights))
+    return job(Rows(columns.checked(pos_label, rule).positive, scores, columns.weights))
 
 
-def _as_they_are(labels: Any, scores: Any, weights: Any) -> Rows | None:
+def _as_they_are(
+    labels: object, scores: object, weights: object, ignore_label: Label | None, form: Form
+) -> Rows | None:
     """Rows that need no conversion: tensors on a device, or plain arrays, whose small batches feel every step."""
-    if type(labels) is type(scores) is np.ndarray:
-        plain = weights is None and scores.ndim == 1 and labels.shape == scores.shape and len(scores)
+    if type(labels) is np.ndarray and type(scores) is np.ndarray:
+        plain = weights is ignore_label is None and scores.ndim == 1 and labels.shape == scores.shape and len(scores)
         return Rows(labels, scores) if plain and kernels_read(labels) and kernels_read(scores) else None
-    return on_device(labels, scores, weights) if stays_on_device(scores) else None
+    return on_device(labels, scores, weights, ignore_label, form) if stays_on_device(scores) else None
 
 
 def stays_on_device(scores: Any) -> bool:
@@ -83,25 +93,32 @@ def stays_on_device(scores: Any) -> bool:
     )
 
 
-def on_device(labels: Any, scores: Any, weights: Any) -> Rows | None:
+def on_device(
+    labels: Any, scores: Any, weights: Any, ignore_label: Label | None = None, form: Form = "column"
+) -> Rows | None:
     """Plain tensors as rows on the scores' device. The gate on the host accepts or explains anything else."""
     torch = sys.modules["torch"]
     given = [labels, scores] + ([] if weights is None else [weights])
-    shapes = (scores.numel(),), (scores.numel(), 1)
     dtypes = [getattr(torch, name) for name in _DEVICE_DTYPES]
     kinds = torch.Tensor, torch.nn.Parameter
-    if not all(type(each) in kinds and each.shape in shapes and each.dtype in dtypes for each in given):
+    if not all(type(each) in kinds and each.dtype in dtypes and each.layout == torch.strided for each in given):
         return None
-    labels, scores, *rest = (each.detach().to(scores.device).reshape(-1) for each in given)
+    is_shaped = form == "batch" or (form == "mask" and labels.ndim > 2 and is_matrix(labels))
+    if len({each.squeeze().shape for each in given}) > 1 or (not is_shaped and any(map(is_matrix, given))):
+        return None
+    given = [each.detach().to(scores.device).reshape(-1) for each in given]
+    if (padding := as_ignore_label(ignore_label)) == 1:
+        return None
+    if padding is not None and not isinstance(padding, str):
+        # In its own dtype, a uint8 label 255 would equal -1.
+        kept = ~given[0].isnan() if padding != padding else given[0].double() != padding
+        given = [each[kept] for each in given]
+    labels, scores, *rest = given
     weights = rest[0].double() if rest else None
-    if scores.dtype == torch.bool or (rest and not (weights.min() >= 0 and 0 < weights.sum() < 1e200)):
+    if not len(scores) or scores.dtype == torch.bool:
         return None
-    return Rows(labels, scores, weights)
+    return None if rest and not (weights.min() >= 0 and 0 < weights.sum() < 1e200) else Rows(labels, scores, weights)
 
 
-def as_rows(y_true: Any, pos_label: Label | None, **scores: Any) -> tuple[Array, list[Array]]:
-    """Which rows are positive, and each named column of scores, all checked before any is ordered."""
-    labels, columns = as_column(y_true, "y_true"), {name: as_column(value, name) for name, value in scores.items()}
-    for name, column in columns.items():
-        check_rows(labels, check_finite(column, name), name)
-    return mark_positives(labels, as_label(pos_label, "pos_label")), list(columns.values())
+def as_rows(y_true: Any, pos_label: Label | None, **scores: Any) -> Any:
+    return checked_rows(y_true, scores, None, pos_label)[:2]

@@ -1,26 +1,25 @@
 """Drop-ins for scikit-learn's curves."""
 
-import functools
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._inputs.arrays import as_column
-from .._inputs.labels import find_classes, mark_positives
+from .._inputs.labels import as_labels, find_classes
+from .._inputs.lazy import computed
+from .._inputs.rows import mark_any_label
 from .._inputs.values import check_choice, check_numeric
 from .._problems import binary
 from .._tables import curves
 from .._tables.table import Table
 from .._types import Array
 
-# scikit-learn draws a curve, and warns, when pos_label does not occur.
-_any_pos_label = functools.partial(mark_positives, may_be_absent=True)
-
 
 def _table(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any, drop_intermediate: bool = False) -> Table:
     check_choice(drop_intermediate, (True, False), "drop_intermediate")
-    return binary.table(y_true, y_score, sample_weight, pos_label, _any_pos_label)
+    # scikit-learn draws a curve, and warns, when pos_label does not occur.
+    return binary.table(y_true, y_score, sample_weight, pos_label, mark_any_label)
 
 
 def roc_curve(
@@ -117,7 +116,8 @@ def det_curve(
     >>> fastroc.det_curve([1, 0, 1], [0.9, 0.6, 0.3])
     (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.3, 0.6, 0.9]))
     """
-    labels = as_column(y_true, "y_true")
+    y_true, y_score, sample_weight = computed(y_true, y_score, sample_weight)
+    labels = as_labels(y_true, "y_true")
     table = _table(labels, y_score, pos_label, sample_weight, drop_intermediate)
     if (classes := len(find_classes(labels))) != 2:
         raise ValueError(f"A DET curve needs exactly two classes in y_true, but it holds {classes}.")

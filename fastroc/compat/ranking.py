@@ -1,37 +1,40 @@
 """Drop-ins for scikit-learn's ROC AUC and average precision."""
 
 import math
-from typing import Any
+from typing import Any, Literal, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .._inputs.arrays import as_array, is_matrix, is_tensor
-from .._inputs.labels import as_targets, check_pos_label, rows_equal, two_classes
+from .._inputs.labels import as_targets, check_pos_label, check_two_classes, rows_equal
+from .._inputs.lazy import computed
 from .._inputs.values import as_max_fpr, check_choice
 from .._problems import binary
 from .._tables.areas import PRECISION_AREA, roc_area
-from .._types import Array
+from .._types import Array, Label
 from .._warnings import warn
 from . import averages
 
-_AVERAGES = ("macro", "micro", "weighted", "samples", None)
+_Average = Literal["macro", "micro", "weighted", "samples", None]
+_AVERAGES = get_args(_Average)
 
 
-def _shaped(y_true: Any, y_score: Any) -> tuple[Any, Any]:
-    """The input as something that has a shape. Tensors that are to be counted on their device stay there."""
+def _shaped(y_true: object, y_score: object, sample_weight: object) -> tuple[Any, Any, Any]:
+    """The input, with scores that have a shape. Tensors that are to be counted on their device stay there."""
     if type(y_true) is type(y_score) is np.ndarray or (binary.stays_on_device(y_score) and is_tensor(y_true)):
-        return y_true, y_score
+        return y_true, y_score, sample_weight
+    y_true, y_score, sample_weight = computed(y_true, y_score, sample_weight)
     scores = as_array(y_score, "y_score")
-    return as_targets(y_true, "y_true"), scores[:, 0] if scores.shape[1:] == (1,) else scores
+    return as_targets(y_true, "y_true") if is_matrix(scores) else y_true, scores, sample_weight
 
 
-def _greater_label(labels: Array, _: None) -> Array:
-    return labels == two_classes(labels)[-1]
+def _greater_label(labels: Array, classes: Array, _: Label | None) -> Array:
+    return rows_equal(labels, check_two_classes(labels, classes)[-1])
 
 
-def _named_label(labels: Array, pos_label: Any) -> Array:
-    check_pos_label(pos_label, two_classes(labels))
+def _named_label(labels: Array, classes: Array, pos_label: Label | None) -> Array:
+    check_pos_label(pos_label, check_two_classes(labels, classes))
     return rows_equal(labels, pos_label)
 
 
@@ -39,10 +42,10 @@ def roc_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
-    average: str | None = "macro",
+    average: _Average = "macro",
     sample_weight: ArrayLike | None = None,
     max_fpr: float | None = None,
-    multi_class: str = "raise",
+    multi_class: Literal["raise", "ovr", "ovo"] = "raise",
     labels: ArrayLike | None = None,
 ) -> Any:
     """Compute the area under the ROC curve, for binary, multiclass or multilabel input.
@@ -77,7 +80,7 @@ def roc_auc_score(
     """
     check_choice(average, _AVERAGES, "average")
     check_choice(multi_class, ("raise", "ovr", "ovo"), "multi_class")
-    limit, (targets, scores) = as_max_fpr(max_fpr), _shaped(y_true, y_score)
+    limit, (targets, scores, sample_weight) = as_max_fpr(max_fpr), _shaped(y_true, y_score, sample_weight)
     if not is_matrix(scores):
         roc = roc_area(limit, whole=sample_weight is None)
         area = binary.area(roc, targets, scores, sample_weight, None, _greater_label)
@@ -91,8 +94,8 @@ def average_precision_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
-    average: str | None = "macro",
-    pos_label: Any = 1,
+    average: _Average = "macro",
+    pos_label: Label = 1,
     sample_weight: ArrayLike | None = None,
 ) -> Any:
     """Compute average precision, for binary, multiclass or multilabel input.
@@ -122,7 +125,7 @@ def average_precision_score(
     0.75
     """
     check_choice(average, _AVERAGES, "average")
-    targets, scores = _shaped(y_true, y_score)
+    targets, scores, sample_weight = _shaped(y_true, y_score, sample_weight)
     if not is_matrix(scores):
         area = binary.area(PRECISION_AREA, targets, scores, sample_weight, pos_label, _named_label)
         if math.isnan(area):

@@ -11,7 +11,8 @@ from numpy.typing import ArrayLike
 
 from .. import _catalog, _engines, _kernels
 from .._engines.rows import Rows
-from .._inputs.labels import as_groups, encode, positive_label
+from .._inputs.groups import as_groups
+from .._inputs.labels import encode, positive_label
 from .._inputs.values import as_weights, check_count, check_range
 from .._problems.binary import as_rows
 from .._tables import summaries

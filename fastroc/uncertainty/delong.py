@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 
 from .. import _engines, _kernels
 from .._engines.rows import Rows
-from .._inputs.labels import as_groups
+from .._inputs.groups import as_groups
 from .._inputs.values import check_choice, check_range
 from .._problems.binary import as_rows
 from .._types import Array
