@@ -15,7 +15,7 @@ from .compat.matrices import (
 )
 from .compat.plots import plot_confusion_matrix, plot_precision_recall_curve, plot_roc_curve
 from .compat.ranking import average_precision_score, roc_auc_score
-from .counts import ThresholdCounts, threshold_counts
+from .counts import ThresholdCounts, counts_from_totals, threshold_counts
 from .grouped import GroupedAuc, GroupedCounts, grouped_counts, grouped_roc_auc
 from .multiclass import ClassCounts, class_counts
 from .points import OperatingPoint
@@ -46,6 +46,7 @@ __all__ = [
     "class_counts",
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
+    "counts_from_totals",
     "delong_test",
     "det_curve",
     "f1_score",

@@ -45,5 +45,5 @@ def warmup(
             accumulator = Accumulator()
             accumulator.update(labels, scores, weights)
             counts = accumulator.compute() + accumulator.compute()
-            counts.roc_auc(), counts.roc_auc(max_fpr=0.5), counts.average_precision(), counts.ks()
+            counts.roc_auc(), counts.roc_auc(max_fpr=0.5), counts.average_precision(), counts.ks(), counts.pr_auc()
         roc_auc_score(rows[:8] % 2, scores[:8])

@@ -1,36 +1,35 @@
 """`ThresholdCounts`: the counts at every distinct score, from which everything else follows."""
 
 import functools
-import math
 import operator
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
 
-import numpy as np
 from numpy.typing import ArrayLike
 
-from . import points
-from ._catalog import METRICS
+from . import _engines
+from ._engines.rows import Rows
 from ._inputs.labels import check_same_pos_label, positive_label
-from ._inputs.totals import as_running_counts
-from ._inputs.values import as_max_fpr, check_choice, check_count
+from ._inputs.totals import as_running_counts, as_totals
+from ._methods.calibration import Calibration
+from ._methods.curves import Curves
+from ._methods.summaries import Summaries
+from ._methods.thresholds import Thresholds
 from ._problems import binary
-from ._tables import areas, curves, summaries
 from ._tables.storage import Settings, Stored, counts_settings
 from ._tables.table import Table
 from ._tables.tally import Tally
 from ._types import Array, Label
-from ._warnings import lacks_class
-from .rates import RATE_NAMES, Rates
+from .points import same_values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class ThresholdCounts(Rates, Stored):
+class ThresholdCounts(Curves, Summaries, Thresholds, Calibration, Stored):
     """True and false positives at every distinct score. Immutable; `threshold_counts` makes one.
 
     Counts add: `a + b` and `sum(parts)` give the counts of all their rows together.
-    A row is flagged at a threshold if `score >= threshold`.
+    A row is flagged at a threshold if `score >= threshold`. Counts with equal columns and `pos_label` are equal.
+    `ThresholdCounts(thresholds, tp, fp)` checks and copies columns that were counted elsewhere.
 
     Attributes
     ----------
@@ -38,8 +37,10 @@ class ThresholdCounts(Rates, Stored):
         The distinct scores, descending, in the scores' own dtype.
     tp, fp, fn, tn : ndarray
         The confusion matrix at each threshold: int64, or float64 with weights.
-    precision, recall, fpr, specificity, f1, accuracy, mcc, youden, lift : ndarray
-        The rates at each threshold.
+    precision, npv, recall, tpr, fnr, fpr, specificity, f1, jaccard, accuracy, mcc, youden, lift : ndarray
+        The rates at each threshold. The last flags every row, so its `npv` is nan.
+    positive_likelihood_ratio, negative_likelihood_ratio : ndarray
+        `tpr / fpr` and `fnr / specificity`.
     positives, negatives, prevalence : int or float
         The size, or weight, of each class, and the positive share.
     pos_label : int, float, bool or str
@@ -59,7 +60,7 @@ class ThresholdCounts(Rates, Stored):
     thresholds: Array
     tp: Array
     fp: Array
-    pos_label: Any = 1
+    pos_label: Label = 1
     _dropped_bits: int = 0
 
     def __post_init__(self) -> None:
@@ -79,35 +80,13 @@ class ThresholdCounts(Rates, Stored):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ThresholdCounts):
             return NotImplemented
-        return self._summary() == other._summary() and all(map(points.same_values, self._table, other._table))
+        return self._summary() == other._summary() and all(map(same_values, self._table, other._table))
 
     def __hash__(self) -> int:
         return hash(self._summary())
 
     def _summary(self) -> tuple[object, ...]:
         return self.pos_label, self._dropped_bits, len(self.tp), self.positives, self.negatives
-
-    @property
-    def _table(self) -> Table:
-        return Table(self.thresholds, self.tp, self.fp)
-
-    @property
-    def positives(self) -> Any:
-        """The number of positive rows, or their weight."""
-        return self._table.positives
-
-    @property
-    def negatives(self) -> Any:
-        """The number of negative rows, or their weight."""
-        return self._table.negatives
-
-    @property
-    def is_exact(self) -> bool:
-        """Whether every distinct score still has its own row."""
-        return self._dropped_bits == 0
-
-    def _lacks_a_class(self, metric: str) -> bool:
-        return lacks_class(metric, self.positives, self.negatives)
 
     def __repr__(self) -> str:
         facts = [f"{len(self.tp):,} thresholds", f"{self.positives:,} positives", f"{self.negatives:,} negatives"]
@@ -138,307 +117,6 @@ class ThresholdCounts(Rates, Stored):
     def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
         (table,) = tables
         return cls._of(table, *counts_settings(settings, table))
-
-    def roc_curve(self, *, drop_intermediate: bool = True) -> curves.Curve:
-        """Return the ROC curve, from the point that flags nobody to the one that flags everybody.
-
-        Parameters
-        ----------
-        drop_intermediate : bool
-            Leave out points midway along a straight line.
-
-        Returns
-        -------
-        fpr, tpr, thresholds : ndarray
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> fastroc.threshold_counts([1, 0, 1], [0.9, 0.6, 0.3]).roc_curve()
-        (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([inf, 0.9, 0.6, 0.3]))
-        """
-        return curves.roc(self._table, drop_intermediate)
-
-    def precision_recall_curve(self, *, drop_intermediate: bool = False) -> curves.Curve:
-        """Return the precision-recall curve, by ascending threshold.
-
-        Parameters
-        ----------
-        drop_intermediate : bool
-            Leave out points midway along a vertical line.
-
-        Returns
-        -------
-        precision, recall, thresholds : ndarray
-            The last point, precision 1 at recall 0, has no threshold.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> fastroc.threshold_counts([1, 0], [0.9, 0.6]).precision_recall_curve()
-        (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.6, 0.9]))
-        """
-        return curves.precision_recall(self._table, drop_intermediate)
-
-    def det_curve(self, *, drop_intermediate: bool = False) -> curves.Curve:
-        """Return the detection error trade-off curve, by ascending threshold.
-
-        Parameters
-        ----------
-        drop_intermediate : bool
-            Leave out points midway along a horizontal line.
-
-        Returns
-        -------
-        fpr, fnr, thresholds : ndarray
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> fastroc.threshold_counts([1, 0, 1], [0.9, 0.6, 0.3]).det_curve()
-        (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.3, 0.6, 0.9]))
-        """
-        return curves.det(self._table, drop_intermediate)
-
-    def roc_auc(self, max_fpr: float | None = None) -> float:
-        """Return the area under the ROC curve: the chance that a positive outscores a negative, a tie being half.
-
-        Parameters
-        ----------
-        max_fpr : float in (0, 1], optional
-            Use the curve only up to this false positive rate, rescaled so that chance is still 0.5 (McClish 1989).
-
-        Returns
-        -------
-        float
-            nan, with a warning, unless both classes are present.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).roc_auc()
-        0.75
-        """
-        area = areas.roc_area(as_max_fpr(max_fpr), whole=self._table.is_whole)
-        return math.nan if self._lacks_a_class("ROC AUC") else area.of_table(self._table)
-
-    def roc_auc_bounds(self) -> tuple[float, float]:
-        """Return an interval that is certain to hold the ROC AUC of the original scores.
-
-        Returns
-        -------
-        low, high : float
-            Equal if `is_exact`. Otherwise they count every pair that shares a cell as lost, and as won.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).roc_auc_bounds()
-        (0.75, 0.75)
-        """
-        area = self.roc_auc()
-        if self.is_exact or math.isnan(area):
-            return area, area
-        doubt = summaries.tied_share(self.tp, self.fp) / 2
-        return max(area - doubt, 0.0), min(area + doubt, 1.0)
-
-    def average_precision(self) -> float:
-        """Return the mean, over the positives, of the precision at each one's own score.
-
-        Returns
-        -------
-        float
-            nan, with a warning, if there are no positives.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> fastroc.threshold_counts([1, 0, 0, 1], [0.9, 0.6, 0.3, 0.1]).average_precision()
-        0.75
-        """
-        if lacks_class("Average precision", self.positives):
-            return math.nan
-        return areas.PRECISION_AREA.of_table(self._table)
-
-    def pr_auc(self, method: str = "davis-goadrich") -> float:
-        """Return the area under an interpolated precision-recall curve.
-
-        Parameters
-        ----------
-        method : {"davis-goadrich", "trapezoid"}
-            "davis-goadrich" interpolates the counts between thresholds, which gives the curve that breaking ties
-            at random can reach, and integrates it exactly. "trapezoid" joins the points of
-            `precision_recall_curve` with straight lines, which flatters a model with many ties.
-
-        Returns
-        -------
-        float
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> counts = fastroc.threshold_counts([1, 0, 0, 0], [0.5, 0.5, 0.5, 0.5])
-        >>> counts.pr_auc(), counts.pr_auc(method="trapezoid")
-        (0.25, 0.625)
-        """
-        check_choice(method, ("davis-goadrich", "trapezoid"), "method")
-        if lacks_class("The precision-recall area", self.positives):
-            return math.nan
-        return summaries.pr_area(self.tp, self.fp, straight=method == "trapezoid")
-
-    def gini(self) -> float:
-        """Return the Gini coefficient, or accuracy ratio: `2 * roc_auc() - 1`.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).gini()
-        0.5
-        """
-        return 2 * self.roc_auc() - 1
-
-    def ks(self) -> float:
-        """Return the Kolmogorov-Smirnov statistic: the widest gap, either way, between recall and `fpr`.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).ks()
-        0.5
-        """
-        return METRICS["ks"].of_table(self._table)
-
-    def equal_error_rate(self) -> float:
-        """Return the false positive rate where it equals the false negative rate, interpolating the ROC curve.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).equal_error_rate()
-        0.5
-        """
-        if self._lacks_a_class("The equal error rate"):
-            return math.nan
-        return summaries.equal_error_rate(self.recall, self.fpr)
-
-    def break_even(self) -> float:
-        """Return the value at which precision equals recall, where as many rows are flagged as are positive.
-
-        A tie at that depth is split in proportion.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).break_even()
-        0.5
-        """
-        if lacks_class("The break-even point", self.positives):
-            return math.nan
-        return float(summaries.positives_within(self._table, self.positives)[0] / self.positives)
-
-    def gains(self, n_bins: int = 10) -> dict[str, Array]:
-        """Return the cumulative gains table: what flagging the top tenth, two tenths and so on would catch.
-
-        Parameters
-        ----------
-        n_bins : int
-            The number of equal steps. A tie that straddles a step is split in proportion.
-
-        Returns
-        -------
-        dict of ndarray
-            `fraction` of rows flagged, the lowest `threshold` reached, the number `flagged`, `tp`, `gain` (which
-            is recall), `precision` and `lift`.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> gains = fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.6, 0.1]).gains(2)
-        >>> gains["gain"], gains["lift"]
-        (array([0.75, 1.  ]), array([1.5, 1. ]))
-        """
-        steps = np.arange(1, check_count(n_bins, 1, "n_bins") + 1)
-        if not len(self.tp):
-            raise ValueError("These counts are empty, so there are no rows to divide into bins.")
-        flagged = steps * float(self.positives + self.negatives) / n_bins
-        tp, thresholds = summaries.positives_within(self._table, flagged)
-        top = points.OperatingPoint(thresholds, tp, flagged - tp, self.positives, self.negatives)
-        columns = {"fraction": steps / n_bins, "threshold": thresholds, "flagged": flagged, "tp": tp}
-        return columns | {"gain": top.recall, "precision": top.precision, "lift": top.lift}
-
-    def table(self) -> dict[str, Array]:
-        """Return the threshold, the four counts and every rate, as columns for `pandas` or `polars.DataFrame`.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> table = fastroc.threshold_counts([1, 0], [0.9, 0.6]).table()
-        >>> table["threshold"], table["precision"]
-        (array([0.9, 0.6]), array([1. , 0.5]))
-        """
-        columns = {"threshold": self.thresholds.copy(), "tp": self.tp.copy(), "fp": self.fp.copy()}
-        return columns | {name: getattr(self, name) for name in ("fn", "tn", *RATE_NAMES)}
-
-    def at(self, threshold: ArrayLike) -> points.OperatingPoint:
-        """Return the counts and rates of `score >= threshold`, compared exactly as NumPy would compare them.
-
-        Parameters
-        ----------
-        threshold : float or array-like
-            Any values, in any order. They need not be among the scores.
-
-        Returns
-        -------
-        OperatingPoint
-            Of scalars, or of arrays shaped like `threshold`.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> counts = fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1])
-        >>> counts.at(0.5)
-        OperatingPoint(threshold=0.5, tp=1, fp=1, fn=1, tn=1)
-        >>> counts.at([0.2, 0.8]).recall
-        array([1. , 0.5])
-        """
-        return points.at(self._table, threshold)
-
-    def best(
-        self,
-        objective: str | Callable[[points.OperatingPoint], ArrayLike] = "f1",
-        *,
-        min_precision: float | None = None,
-        min_recall: float | None = None,
-        max_fpr: float | None = None,
-    ) -> points.OperatingPoint | None:
-        """Return the operating point that maximises an objective within limits.
-
-        The candidates are every distinct score and infinity, which flags nobody. Ties go to the highest threshold.
-
-        Parameters
-        ----------
-        objective : str or callable
-            The name of a rate, such as "f1", "youden" or "recall" ("fpr" is minimised). Or a function that is
-            called once, with an `OperatingPoint` of arrays, and returns a value for each candidate.
-        min_precision, min_recall, max_fpr : float, optional
-            Inclusive limits.
-
-        Returns
-        -------
-        OperatingPoint or None
-            None if no candidate meets the limits with an objective that is not nan.
-
-        Examples
-        --------
-        >>> import fastroc
-        >>> counts = fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1])
-        >>> counts.best("recall", min_precision=0.9)
-        OperatingPoint(threshold=0.9, tp=1, fp=0, fn=1, tn=2)
-        >>> counts.best(lambda point: -(5 * point.fp + 100 * point.fn))
-        OperatingPoint(threshold=0.3, tp=2, fp=1, fn=0, tn=1)
-        """
-        limits = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
-        return points.best(self._table, objective, limits)
 
 
 def pooled(parts: list[ThresholdCounts], pos_label: Any) -> ThresholdCounts:
@@ -485,3 +163,32 @@ def threshold_counts(
     """
     table = binary.table(y_true, y_score, sample_weight, pos_label, ignore_label=ignore_label, form="mask")
     return ThresholdCounts._of(table, positive_label(pos_label))
+
+
+def counts_from_totals(score: ArrayLike, positives: ArrayLike, negatives: ArrayLike) -> ThresholdCounts:
+    """Make counts from rows that are already aggregated, as by a `GROUP BY score` or in a table of ratings.
+
+    Parameters
+    ----------
+    score : array-like of shape (n,)
+        Finite scores, in any order. They may repeat.
+    positives, negatives : array-like of shape (n,)
+        How many rows of each class have that score. If all are whole numbers they are counts of rows, and give the
+        intervals that those rows would. Otherwise they are weights.
+
+    Returns
+    -------
+    ThresholdCounts
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> counts = fastroc.counts_from_totals([1, 2, 3], positives=[5, 15, 30], negatives=[120, 60, 20])
+    >>> counts.tp, counts.fp, counts.roc_auc()
+    (array([30, 45, 50]), array([ 20,  80, 200]), 0.825)
+    """
+    scores, positives, negatives = as_totals(score, positives, negatives)
+    order, is_last = _engines.order(Rows(positives > 0, scores))
+    tp, fp = (column[order].cumsum()[is_last] for column in (positives, negatives))
+    thresholds = scores[order[is_last]] + scores.dtype.type(0)  # Makes -0.0 into 0.0, and the byte order native.
+    return ThresholdCounts._of(Table(thresholds, tp, fp))

@@ -1,24 +1,23 @@
-"""`OperatingPoint`, and the two ways to one: at a given threshold, or the best by an objective."""
+"""`OperatingPoint`: the counts and rates at a threshold, and their intervals."""
 
-import math
-from collections.abc import Callable
 from dataclasses import dataclass, fields
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
 
-from . import rates
-from ._inputs.values import as_threshold, check_choice, check_range
-from ._tables.table import Table
-from ._threads import blocks
-from ._types import Array
-from ._warnings import lacks_class
+from ._inputs.totals import check_unweighted
+from ._inputs.values import OptionError, check_choice, check_range
+from ._tables import proportions
+from ._tables.variance import Interval
+from ._types import Count, RateName
+from .rates import RATE_NAMES, Rates
 
-BLOCK_ROWS = 1 << 13
+OneOrMany = Any  # A number for one threshold, or an array for several. A union would make every caller narrow it.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class OperatingPoint(rates.Rates):
+class OperatingPoint(Rates[OneOrMany]):
     """The result of flagging rows with `score >= threshold`: scalars for one threshold, arrays for several.
 
     Attributes
@@ -27,8 +26,10 @@ class OperatingPoint(rates.Rates):
         Infinity flags nobody.
     tp, fp, fn, tn : int, float or ndarray
         The confusion matrix.
-    precision, recall, fpr, specificity, f1, accuracy, mcc, youden, lift : float or ndarray
+    precision, npv, recall, tpr, fnr, fpr, specificity, f1, jaccard, accuracy, mcc, youden, lift : float or ndarray
         The rates. One that is undefined is nan, with a warning.
+    positive_likelihood_ratio, negative_likelihood_ratio : float or ndarray
+        `tpr / fpr` and `fnr / specificity`.
 
     Examples
     --------
@@ -38,11 +39,11 @@ class OperatingPoint(rates.Rates):
     1 1 0.5
     """
 
-    threshold: Any
-    tp: Any
-    fp: Any
-    positives: Any
-    negatives: Any
+    threshold: OneOrMany
+    tp: OneOrMany
+    fp: OneOrMany
+    positives: Count
+    negatives: Count
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, OperatingPoint):
@@ -58,85 +59,94 @@ class OperatingPoint(rates.Rates):
         shown = ", ".join(f"{name}={getattr(self, name)!s}" for name in ("threshold", "tp", "fp", "fn", "tn"))
         return f"OperatingPoint({shown})"
 
+    def to_dict(self) -> dict[str, float | list[float | None]]:
+        """Return the threshold, the four counts and every rate as plain Python numbers, for JSON and loggers.
+
+        Returns
+        -------
+        dict
+            What is undefined or infinite is left out, since JSON has no such numbers and loggers refuse None.
+            For several thresholds the values are lists, with None in those places.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> plain = fastroc.threshold_counts([1, 0, 1], [0.9, 0.6, 0.3]).at(0.2).to_dict()
+        >>> plain["threshold"], plain["tp"], plain["f1"], "npv" in plain
+        (0.2, 2, 0.8, False)
+        """
+        quiet = _QuietPoint(self.threshold, self.tp, self.fp, self.positives, self.negatives)
+        plain = {}
+        for name in ("threshold", "tp", "fp", "fn", "tn", *RATE_NAMES):
+            values = np.asarray(getattr(quiet, name))
+            values = values.astype(np.float64) if values.dtype.kind == "f" else values
+            plain[name] = np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist()
+        return {name: value for name, value in plain.items() if value is not None}
+
+    def interval(self, rate: RateName, confidence: float = 0.95) -> Interval:
+        """Return a confidence interval for a rate at this threshold, by Wilson's method.
+
+        It takes the rows to be independent, and the threshold to have been chosen on other rows.
+
+        Parameters
+        ----------
+        rate : str
+            The name of any rate but "mcc" and "lift", which `bootstrap_ci` serves. F1 follows from the interval of
+            `jaccard`. Youden's J and the likelihood ratios combine the intervals of their two rates.
+        confidence : float in (0, 1)
+
+        Returns
+        -------
+        Interval
+            Of arrays, for several thresholds. nan, with a warning, where the rate is undefined.
+
+        Raises
+        ------
+        ValueError
+            If the counts are weighted, since weights do not say how many rows there were.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> point = fastroc.counts_from_totals([1, 0], positives=[26, 15], negatives=[14, 58]).at(1)
+        >>> print("{:.3f} ({:.3f} to {:.3f})".format(*point.interval("recall")))
+        0.634 (0.481 to 0.764)
+        """
+        check_choice(rate, RATE_NAMES, "rate")
+        z = NormalDist().inv_cdf((1 + check_range(confidence, "(0, 1)", "confidence")) / 2)
+        by_bootstrap = f"Use bootstrap_ci(y_true, y_score, lambda counts: counts.at(threshold).{rate}"
+        if rate in ("mcc", "lift"):
+            raise OptionError(f"rate is {rate!r}, which has no Wilson interval. {by_bootstrap}).")
+        check_unweighted(self.tp, "Wilson's interval", f"{by_bootstrap}, sample_weight=...).")
+
+        def wilson(name: RateName) -> proportions.Spread:
+            return proportions.wilson(*self._proportion(name), z)
+
+        with np.errstate(divide="ignore", invalid="ignore"):
+            match rate:
+                case "f1":
+                    spread = proportions.f1_from(wilson("jaccard"))
+                case "youden":
+                    spread = proportions.difference(wilson("tpr"), wilson("fpr"))
+                case "positive_likelihood_ratio":
+                    spread = proportions.ratio(wilson("tpr"), wilson("fpr"))
+                case "negative_likelihood_ratio":
+                    spread = proportions.ratio(wilson("fnr"), wilson("specificity"))
+                case _:
+                    spread = wilson(rate)
+        estimate = getattr(self, rate)
+        rest: list[OneOrMany] = [np.where(np.isnan(estimate), np.nan, each) for each in spread[1:]]
+        return Interval(estimate, *(each if each.ndim else float(each) for each in rest))
+
+
+class _QuietPoint(OperatingPoint):
+    """A point whose undefined rates are expected, and so no cause for a warning."""
+
+    def _warns_of_nan(self) -> bool:
+        return False
+
 
 def same_values(a: Any, b: Any) -> bool:
     """Whether shapes and values are equal. NumPy alone would round a large integer to compare it with a float."""
     a, b = np.asarray(a), np.asarray(b)
     return np.array_equal(a, b) and (a.dtype.kind == b.dtype.kind or a.tolist() == b.tolist())
-
-
-class _Candidates(OperatingPoint):
-    """Flagging nobody is always a candidate, so its undefined precision is no cause for a warning."""
-
-    def _divide(self, ratio: rates.Ratio, name: str, cause: str) -> Any:
-        return rates.divide(ratio)
-
-
-def _flagging(table: Table, rows: Array, threshold: Any) -> OperatingPoint:
-    """The point that flags the scores in the table's first `rows` rows."""
-    counts = (np.where(rows > 0, column[rows - 1], 0) if len(column) else rows for column in (table.tp, table.fp))
-    tp, fp = (count if count.ndim else count.item() for count in counts)
-    return OperatingPoint(threshold, tp, fp, table.positives, table.negatives)
-
-
-def at(table: Table, threshold: Any) -> OperatingPoint:
-    threshold, size = as_threshold(threshold), len(table.tp)
-    # A bisection with NumPy's own `>=`. searchsorted promotes types differently, and would disagree in float32.
-    rows = np.zeros(np.shape(threshold), np.int64)
-    for bit in reversed(range(size.bit_length())):
-        trial = np.minimum(rows + (1 << bit), size)
-        with np.errstate(over="ignore"):
-            rows = np.where(table.thresholds[trial - 1] >= threshold, trial, rows)
-    return _flagging(table, rows, threshold)
-
-
-def best(
-    table: Table, objective: str | Callable[[OperatingPoint], Any], limits: dict[str, float | None]
-) -> OperatingPoint | None:
-    bounds = {name: check_range(limit, "[0, 1]", name) for name, limit in limits.items() if limit is not None}
-    if not callable(objective):
-        check_choice(objective, rates.RATE_NAMES, "objective")
-
-    slack = 0 if table.tp.dtype.kind == "i" else 1e-12  # Sums of weights round, which must not decide a tie or a limit.
-
-    def best_among(rows: slice) -> tuple[Any, int] | None:
-        """Candidate 0 flags nobody, and candidate `i` the table's first `i` rows."""
-        columns = zip((np.inf, 0, 0), table, strict=True)
-        threshold, tp, fp = (
-            column[rows.start - 1 : rows.stop - 1] if rows.start else np.concatenate(([first], column[: rows.stop - 1]))
-            for first, column in columns
-        )
-        candidates = _Candidates(threshold, tp, fp, table.positives, table.negatives)
-        values = _values(objective, candidates)
-        feasible = ~np.isnan(values)
-        for name, limit in bounds.items():
-            rate = getattr(candidates, name[4:])
-            feasible &= rate >= limit * (1 - slack) if name.startswith("min_") else rate <= limit * (1 + slack)
-        if not feasible.any():
-            return None
-        top = values[feasible].max()
-        return top, rows.start + int(np.argmax(feasible & _reaches(values, top, slack)))
-
-    # A caller's function sees all candidates at once. A named rate goes block by block, and so stays in cache.
-    size = len(table.tp) + 1
-    winners = [each for each in map(best_among, blocks(0, size, size if callable(objective) else BLOCK_ROWS)) if each]
-    if not winners:
-        lacks_class("The best threshold", table.positives, table.negatives)
-        return None
-    top = max(value for value, _ in winners)
-    row = next(row for value, row in winners if _reaches(value, top, slack))
-    # The score keeps its own dtype, so that comparing the caller's array with it repeats these counts.
-    return _flagging(table, np.array(row), table.thresholds[row - 1] if row else math.inf)
-
-
-def _reaches(values: Any, top: Any, slack: float) -> Any:
-    return np.isclose(values, top, rtol=slack, atol=0) if slack else values == top
-
-
-def _values(objective: str | Callable[[OperatingPoint], Any], candidates: OperatingPoint) -> Array:
-    if not callable(objective):
-        return -candidates.fpr if objective == "fpr" else getattr(candidates, objective)
-    values = np.asarray(objective(candidates))
-    if values.shape != candidates.tp.shape or values.dtype.kind not in "biuf":
-        raise ValueError(f"objective must return a number for each of the {len(candidates.tp)} thresholds it is given.")
-    return values

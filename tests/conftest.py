@@ -5,7 +5,7 @@ import warnings
 import pytest
 
 import fastroc
-from fastroc import _tuning, points
+from fastroc import _tuning
 from fastroc._kernels import switch
 from fastroc._problems import confusion
 from fastroc.streaming import buffering
@@ -52,7 +52,9 @@ def miniature(monkeypatch, compiled):
         (_tuning, "LONG_SEGMENT", 60),
         (_tuning, "SEGMENT_BATCH_ROWS", 40),
         (confusion, "BLOCK_ROWS", 16),
-        (points, "BLOCK_ROWS", 3),
+        (_tuning, "BISECTION_PROBES", 3),
+        (_tuning, "SEARCH_BLOCKS", 2),
+        (_tuning, "SEARCH_FAN", 3),
         (buffering, "BUFFER_BYTES", 2000),
     ]:
         monkeypatch.setattr(module, name, value)

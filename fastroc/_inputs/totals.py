@@ -1,12 +1,12 @@
-"""Checks on rows that arrive already counted."""
+"""Checks on rows that arrive already counted, and on what is asked of counts."""
 
 from typing import Any
 
 import numpy as np
 
 from .._types import Array
-from .arrays import as_column, refuse_first
-from .values import check_finite
+from .arrays import as_array, as_column, refuse_first
+from .values import check_finite, check_numeric
 
 _MOST_ROWS = 2**62  # Rates add counts together in int64.
 
@@ -57,3 +57,21 @@ def as_totals(score: Any, positives: Any, negatives: Any) -> tuple[Array, Array,
     _check_size(total, whole, "positives and negatives")
     rows, dtype = (positives > 0) | (negatives > 0), np.int64 if whole else np.float64
     return score[rows], positives[rows].astype(dtype, copy=False), negatives[rows].astype(dtype, copy=False)
+
+
+def as_rates(value: Any, name: str) -> Array:
+    """Numbers from 0 to 1, of any shape, in float64. A narrower float stands for the decimal that it prints as."""
+    rates = check_numeric(as_array(value, name, allow_scalar=True), name)
+    if not (inside := (rates >= 0) & (rates <= 1)).all():
+        refuse_first(~inside, rates, name, "A rate is a share from 0 to 1: divide a percentage by 100.")
+    if rates.dtype.kind == "f" and rates.dtype.itemsize < 8:
+        rates = rates.astype(str)
+    return rates.astype(np.float64).reshape(np.shape(value))
+
+
+def check_unweighted(counts: Any, what: str, advice: str) -> None:
+    if np.asarray(counts).dtype.kind == "f":
+        raise ValueError(
+            f"{what} needs to know how many rows there were, but these counts are sums of weights. {advice} "
+            "If the weights are numbers of rows, make the counts with counts_from_totals."
+        )

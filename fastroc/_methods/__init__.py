@@ -1,0 +1,1 @@
+"""The methods of `ThresholdCounts`, as one base class for each job."""
