@@ -21,7 +21,7 @@ from .multiclass import ClassCounts, class_counts
 from .points import OperatingPoint
 from .streaming import Accumulator, ClassAccumulator
 from .uncertainty.bootstrap import bootstrap_ci, roc_band
-from .uncertainty.delong import delong_test, roc_auc_ci
+from .uncertainty.delong import delong_test, roc_auc_ci, unpaired_test
 from .uncertainty.results import Interval, PairedTest, RocBand
 
 __version__ = "0.1.0"
@@ -70,5 +70,6 @@ __all__ = [
     "roc_curve",
     "set_num_threads",
     "threshold_counts",
+    "unpaired_test",
     "warmup",
 ]

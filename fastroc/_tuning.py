@@ -37,4 +37,9 @@ SEARCH_FAN = 16  # and cuts those that might hold it into this many.
 
 # Streams
 
-# Intervals
+# Intervals. These do change results: `python -m bench.coverage` shows how.
+FEW_UNITS = 30  # From here, ignoring the error of the variance itself costs under one point of coverage.
+ROOM_IN_ERRORS = 3.5  # An estimate this many standard errors from 0 and 1 is nearly normal, like a count of 12.
+FEW_MISRANKED = 5  # The usual least count for a normal approximation.
+PADDING = 0.5  # The weight of a made-up row, as in Jeffreys' prior for a proportion.
+PRIOR_MISRANKED = 4  # With this many misranked units, the data and the worst case have an equal say on clusters.

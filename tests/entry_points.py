@@ -181,9 +181,10 @@ ENTRY_POINTS = [
     Entry("Accumulator", adapter=streamed),
     *entries("ClassAccumulator", CLASSES, adapter=streamed),
     Entry("grouped_roc_auc", more={"group": "groups"}),
-    Entry("roc_auc_ci"),
+    Entry("roc_auc_ci", estimate_only={"repeats"}),  # A sampling weight does not make a row into several.
     Entry("roc_auc_ci", more={"group": "cluster"}),
-    Entry("delong_test", more={"rival": "b"}),
+    Entry("roc_auc_ci", options={"method": "score"}, estimate_only={"repeats"}),
+    Entry("delong_test", more={"rival": "b"}, estimate_only={"repeats"}),
     Entry("delong_test", more={"rival": "b", "group": "cluster"}),
     Entry("bootstrap_ci", options=SEEDED, estimate_only=RESAMPLED),
     Entry("bootstrap_ci", options=SEEDED, more={"rival": "baseline", "group": "cluster"}, estimate_only=RESAMPLED),

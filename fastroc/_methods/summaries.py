@@ -5,7 +5,7 @@ from typing import Literal
 
 from .. import _catalog
 from .._inputs.values import as_max_fpr, check_choice
-from .._tables import areas, summaries
+from .._tables import areas, summaries, variance
 from .base import Counted
 
 
@@ -53,6 +53,29 @@ class Summaries(Counted):
             return area, area
         doubt = summaries.tied_share(self.tp, self.fp) / 2
         return max(area - doubt, 0.0), min(area + doubt, 1.0)
+
+    def roc_auc_ci(self, confidence: float = 0.95, *, method: variance.AucMethod = "delong") -> variance.Interval:
+        """Return ROC AUC with its confidence interval, for independent rows. Weighted counts raise ValueError.
+
+        Parameters
+        ----------
+        confidence, method
+            As in `fastroc.roc_auc_ci`.
+
+        Returns
+        -------
+        Interval
+            For coarsened counts, each limit moves out as far as `roc_auc_bounds` does.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> counts = fastroc.threshold_counts([1, 1, 0, 1, 0, 0] * 50, [6, 5, 4, 3, 2, 1] * 50)
+        >>> [round(value, 3) for value in counts.roc_auc_ci()]
+        [0.889, 0.853, 0.925, 0.018]
+        """
+        confidence = variance.checked_level(confidence, method)
+        return variance.interval(variance.of_table(self._table, self.is_exact), confidence, method)
 
     def average_precision(self) -> float:
         """Return the mean, over the positives, of the precision at each one's own score.

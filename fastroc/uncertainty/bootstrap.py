@@ -4,24 +4,23 @@ import math
 import threading
 from collections.abc import Callable, Iterator
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _catalog, _engines, _kernels
 from .._engines.rows import Rows
-from .._inputs.groups import as_groups
-from .._inputs.labels import encode, positive_label
-from .._inputs.values import as_weights, check_count, check_range
-from .._problems.binary import as_rows
+from .._inputs.values import check_count, check_range
 from .._tables import summaries
 from .._tables.table import Table
+from .._tables.variance import warn_of_zero_variance
 from .._threads import blocks, run_tasks, threads_for
 from .._types import Array, MetricName
 from .._warnings import warn
 from ..counts import ThresholdCounts
-from .results import Interval, RocBand, too_few, warn_of_zero_variance
+from .results import Interval, RocBand
+from .sample import Sample, as_sample
 
 Metric = MetricName | Callable[[ThresholdCounts], float]
 Seed = int | np.random.Generator | None
@@ -29,34 +28,10 @@ Seed = int | np.random.Generator | None
 TASK_ROWS = 1 << 22  # A thread comes back to Python, and so to Ctrl-C, after about this much work.
 
 
-class _Sample(NamedTuple):
-    """Checked rows of weight above zero, and each model's scores for them."""
-
-    positive: Array
-    weights: Array | None
-    clusters: Array | None
-    models: list[Array]
-    pos_label: Any
-
-    def counts(self, scores: Array) -> ThresholdCounts:
-        return ThresholdCounts(*_engines.table(Rows(self.positive, scores, self.weights)), self.pos_label)
-
-
-def _as_sample(y_true: Any, sample_weight: Any, cluster: Any, pos_label: Any, **scores: Any) -> _Sample:
-    positive, models = as_rows(y_true, pos_label, **scores)
-    weights = as_weights(sample_weight, positive)
-    clusters = None if cluster is None else as_groups(cluster, positive, "cluster")[1]
-    if weights is not None and not weights.all():
-        counted = weights > 0
-        positive, weights, models = positive[counted], weights[counted], [each[counted] for each in models]
-        clusters = None if clusters is None else encode(clusters[counted])[1]
-    return _Sample(positive, weights, clusters, models, positive_label(pos_label))
-
-
 class _Resampler:
     """One model's rows in score order. A seed draws the same units for every model of a sample."""
 
-    def __init__(self, sample: _Sample, scores: Array) -> None:
+    def __init__(self, sample: Sample, scores: Array) -> None:
         (order, last), rows = _engines.order(Rows(sample.positive, scores)), len(scores)
         if sample.clusters is None:
             positives_so_far = np.cumsum(sample.positive)
@@ -172,7 +147,7 @@ def bootstrap_ci(
         _catalog.named(metric)
     confidence, seeds = check_range(confidence, "(0, 1)", "confidence"), _seeds(seed, n_resamples)
     models = {"y_score": y_score} | ({} if baseline is None else {"baseline": baseline})
-    sample = _as_sample(y_true, sample_weight, cluster, pos_label, **models)
+    sample = as_sample(y_true, sample_weight, cluster, pos_label, **models)
     function = metric if callable(metric) else getattr(ThresholdCounts, metric)
 
     def resampled(scores: Array) -> Array:
@@ -182,12 +157,12 @@ def bootstrap_ci(
         return np.array([_number(function(each)) if each else math.nan for each in resampler.counts(seeds)])
 
     estimate = float(np.subtract.reduce([_number(function(sample.counts(scores))) for scores in sample.models]))
-    if too_few(sample.positive, sample.clusters):
+    if sample.too_few():
         return Interval(estimate, math.nan, math.nan, math.nan)
     by_model = [resampled(scores) for scores in sample.models]
     values = _usable(np.subtract.reduce(by_model))
     if np.ptp(values) == 0 and (values.any() or np.ptp(by_model[0]) == 0):  # Else two models simply rank alike.
-        warn_of_zero_variance()
+        warn_of_zero_variance("roc_auc_ci")
     low, high = _percentiles(values, confidence, _bias(values, estimate)).tolist()
     return Interval(estimate, low, high, float((values - values[0]).std(ddof=1)))
 
@@ -235,10 +210,10 @@ def roc_band(
     0.1 True
     """
     confidence, seeds = check_range(confidence, "(0, 1)", "confidence"), _seeds(seed, n_resamples)
-    sample = _as_sample(y_true, sample_weight, cluster, pos_label, y_score=y_score)
+    sample = as_sample(y_true, sample_weight, cluster, pos_label, y_score=y_score)
     fpr = np.arange(201) / 200
     undefined = np.full_like(fpr, math.nan)
-    if too_few(sample.positive, sample.clusters):
+    if sample.too_few():
         return RocBand(fpr, undefined, undefined, confidence)
     resamples = _Resampler(sample, sample.models[0]).counts(seeds)
     curves = np.array([summaries.recall_at(each.tp, each.fp, fpr) if each else undefined for each in resamples])

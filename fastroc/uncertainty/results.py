@@ -1,18 +1,35 @@
-"""What the intervals and tests return, and when there is too little data for them."""
+"""What the intervals and tests return."""
 
 from typing import NamedTuple
 
-import numpy as np
-
 from .._tables.variance import Interval as Interval
 from .._types import Array
-from .._warnings import warn
 
 Interval.__module__ = __name__  # The path that pickles name.
 
 
 class PairedTest(NamedTuple):
-    """A difference in ROC AUC with its two-sided confidence interval, z statistic and p-value."""
+    """A difference in ROC AUC, from `delong_test` or `unpaired_test`. A named tuple.
+
+    Attributes
+    ----------
+    difference : float
+        The first AUC minus the second.
+    low, high : float
+        The two-sided confidence limits for the difference.
+    statistic : float
+        The difference in standard errors.
+    pvalue : float
+        The chance of so extreme a statistic if the two AUCs are equal in the population.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> y = [1, 1, 0, 1, 0, 0] * 20
+    >>> test = fastroc.delong_test(y, [6, 5, 4, 3, 2, 1] * 20, [6, 2, 4, 3, 5, 1] * 20)
+    >>> test.low > 0, test.pvalue < 0.05
+    (True, True)
+    """
 
     difference: float
     low: float
@@ -22,33 +39,26 @@ class PairedTest(NamedTuple):
 
 
 class RocBand(NamedTuple):
-    """Pointwise confidence limits for the true positive rate, at each of some false positive rates."""
+    """Pointwise confidence limits for the ROC curve, from `roc_band`. A named tuple.
+
+    Attributes
+    ----------
+    fpr : ndarray
+        False positive rates from 0 to 1, in steps of 0.005.
+    low, high : ndarray
+        The limits of the true positive rate at each.
+    confidence : float
+        The level, which holds at each rate alone.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> band = fastroc.roc_band([1, 1, 0, 1, 0, 0] * 50, [6, 5, 4, 3, 2, 1] * 50, seed=0)
+    >>> band.low.shape, band.confidence
+    ((201,), 0.95)
+    """
 
     fpr: Array
     low: Array
     high: Array
     confidence: float
-
-
-def count_units(positive: Array, clusters: Array | None) -> list[int]:
-    """The independent units, rows or clusters, that hold a positive and that hold a negative."""
-    if clusters is None:
-        return [positives := int(np.count_nonzero(positive)), len(positive) - positives]
-    return [int(np.count_nonzero(np.bincount(clusters[side]))) for side in (positive, ~positive)]
-
-
-def too_few(positive: Array, clusters: Array | None) -> bool:
-    """Warn if a class has too few units to show any spread, and return whether it has."""
-    for units, side in zip(count_units(positive, clusters), ("positive", "negative"), strict=True):
-        if units < 2:
-            what = f"{side} rows" if clusters is None else f"clusters with a {side} row"
-            warn(f"The interval is undefined, and so nan: it takes at least 2 {what}, and the data has {units}.")
-            return True
-    return False
-
-
-def warn_of_zero_variance() -> None:
-    warn(
-        "The estimated variance is zero, as when the classes are perfectly separated or all scores tie. "
-        "An interval of no width does not mean certainty."
-    )
