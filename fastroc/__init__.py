@@ -17,7 +17,7 @@ from .compat.plots import plot_confusion_matrix, plot_precision_recall_curve, pl
 from .compat.ranking import average_precision_score, roc_auc_score
 from .counts import ThresholdCounts, counts_from_totals, threshold_counts
 from .grouped import GroupedAuc, GroupedCounts, grouped_counts, grouped_roc_auc
-from .multiclass import ClassCounts, class_counts
+from .multiclass import ClassCounts, ClassPoints, class_counts
 from .points import OperatingPoint
 from .streaming import Accumulator, ClassAccumulator
 from .uncertainty.bootstrap import bootstrap_ci, roc_band
@@ -30,6 +30,7 @@ __all__ = [
     "Accumulator",
     "ClassAccumulator",
     "ClassCounts",
+    "ClassPoints",
     "GroupedAuc",
     "GroupedCounts",
     "Interval",

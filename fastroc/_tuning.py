@@ -24,6 +24,8 @@ BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is conver
 # Many problems at once
 LONG_SEGMENT = 200_000  # From here a segment is worth all threads. Shorter ones get one each.
 SEGMENT_BATCH_ROWS = 1 << 15  # Short segments share a call, in batches whose tables fit the second-level cache.
+BAND_SCORES = 1 << 16  # A matrix is summed, or put through a softmax, in bands that fit the second-level cache.
+POOLING_ROWS = 1 << 15  # Likewise for the tables that a micro average turns back into rows.
 
 # Input
 FEW_CODES = 16  # Up to here, comparing a column with each code is quicker than one scattered write for each row.

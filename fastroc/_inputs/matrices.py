@@ -1,13 +1,16 @@
 """A matrix of scores with a column for each class, and the labels that go with it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
-from .._types import Array
+from .._types import Array, Label
 from .arrays import as_array, as_column, is_sparse, refuse_first
-from .labels import as_indicators, check_discrete, describe, encode, positions_in
-from .values import check_finite, check_rows, check_shapes
+from .labels import as_indicators, check_discrete, describe, encode, is_text, positions_in
+from .values import as_threshold, check_finite, check_rows, check_shapes
+
+_USUAL_PADDING = -100, 255  # PyTorch's and Hugging Face's, and that of segmentation masks.
 
 
 def as_score_matrix(y_score: Any, targets: Any, *, allow_empty: bool = False) -> Array:
@@ -42,35 +45,51 @@ def column_of_each_row(y: Array, classes: Array | None, columns: int, *, numbere
     labels are taken for column numbers.
     """
     present, codes = encode(check_discrete(y, "y_true"))
+    fix = f"Drop stray rows, {'pass padding as ignore_label, ' * numbered}or name the classes with labels."
     if classes is None:
         if len(present) == columns:
             return present, codes
         if not (numbered and set(present.tolist()) <= set(range(columns))):
             raise ValueError(
                 f"y_true holds {len(present)} classes, {describe(present)}, but y_score has {columns} columns. "
-                + ("For a binary model, pass y_score[:, 1]. " if columns == 2 and not numbered else "")
-                + "Each column needs its class: drop stray rows, or name the classes with labels."
+                f"Each column needs its class. {fix}"
             )
         classes = np.arange(columns)
     codes = positions_in(classes, present)[codes]
     if (codes < 0).any():
-        why = f"That is not among the classes, {describe(classes)}. Drop the row, or name the classes with labels."
+        why = f"That is not among the classes, {describe(classes)}. {fix}"
         refuse_first(codes < 0, y, "y_true", why)
     return classes, codes
 
 
-def check_probabilities(by_class: Array) -> None:
-    """Check that each row's scores add up to 1. `by_class` has a row for each class."""
-    sums = by_class.sum(axis=0, dtype=np.float64)
-    misses = np.abs(sums - 1)
-    if misses.max() <= 1.001e-5:
-        return
-    # Softmax in half precision misses by its rounding, and still does once it is widened to float32.
-    with np.errstate(over="ignore"):
-        single = by_class.astype(np.float32)
-        is_float16 = np.array_equal(by_class.astype(np.float16), by_class)
-    is_bfloat16 = np.array_equal(single, by_class) and not (single.view(np.uint32) & 0xFFFF).any()
-    off = misses > (2**-6 if is_bfloat16 else 2**-9 if is_float16 else 1.001e-5)
-    if off.any():
-        why = "Multiclass ROC AUC needs probabilities that add up to 1. Apply softmax, or use class_counts."
-        refuse_first(off, sums, "The sum of y_score's columns", why)
+def doubt_about_padding(classes: Array, *, numbered: bool) -> str | None:
+    """For classes that are the sorted labels only because there are as many of them as columns."""
+    labels, columns = classes.tolist(), range(len(classes))
+    strays = [] if is_text(classes) else [label for label in labels if label not in columns]
+    is_usual = labels in ([-1, 1], [column + 1 for column in columns])
+    lone = strays if numbered and len(strays) == 1 and not is_usual else []
+    if not (padding := [label for label in strays if label in _USUAL_PADDING] or lone):
+        return None
+    shown = sorted({*columns[:4], labels.index(padding[0])})
+    mapping = ", ".join(f"{labels[column]!r} to column {column}" for column in shown)
+    return (
+        f"y_true has as many distinct labels as y_score has columns, so they were matched in sorted order: {mapping}"
+        f"{' and so on' * (len(shown) < len(labels))}. If {padding[0]!r} is padding, that is wrong: pass "
+        f"ignore_label={padding[0]!r}{' to class_counts' * (not numbered)}. If it is a class, name all with labels."
+    )
+
+
+def as_thresholds(threshold: object, classes: list[Label]) -> list[Any]:
+    """A threshold for each class, from one for all, a column or a mapping. A mapping may hold None."""
+    if isinstance(threshold, Mapping):
+        if set(threshold) != set(classes):
+            raise ValueError(
+                f"threshold has the classes {describe(list(threshold))}, but these counts have {describe(classes)}."
+            )
+        thresholds = [threshold[label] for label in classes]
+    else:
+        checked = as_threshold(threshold)
+        thresholds = list(checked) if np.ndim(checked) else [checked] * len(classes)
+    if len(thresholds) != len(classes) or any(map(np.ndim, thresholds)):
+        raise ValueError(f"threshold must be one number, or one for each of the {len(classes)} classes.")
+    return thresholds

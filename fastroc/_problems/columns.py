@@ -1,47 +1,62 @@
 """A multiclass or multilabel problem as one binary problem for each column."""
 
-from typing import Any, NamedTuple
-
 import numpy as np
 
-from .._inputs.labels import as_targets
-from .._inputs.matrices import as_classes, as_score_matrix, column_of_each_row, dense_indicators
-from .._inputs.values import as_weights
+from .._engines.rows import Rows
+from .._inputs.classes import ClassRows
+from .._tables.areas import Area
+from .._tables.merging import join_scores
+from .._tables.table import Tables
 from .._types import Array
-from . import segments
+from .segments import Segments, transposed
 
 
-class Columns(NamedTuple):
-    """Checked input. `positive` and `scores` have a row for each class; `codes` is None for multilabel input."""
-
-    classes: Array
-    positive: Array
-    scores: Array
-    weights: Array | None
-    codes: Any
-
-    def by_class(self) -> segments.Segments:
-        return segments.of_rows(self.positive, self.scores, self.weights)
-
-
-def of_indicators(classes: Array, indicators: Array, scores: Array, weights: Array | None) -> Columns:
-    return Columns(classes, segments.transposed(indicators), segments.transposed(scores), weights, None)
-
-
-def of_codes(classes: Array, codes: Array, scores: Array, weights: Array | None) -> Columns:
-    narrow = np.min_scalar_type(len(classes))
-    positive = codes.astype(narrow) == np.arange(len(classes), dtype=narrow)[:, None]
-    return Columns(classes, positive, segments.transposed(scores), weights, codes)
+def by_class(rows: ClassRows) -> Segments:
+    (length, count), weights = rows.scores.shape, rows.weights
+    if rows.labels.ndim == 2:
+        positive = transposed(rows.labels)
+    else:
+        narrow = np.min_scalar_type(count)
+        positive = rows.labels.astype(narrow) == np.arange(count, dtype=narrow)[:, None]
+    scores = transposed(rows.scores)
+    if weights is not None and weights.dtype == bool:
+        kept = transposed(weights)
+        return Segments(Rows(positive[kept], scores[kept]), np.append(0, kept.sum(axis=1).cumsum()))
+    if weights is not None:
+        weights = np.tile(weights, count) if weights.ndim == 1 else transposed(weights).ravel()
+    return Segments(Rows(positive.ravel(), scores.ravel(), weights), np.arange(count + 1) * length)
 
 
-def as_columns(y_true: Any, y_score: Any, sample_weight: Any, labels: Any, *, numbered: bool) -> Columns:
-    """Take a caller's input through the gate. `numbered` lets labels stand for column numbers."""
-    targets = as_targets(y_true, "y_true")
-    scores = as_score_matrix(y_score, targets)
-    weights, count = as_weights(sample_weight, targets), scores.shape[1]
-    classes = None if labels is None else as_classes(labels, count)
-    if targets.ndim == 2:
-        return of_indicators(
-            np.arange(count) if classes is None else classes, dense_indicators(targets), scores, weights
-        )
-    return of_codes(*column_of_each_row(targets, classes, count, numbered=numbered), scores, weights)
+def tables(rows: ClassRows) -> Tables:
+    return by_class(rows).tables()
+
+
+def areas(rows: ClassRows, area: Area) -> Array:
+    """Each class's area, and nan where it is undefined."""
+    return by_class(rows).areas(area)
+
+
+def positives(rows: ClassRows) -> Array:
+    """Each class's positive rows, or their weight. Any weights must be one for each row."""
+    if rows.labels.ndim == 1:
+        return np.bincount(rows.labels, rows.weights, len(rows.classes))
+    return rows.labels.sum(axis=0) if rows.weights is None else np.einsum("ij,i->j", rows.labels, rows.weights)
+
+
+def joined(parts: list[ClassRows]) -> ClassRows:
+    """The rows of batches that have the same classes, whatever the form of their labels and weights."""
+    if len(parts) == 1:
+        return parts[0]
+    are_numbers = all(part.labels.ndim == 1 for part in parts)
+    labels = np.concatenate([part.labels if are_numbers else part.positive for part in parts])
+    scores = join_scores([part.scores for part in parts])
+    forms = {part.weights.shape[1:] for part in parts if part.weights is not None}
+    if not forms:
+        return ClassRows(parts[0].classes, labels, scores, None)
+    weights = np.concatenate(
+        [
+            np.broadcast_to(True if each is None else each.T, (*max(forms), len(part.labels))).T
+            for part, each in ((part, part.weights) for part in parts)
+        ]
+    )
+    return ClassRows(parts[0].classes, labels, scores, weights)

@@ -1,0 +1,81 @@
+"""`class_counts`: from a matrix of scores to `ClassCounts`."""
+
+from numpy.typing import ArrayLike
+
+from .._inputs.classes import check_class_options, class_rows
+from .._inputs.matrices import as_classes
+from .._problems import columns
+from .._types import Label
+from .._warnings import warn
+from .counts import ClassCounts
+
+
+def warn_if_labels_may_start_at_one(counts: ClassCounts) -> None:
+    """For labels that were taken to be column numbers."""
+    if list(counts) == list(range(len(counts))) and counts[0].positives == 0 < counts[0].negatives:
+        warn(
+            "Label 0 never occurs, and labels were taken to be column numbers. If they start at 1, every class has "
+            "the wrong column. Name the class of each column with labels.",
+            UserWarning,
+        )
+
+
+def class_counts(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    sample_weight: ArrayLike | None = None,
+    labels: ArrayLike | None = None,
+    *,
+    ignore_label: Label | None = None,
+    class_axis: int | None = None,
+    from_logits: bool | None = None,
+) -> ClassCounts:
+    """Count each class against the rest, at every distinct score of its column.
+
+    Parameters
+    ----------
+    y_true : array-like of shape (...) or (..., classes)
+        A label for each sample, or 0 and 1 for each sample and class. A matrix of those may be sparse.
+    y_score : array-like of shape (..., classes)
+        Finite scores.
+    sample_weight : array-like of shape (...) or (..., classes), optional
+        Weights of zero or more: one for each sample, or one for each sample and class.
+    labels : array-like of shape (classes,), optional
+        The class of each column. By default, the sorted labels if there is one for each column, and otherwise
+        the column numbers.
+    ignore_label : int, float or str, optional
+        Samples with this label are dropped, whatever their scores. Among 0 and 1 for each class, single entries
+        are. NaN also matches nulls.
+    class_axis : int, optional
+        The axis of `y_score` that holds the classes. By default the last, with a warning if another could be.
+    from_logits : bool, optional
+        True applies a softmax in float64, which the logits of exclusive classes need. False ranks each column as it
+        is. So does the default, with a warning if each sample has one class and its scores do not add up to 1.
+
+    Returns
+    -------
+    ClassCounts
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> scores = [[0.7, 0.2, 0.1], [0.3, 0.3, 0.4], [0.1, 0.4, 0.5]]
+    >>> fastroc.class_counts([0, 1, 2], scores).roc_auc(average=None)
+    array([1. , 0.5, 1. ])
+    >>> fastroc.class_counts([0, 1, -100], [[2, 1], [8, 9], [0, 0]], ignore_label=-100, from_logits=True).roc_auc()
+    1.0
+    """
+    check_class_options(class_axis, from_logits)
+    rows = class_rows(
+        y_true,
+        y_score,
+        sample_weight,
+        None if labels is None else as_classes(labels),
+        ignore_label=ignore_label,
+        class_axis=class_axis,
+        from_logits=from_logits,
+    )
+    counts = ClassCounts._of(rows.classes.tolist(), columns.tables(rows))
+    if labels is None and rows.labels.ndim == 1 and ignore_label != 0:
+        warn_if_labels_may_start_at_one(counts)
+    return counts

@@ -1,0 +1,279 @@
+"""`ClassCounts`: every class's table of counts, joined."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from typing import Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .. import _catalog
+from .._inputs.labels import check_same_classes, describe
+from .._inputs.matrices import as_thresholds
+from .._inputs.values import as_max_fpr
+from .._problems import pooling
+from .._tables import merging
+from .._tables.areas import PRECISION_AREA, Area, roc_area
+from .._tables.storage import Settings, Stored
+from .._tables.table import Table, Tables
+from .._types import Array, Label, MetricName
+from ..counts import ThresholdCounts
+from ..points import OperatingPoint
+from .averaging import POOLED, Average, Undefined, averaged, check_options
+from .points import ClassPoints
+
+
+class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
+    """An immutable mapping from each class to its counts against the rest, in column order. `class_counts` makes one.
+
+    `a + b` and `sum(parts)` give the counts of all their rows together.
+
+    Parameters
+    ----------
+    counts : iterable of ThresholdCounts
+        Each one's `pos_label` is its class.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> counts = fastroc.class_counts(["cat", "dog", "cat"], [[0.8, 0.2], [0.4, 0.6], [0.3, 0.7]])
+    >>> list(counts), counts["dog"].roc_auc()
+    (['cat', 'dog'], 0.5)
+    """
+
+    def __init__(self, counts: Iterable[ThresholdCounts]) -> None:
+        parts = {each.pos_label: each for each in counts}
+        tables = [each._table for each in parts.values()]
+        self._hold(list(parts), _joined(tables), np.array([each._dropped_bits for each in parts.values()], np.int64))
+        self._dtypes = [(table.thresholds.dtype, table.tp.dtype) for table in tables]
+
+    @classmethod
+    def _of(cls, classes: list[Label], tables: Tables, dropped_bits: int | Array = 0) -> Self:
+        """Wrap tables of our own making: their columns are frozen, and neither checked nor copied."""
+        counts = object.__new__(cls)
+        counts._hold(classes, tables, np.full(len(classes), dropped_bits))
+        counts._dtypes = [(tables.thresholds.dtype, tables.tp.dtype)] * len(classes)
+        return counts
+
+    def _hold(self, classes: list[Label], tables: Tables, dropped_bits: Array) -> None:
+        for column in tables:
+            column.setflags(write=False)
+        self._columns = {label: column for column, label in enumerate(classes)}
+        self._classes, self._tables, self._dropped_bits = classes, tables, dropped_bits
+
+    def __getitem__(self, label: Label) -> ThresholdCounts:
+        column = self._columns[label]
+        # Joining may have widened this class's columns, and a threshold is compared in its own dtype.
+        (thresholds, tp, fp), (scores, counts) = self._tables.table(column), self._dtypes[column]
+        table = Table(np.asarray(thresholds, scores), np.asarray(tp, counts), np.asarray(fp, counts))
+        return ThresholdCounts._of(table, self._classes[column], int(self._dropped_bits[column]))
+
+    def __iter__(self) -> Iterator[Label]:
+        return iter(self._columns)
+
+    def __len__(self) -> int:
+        return len(self._columns)
+
+    def __hash__(self) -> int:
+        return hash(frozenset(self.items()))
+
+    def __repr__(self) -> str:
+        return f"<ClassCounts{'' if self.is_exact else ', coarsened'}: {len(self):,} classes, {describe(list(self))}>"
+
+    def __add__(self, other: "ClassCounts") -> "ClassCounts":
+        if not isinstance(other, ClassCounts):
+            return NotImplemented
+        if not self or not other:  # An accumulator that saw no batch knows no classes.
+            return self or other
+        check_same_classes(list(self), list(other))
+        return ClassCounts(self[label] + other[label] for label in self)
+
+    def __radd__(self, zero: int) -> "ClassCounts":
+        return self if zero == 0 else NotImplemented
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether no class has been coarsened."""
+        return not self._dropped_bits.any()
+
+    @property
+    def positives(self) -> Array:
+        """Each class's number of positive rows, or their weight."""
+        return self._tables.positives
+
+    @property
+    def negatives(self) -> Array:
+        """Each class's number of negative rows, or their weight."""
+        return self._tables.negatives
+
+    def _state(self) -> tuple[Settings, list[Table]]:
+        parts = list(self.values())
+        return {"classes": [each._state()[0] for each in parts]}, [each._table for each in parts]
+
+    @classmethod
+    def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
+        parts = zip(settings["classes"], tables, strict=True)
+        counts = cls(ThresholdCounts._from_state(each, [table]) for each, table in parts)
+        if len(counts) != len(tables):
+            raise ValueError("A class is repeated.")
+        return counts
+
+    def metric(
+        self, name: MetricName, average: Average | None = "macro", undefined: Undefined = "nan"
+    ) -> float | Array:
+        """Return a metric of each class against the rest, averaged over the classes.
+
+        Parameters
+        ----------
+        name : str
+            Any name that `ThresholdCounts.metric` takes.
+        average : {"macro", "weighted", "micro", None}
+            The plain mean over classes, the mean weighted by their positives, the value for all columns pooled,
+            or an array with each class's value.
+        undefined : {"nan", "skip", "raise"}
+            What a class does that lacks the positives or negatives that the metric needs: make the result nan with
+            a warning, stay out of the mean, or raise ValueError. Its own value is nan.
+
+        Returns
+        -------
+        float or ndarray
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> scores = [[0.7, 0.2, 0.1], [0.3, 0.3, 0.4], [0.1, 0.4, 0.5]]
+        >>> fastroc.class_counts([0, 1, 2], scores).metric("ks", average=None)
+        array([1. , 0.5, 1. ])
+        """
+        if name == "roc_auc":
+            return self.roc_auc(average, undefined)
+        if name == "average_precision":
+            return self.average_precision(average, undefined)
+        return self._average(_catalog.named(name, "name"), average, undefined)
+
+    def roc_auc(
+        self, average: Average | None = "macro", undefined: Undefined = "nan", max_fpr: float | None = None
+    ) -> float | Array:
+        """Return the one-vs-rest ROC AUC.
+
+        Parameters
+        ----------
+        average, undefined
+            As in `metric`. A class without positives, or without negatives, is undefined.
+        max_fpr : float, optional
+            As in `ThresholdCounts.roc_auc`.
+
+        Returns
+        -------
+        float or ndarray
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> counts = fastroc.class_counts([0, 1], [[0.7, 0.2, 0.1], [0.1, 0.6, 0.3]])
+        >>> counts.roc_auc(undefined="skip")
+        1.0
+        """
+        limit = as_max_fpr(max_fpr)
+        return self._average(_catalog.roc_auc(limit), average, undefined, roc_area(limit, whole=self._tables.is_whole))
+
+    def average_precision(self, average: Average | None = "macro", undefined: Undefined = "nan") -> float | Array:
+        """Return the one-vs-rest average precision.
+
+        Parameters
+        ----------
+        average, undefined
+            As in `metric`. Only a class without positives is undefined.
+
+        Returns
+        -------
+        float or ndarray
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> counts = fastroc.class_counts([[1, 0], [0, 0]], [[0.9, 0.2], [0.1, 0.3]])
+        >>> counts.average_precision(undefined="skip")
+        1.0
+        """
+        return self._average(_catalog.METRICS["average_precision"], average, undefined, PRECISION_AREA)
+
+    def _average(
+        self, metric: _catalog.Metric, average: Average | None, undefined: Undefined, area: Area | None = None
+    ) -> float | Array:
+        """`area` is the same metric, if it is one that an engine can find without a pooled table."""
+        check_options(average, undefined)
+        if average == "micro" and len(self._tables.tp):
+            tables, classes = self._on_common_cells(), POOLED
+            values = np.array([pooling.area(tables, area)]) if area else metric.of_tables(pooling.table(tables).alone())
+        else:
+            classes, values = list(self), metric.of_tables(self._tables)
+        complaint = f"{metric.title} is undefined for the classes {{}}, which lack positive or negative rows."
+        return averaged(values, classes, self.positives, average, undefined, complaint)
+
+    def _on_common_cells(self) -> Tables:
+        if (bits := int(self._dropped_bits.max())) == self._dropped_bits.min():
+            return self._tables
+        return _joined([merging.coarsen(each._table, bits)[0] for each in self.values()])
+
+    def at(self, threshold: ArrayLike | ClassPoints) -> ClassPoints:
+        """Return each class's counts and rates of `score >= threshold`.
+
+        Parameters
+        ----------
+        threshold : float, array-like of shape (classes,), dict or ClassPoints
+            One threshold for all classes, or one for each. Pass the result of `best` on other rows to try its
+            thresholds on these.
+
+        Returns
+        -------
+        ClassPoints
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> counts = fastroc.class_counts([[1, 0], [0, 1], [0, 1]], [[0.4, 0.2], [0.3, 0.8], [0.1, 0.6]])
+        >>> counts.at(0.5).recall, counts.at([0.4, 0.7]).recall
+        (array([0., 1.]), array([1. , 0.5]))
+        """
+        if isinstance(threshold, ClassPoints):
+            threshold = {label: point and point.threshold for label, point in threshold.items()}
+        pairs = zip(self.items(), as_thresholds(threshold, list(self)), strict=True)
+        return ClassPoints({label: None if own is None else each.at(own) for (label, each), own in pairs})
+
+    def best(
+        self,
+        objective: str | Callable[[OperatingPoint], ArrayLike] = "f1",
+        *,
+        min_precision: float | None = None,
+        min_recall: float | None = None,
+        max_fpr: float | None = None,
+    ) -> ClassPoints:
+        """Return, for each class, the operating point that maximises an objective within limits.
+
+        Parameters
+        ----------
+        objective, min_precision, min_recall, max_fpr
+            As in `ThresholdCounts.best`.
+
+        Returns
+        -------
+        ClassPoints
+            With None for a class that has no such point.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> counts = fastroc.class_counts([[1, 0], [0, 1], [0, 1]], [[0.4, 0.2], [0.3, 0.8], [0.1, 0.6]])
+        >>> points = counts.best("f1")
+        >>> points.threshold, points.mean("f1")
+        (array([0.4, 0.6]), 1.0)
+        """
+        limits = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
+        return ClassPoints({label: each.best(objective, **limits) for label, each in self.items()})
+
+
+def _joined(tables: list[Table]) -> Tables:
+    """Tables of any dtypes, end to end. Empty ones have no say in the dtypes."""
+    thresholds, tp, fp = zip(*([table for table in tables if len(table.tp)] or [merging.EMPTY]), strict=True)
+    offsets = np.cumsum([0, *(len(table.tp) for table in tables)])
+    return Tables(merging.join_scores(list(thresholds)), np.concatenate(tp), np.concatenate(fp), offsets)
