@@ -33,8 +33,8 @@ FEW_CODES = 16  # Up to here, comparing a column with each code is quicker than 
 # Hard labels
 
 # Functions of the counts
-BISECTION_PROBES = 128  # An array operation on this many rows takes hardly longer than on one.
-SEARCH_BLOCKS = 4096  # The search for the best threshold starts from at most this many blocks of rows,
+BISECTION_PROBES = 1024  # An array operation on this many rows takes hardly longer than on one.
+SEARCH_BLOCKS = 2048  # The search for the best threshold starts from at most this many blocks of rows,
 SEARCH_FAN = 16  # and cuts those that might hold it into this many.
 
 # Streams

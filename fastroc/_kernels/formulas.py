@@ -7,7 +7,6 @@ import numpy as np
 
 # Adding one of these rounds a number to a multiple of 2**-52 or 2**-78, which the sum's low bits then count.
 COARSE, FINE = 1.0, 1.5 * 2.0**-26
-SERIES_REACH = 1 / 32  # Up to here, the terms that `halfway` leaves out move a precision by less than its last bit.
 
 
 def unit_of(whole: Any) -> Any:
@@ -39,16 +38,12 @@ def ordinal(bits: Any) -> Any:
     return (bits ^ (sign & 0x7FFF_FFFF_FFFF_FFFF)) - sign
 
 
-def reach(flagged_above: Any, flagged: Any) -> Any:
-    """How far one row of a table extends the flagged rows, from 0 to 1: half their growth, over their mean."""
-    return (flagged - flagged_above) / (flagged + flagged_above)
+def step_precision(tp_above: Any, above: Any, tp: Any, flagged: Any, bend: float, unit: Any) -> tuple[Any, Any]:
+    """The mean precision along a step from `above` flagged rows to `flagged`, and whether that is right to 1e-15.
 
-
-def halfway(reach: Any) -> Any:
-    """How far along a step precision takes its mean: 1 / log1p(growth) - 1 / growth, as a series in `reach`."""
-    square = reach * reach
-    return 0.5 - reach * (1 / 6 + square * (2 / 45 + square * (22 / 945 + square * (214 / 14175))))
-
-
-def precision_along(along: Any, tp_above: Any, flagged_above: Any, tp: Any, flagged: Any) -> Any:
-    return (tp_above + along * (tp - tp_above)) / (flagged_above + along * (flagged - flagged_above))
+    It is the precision of a blend of the step's two ends. A `bend` of 0 gives the mean of a straight line. One of 0.5
+    gives that of Davis and Goadrich's curve, to the fourth power of the step's growth. `unit` prevents overflow.
+    """
+    start, end = (flagged + bend * above) * unit, (above + bend * flagged) * unit
+    blended = above * start + flagged * end
+    return (tp_above * start + tp * end) / blended, ((flagged - above) * 2048 <= above) & (blended > 1e-290)

@@ -3,8 +3,9 @@
 import numpy as np
 
 from .. import _kernels, rates
-from .._kernels.formulas import COARSE, FINE, SERIES_REACH, fixed_point, halfway, precision_along, reach, unit_of
+from .._kernels.formulas import COARSE, FINE, fixed_point, step_precision, unit_of
 from .._kernels.switch import either
+from .._threads import even_slices, run_tasks, threads_for
 from .._types import Array
 from .bisection import Crossing, crossing, in_first
 from .table import Table, Tables
@@ -32,47 +33,52 @@ def ks(tables: Tables) -> Array:
 def pr_area(tables: Tables, straight: bool = False) -> Array:
     """The area under the precision-recall curve, with straight lines or by Davis and Goadrich (2006).
 
-    Nearly all steps of a long table are gentle, and need only a series where the steep ones need a logarithm.
+    Nearly all steps of a long table are gentle, and need one division where the steep ones need a logarithm.
     """
-    units = unit_of(tables.positives)
+    positives, bend = tables.positives, 0.0 if straight else 0.5
+    tp_units, units = unit_of(positives), unit_of(positives + tables.negatives)
 
     def compiled() -> tuple[Array, Array]:
-        sums, is_steep = np.empty((2, len(units)), np.int64), np.ones(len(tables.tp), bool)
-        _kernels.summaries.gentle_precision_sums(
-            tables.tp, tables.fp, tables.starts, tables.ends, units, straight, sums, is_steep
-        )
-        return sums[0] * 2.0**-52 + sums[1] * 2.0**-78, is_steep
+        size, is_small = len(tables.tp), units.min(initial=1) >= 2.0**-52
+        tp, fp = (column if is_small else column.astype(np.float64) for column in (tables.tp, tables.fp))
+        is_steep, threads = np.ones(size, bool), threads_for(size)
+
+        def sum_within(rows: slice) -> Array:
+            starts, ends = np.maximum(tables.starts, rows.start - 1), np.minimum(tables.ends, rows.stop)
+            sums = np.empty((2, len(units)), np.int64)
+            _kernels.summaries.gentle_precision_sums(tp, fp, starts, ends, tp_units, units, bend, sums, is_steep)
+            return sums
+
+        coarse, fine = np.sum(run_tasks(sum_within, even_slices(size, threads), threads), axis=0)
+        return coarse * 2.0**-52 + fine * 2.0**-78, is_steep
 
     def portable() -> tuple[Array, Array]:
-        tp, flagged = tables.tp.astype(np.float64), (tables.tp + tables.fp).astype(np.float64)
-        tp_above, above = tables.above(tp), tables.above(flagged)
-        reaches = reach(above, flagged)
-        if straight:
-            mean = 0.5 * (tp_above / above + tp / flagged)
-        else:
-            mean = precision_along(halfway(reaches), tp_above, above, tp, flagged)
-        is_gentle = reaches <= SERIES_REACH
-        coarse, fine = fixed_point(np.where(is_gentle, (tp - tp_above) * tables.by_row(units) * mean, 0.0))
+        tp = tables.tp.astype(np.float64)
+        tp_above, flagged = tables.above(tp), tp + tables.fp
+        mean, is_gentle = step_precision(tp_above, tables.above(flagged), tp, flagged, bend, tables.by_row(units))
+        coarse, fine = fixed_point(np.where(is_gentle, (tp - tp_above) * tables.by_row(tp_units) * mean, 0.0))
         return tables.reduce(np.add, coarse - COARSE) + tables.reduce(np.add, fine - FINE), ~is_gentle
 
     with np.errstate(all="ignore"):
         gentle, is_steep = either(compiled, portable, len(tables.tp))
         steep = _steep_precision_sums(tables, np.flatnonzero(is_steep), straight)
-        return np.minimum((gentle + steep * units) / (tables.positives * units), 1.0)
+        return np.minimum((gentle + steep * tp_units) / (positives * tp_units), 1.0)
 
 
 def _steep_precision_sums(tables: Tables, rows: Array, straight: bool) -> Array:
-    owners = np.arange(len(tables.starts)).repeat(np.diff(rows.searchsorted(tables.offsets)))
-    starts = tables.starts[owners]
+    steps = tables._replace(offsets=rows.searchsorted(tables.offsets))
+    starts = steps.by_row(tables.starts)
     tp, tp_above = tables.tp[rows], in_first(tables.tp, rows - starts, starts)
     flagged, above = tp + tables.fp[rows], tp_above + in_first(tables.fp, rows - starts, starts)
+    gained, added = tp - tp_above, flagged - above
     if straight:
         mean = 0.5 * (rates.divide((tp_above, above), 1.0) + tp / flagged)
     else:
-        growth = (flagged - above) / above
-        along = np.where(growth < np.inf, 1 / np.log1p(growth) - 1 / growth, 1.0)  # A first step has one precision.
-        mean = precision_along(along, tp_above, above, tp, flagged)
-    return np.bincount(owners, np.where(tp > tp_above, (tp - tp_above) * mean, 0.0), len(tables.starts))
+        # Precision takes its mean where the flagged rows are the logarithmic mean of those at the step's two ends.
+        growth = added / above
+        along = np.where((growth > 1e-9) & (growth < np.inf), 1 / np.log1p(growth) - 1 / growth, 1.0)
+        mean = (tp_above + along * gained) / (above + along * added)
+    return steps.reduce(np.add, np.where(gained > 0, gained * mean, 0.0))
 
 
 def best_f1(tables: Tables) -> Array:
