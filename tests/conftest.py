@@ -51,6 +51,8 @@ def miniature(monkeypatch, compiled):
         (_tuning, "SLICE_ROWS", 120),
         (_tuning, "LONG_SEGMENT", 60),
         (_tuning, "SEGMENT_BATCH_ROWS", 40),
+        (_tuning, "BAND_SCORES", 64),
+        (_tuning, "POOLING_ROWS", 7),
         (confusion, "BLOCK_ROWS", 16),
         (_tuning, "BISECTION_PROBES", 3),
         (_tuning, "SEARCH_BLOCKS", 2),

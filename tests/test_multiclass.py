@@ -15,7 +15,7 @@ def test_each_class_is_a_binary_problem(n):
     y, scores = class_problem(1, n)
     names, scores = np.array(list("dbca")), (scores - 0.25).astype(np.float32)
     for weight in (None, np.arange(n) % 3 / 2):
-        counts = fastroc.class_counts(names[y], scores, weight, labels=names)
+        counts = fastroc.class_counts(names[y], scores, weight, labels=names, from_logits=False)
         assert list(counts) == list(names)
         for column, name in enumerate(names):
             assert_same_counts(counts[name], fastroc.threshold_counts(y == column, scores[:, column], weight))

@@ -7,7 +7,7 @@ from .._types import Array, Count, MetricName
 from .._warnings import warn
 from ..rates import Rates
 
-_NOTICEABLE = 0.01  # Coarsening that may move a metric by this share of its value is worth a warning.
+NOTICEABLE = 0.01  # Coarsening that may move a metric by this share of its value is worth a warning.
 
 
 class Counted(Rates[Array]):
@@ -68,7 +68,7 @@ class Counted(Rates[Array]):
         value = metric.of_table(self._table)
         if metric.bounds and not self.is_exact:
             low, high = metric.bounds(self._table, self._dropped_bits)
-            if max(value - low, high - value) > _NOTICEABLE * value:
+            if max(value - low, high - value) > NOTICEABLE * value:
                 warn(
                     f"{metric.title} of these coarsened counts may lie anywhere in {name}_bounds(), which is "
                     f"{low:.4g} to {high:.4g}. Raise max_bytes to narrow it.",

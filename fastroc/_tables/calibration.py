@@ -38,7 +38,8 @@ def _probabilities(tables: Tables) -> Array:
     if (stray := stray_score(tables)) is not None:
         raise ValueError(
             f"The scores include {stray:g}, but log loss, Brier score and calibration need probabilities, from 0 to 1. "
-            "For logits, count 1 / (1 + np.exp(-y_score)), and divide percentages by 100."
+            "For logits, count 1 / (1 + np.exp(-y_score)), or for exclusive classes pass from_logits=True. "
+            "Divide percentages by 100."
         )
     return tables.thresholds.astype(np.float64, copy=False)
 

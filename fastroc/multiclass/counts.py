@@ -10,12 +10,14 @@ from .. import _catalog
 from .._inputs.labels import check_same_classes, describe
 from .._inputs.matrices import as_thresholds
 from .._inputs.values import as_max_fpr
+from .._methods.base import NOTICEABLE
 from .._problems import pooling
 from .._tables import merging
 from .._tables.areas import PRECISION_AREA, Area, roc_area
 from .._tables.storage import Settings, Stored
 from .._tables.table import Table, Tables
-from .._types import Array, Label, MetricName
+from .._types import Array, Label, MetricName, RateName
+from .._warnings import warn
 from ..counts import ThresholdCounts
 from ..points import OperatingPoint
 from .averaging import POOLED, Average, Undefined, averaged, check_options
@@ -148,7 +150,18 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
             return self.roc_auc(average, undefined)
         if name == "average_precision":
             return self.average_precision(average, undefined)
-        return self._average(_catalog.named(name, "name"), average, undefined)
+        metric = _catalog.named(name, "name")
+        value = self._average(metric, average, undefined)
+        if metric.bounds and not self.is_exact:
+            bounds = [metric.bounds(each._table, each._dropped_bits) for each in self.values() if len(each.tp)]
+            low, high = np.array(bounds).T
+            if (high - low > NOTICEABLE * high).any():
+                warn(
+                    f"{metric.title} of a class of these coarsened counts may be off by {(high - low).max():.2g}: "
+                    f"see counts[label].{name}_bounds(). Raise max_bytes to narrow them.",
+                    UserWarning,
+                )
+        return value
 
     def roc_auc(
         self, average: Average | None = "macro", undefined: Undefined = "nan", max_fpr: float | None = None
@@ -197,6 +210,40 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         """
         return self._average(_catalog.METRICS["average_precision"], average, undefined, PRECISION_AREA)
 
+    def log_loss(self, average: Average | None = "macro", undefined: Undefined = "nan") -> float | Array:
+        """Return the log loss of each class against the rest: the binary cross-entropy of multilabel models.
+
+        For the cross-entropy of exclusive classes, which reads only each row's true class, use `fastroc.log_loss`.
+
+        Parameters
+        ----------
+        average, undefined
+            As in `metric`. Only a class without rows is undefined.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> fastroc.class_counts([[1, 0], [1, 1]], [[0.5, 0.1], [0.5, 0.9]]).log_loss(average=None).round(3)
+        array([0.693, 0.105])
+        """
+        return self.metric("log_loss", average, undefined)
+
+    def brier(self, average: Average | None = "macro", undefined: Undefined = "nan") -> float | Array:
+        """Return the Brier score of each class against the rest. Their sum is the multiclass Brier score.
+
+        Parameters
+        ----------
+        average, undefined
+            As in `log_loss`.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> fastroc.class_counts([[1, 0], [1, 1]], [[0.5, 0.0], [0.5, 1.0]]).brier()
+        0.125
+        """
+        return self.metric("brier", average, undefined)
+
     def _average(
         self, metric: _catalog.Metric, average: Average | None, undefined: Undefined, area: Area | None = None
     ) -> float | Array:
@@ -211,9 +258,9 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         return averaged(values, classes, self.positives, average, undefined, complaint)
 
     def _on_common_cells(self) -> Tables:
-        if (bits := int(self._dropped_bits.max())) == self._dropped_bits.min():
+        if (bits := self._dropped_bits.max()) == self._dropped_bits.min():
             return self._tables
-        return _joined([merging.coarsen(each._table, bits)[0] for each in self.values()])
+        return merging.coarsen(self._tables, np.full(len(self), bits))[0]
 
     def at(self, threshold: ArrayLike | ClassPoints) -> ClassPoints:
         """Return each class's counts and rates of `score >= threshold`.
@@ -242,18 +289,20 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
 
     def best(
         self,
-        objective: str | Callable[[OperatingPoint], ArrayLike] = "f1",
+        objective: RateName | Callable[[OperatingPoint], ArrayLike] = "f1",
         *,
         min_precision: float | None = None,
         min_recall: float | None = None,
         max_fpr: float | None = None,
+        min_specificity: float | None = None,
+        confidence: float | None = None,
     ) -> ClassPoints:
         """Return, for each class, the operating point that maximises an objective within limits.
 
         Parameters
         ----------
-        objective, min_precision, min_recall, max_fpr
-            As in `ThresholdCounts.best`.
+        objective, min_precision, min_recall, max_fpr, min_specificity, confidence
+            As in `ThresholdCounts.best`. The confidence is each class's own.
 
         Returns
         -------
@@ -269,6 +318,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         (array([0.4, 0.6]), 1.0)
         """
         limits = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
+        limits |= {"min_specificity": min_specificity, "confidence": confidence}
         return ClassPoints({label: each.best(objective, **limits) for label, each in self.items()})
 
 

@@ -8,22 +8,22 @@ import numpy as np
 from .. import rates
 from .._inputs.labels import describe
 from .._inputs.values import check_choice
-from .._types import Array, Label
+from .._types import Array, Label, RateName
 from ..points import OperatingPoint
 from .averaging import POOLED, Average, Undefined, averaged, check_options
 
 
-class _Quiet(rates.Rates):
+class _Quiet(rates.Rates[Array]):
     """Rates that are nan without a warning, since the caller's `undefined` decides what that means."""
 
     def __init__(self, tp: Array, fp: Array, positives: Array, negatives: Array) -> None:
         self.tp, self.fp, self.positives, self.negatives = tp, fp, positives, negatives
 
-    def _divide(self, ratio: rates.Ratio, name: str, cause: str) -> Array:
-        return rates.divide(ratio)
+    def _warns_of_nan(self) -> bool:
+        return False
 
 
-class ClassPoints(Mapping[Label, OperatingPoint | None], rates.Rates):
+class ClassPoints(Mapping[Label, OperatingPoint | None], rates.Rates[Array]):
     """An immutable mapping from each class to its `OperatingPoint`. `ClassCounts.best` and `.at` make one.
 
     A class for which `best` found no point maps to None, and has nan in the arrays.
@@ -70,12 +70,7 @@ class ClassPoints(Mapping[Label, OperatingPoint | None], rates.Rates):
     positives = property(lambda self: self._column("positives"))
     negatives = property(lambda self: self._column("negatives"))
 
-    @property
-    def prevalence(self) -> Array:  # type: ignore[override]
-        """Each class's share of its rows, or of their weight."""
-        return self._divide((self.positives, self.positives + self.negatives), "Prevalence", "there are no rows")
-
-    def mean(self, rate: str = "f1", average: Average = "macro", undefined: Undefined = "nan") -> float:
+    def mean(self, rate: RateName = "f1", average: Average = "macro", undefined: Undefined = "nan") -> float:
         """Return a rate, averaged over the classes.
 
         Parameters
@@ -102,5 +97,6 @@ class ClassPoints(Mapping[Label, OperatingPoint | None], rates.Rates):
         found = ~np.isnan(self.tp)
         if average == "micro" and found.any() and (found.all() or undefined == "skip"):
             classes, counts = POOLED, counts[:, found].sum(axis=1, keepdims=True)
-        complaint = f"{rate} is undefined for the classes {{}}, which have no point, or a zero in its denominator."
+        title, cause, _ = rates.RATES[rate]
+        complaint = f"{title} is undefined for the classes {{}}, which have no point or where {cause}."
         return float(averaged(getattr(_Quiet(*counts), rate), classes, counts[2], average, undefined, complaint))
