@@ -8,13 +8,14 @@ import numpy as np
 from .. import rates
 from .._inputs.totals import as_rates, check_unweighted
 from .._inputs.values import OptionError, check_range
-from .._tables import summaries
+from .._tables.bisection import count_leading
 from .._tables.proportions import shown_above
 from .._tables.table import Table
 from .._types import Array, RateName
 from ..points import OperatingPoint
 
-_TESTS_PER_DOUBLING = 32
+_TESTS_PER_DOUBLING = 32  # Of the depth. Between two tests, luck then has next to no room.
+_TESTS_PER_START = 8  # The four starts within a doubling share most of their rows, and pass by luck about as one would.
 
 
 class Limit(NamedTuple):
@@ -82,19 +83,20 @@ def _rows_of_shown_precision(table: Table, floor: float, risk: float) -> int:
     """How far down the table a precision of `floor` can be claimed.
 
     Unlike the other limits, precision can stay just short of its floor over many thresholds, and then one of them
-    would pass by luck. So the claim must start at one of a few depths that share the risk between them, and it ends at
-    the first depth after that whose test fails.
+    would pass by luck. So the claim must start at a depth that passes a stricter test, with the risk shared among the
+    doublings of the depth, and it ends at the first depth after that which fails the plain one.
     """
     if floor == 1 or not table.positives:
         return 0
     deepest, fewest = table.positives / floor, max(math.log(risk) / math.log(floor), 1)
-    starts = max(int(math.log2(deepest / fewest)), 1)
-    first = math.ceil(math.log(risk / starts) / math.log(floor))  # Fewer rows would fail even if all were positive.
-    depths = np.ceil(first * 2 ** (np.arange((starts + 1) * _TESTS_PER_DOUBLING + 1) / _TESTS_PER_DOUBLING))
-    rows = np.minimum(summaries.top(table.alone(), depths).rows_above, len(table.tp) - 1)
+    doublings = max(math.log2(deepest / fewest), 1)
+    first = math.ceil(math.log(risk / doublings) / math.log(floor))  # Fewer rows would fail even if all were positive.
+    depths = first * 2 ** (np.arange((doublings + 1) * _TESTS_PER_DOUBLING) / _TESTS_PER_DOUBLING)
+    sizes = np.full(len(depths), len(table.tp) - 1)
+    rows = count_leading(sizes, lambda rows: table.tp[rows - 1] + table.fp[rows - 1] < depths)
     tp, flagged = table.tp[rows], table.tp[rows] + table.fp[rows]
-    at_starts = np.arange(starts) * _TESTS_PER_DOUBLING
-    passed = at_starts[shown_above(tp[at_starts], flagged[at_starts], floor, risk / starts)]
+    starts = np.arange(0, len(rows), _TESTS_PER_START)
+    passed = starts[shown_above(tp[starts], flagged[starts], floor, risk / doublings)]
     if not len(passed):
         return 0
     failed = rows[passed[-1] :][~shown_above(tp[passed[-1] :], flagged[passed[-1] :], floor, risk)]
