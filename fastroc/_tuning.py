@@ -28,6 +28,7 @@ BAND_SCORES = 1 << 16  # A matrix is summed, or put through a softmax, in bands 
 POOLING_ROWS = 1 << 15  # Likewise for the tables that a micro average turns back into rows.
 
 # Input
+HEAD_ROWS = 256  # Enough to meet a column's common labels, and so to spare a pass over all of it.
 FEW_CODES = 16  # Up to here, comparing a column with each code is quicker than one scattered write for each row.
 
 # Hard labels

@@ -13,6 +13,7 @@ import numpy as np
 from .._types import Array
 from .devices import from_dlpack, from_tensor
 
+_FOREIGN = 2  # The `isbuiltin` of bfloat16, float8 and the like, as JAX hands them over. Their `kind` is arbitrary.
 NUMBERS = (numbers.Real, decimal.Decimal, np.bool_)
 TWO_COLUMNS = "For two columns of probabilities pass y_score[:, 1], and for logits y_score[:, 1] - y_score[:, 0]."
 _origin: ContextVar[tuple[tuple[int, ...], Array | None] | None] = ContextVar("origin", default=None)
@@ -69,13 +70,13 @@ def as_array(value: Any, name: str, *, allow_scalar: bool = False, kinds: str = 
         array = array.reshape(1)
     elif array.ndim == 0:
         raise ValueError(f"{name} must be an array or a list, but it is a single {type(value).__name__}.")
+    if array.dtype.isbuiltin == _FOREIGN and np.can_cast(array.dtype, np.float32):
+        return array.astype(np.float32)
     if kind in kinds:
         return array
     if kind in "OT":
         objects = array.astype(object, copy=False)
         return objects if "O" in kinds else _unbox(objects, name)
-    if kind == "V" and np.can_cast(array.dtype, np.float32):  # bfloat16 and float8, as JAX hands them over.
-        return array.astype(np.float32)
     if kind == "S":
         raise TypeError(f"{name} holds bytes. Decode them to strings first, with .astype(str).")
     raise ValueError(f"{name} has dtype {array.dtype}. Pass real numbers, or strings for labels.")
@@ -145,9 +146,8 @@ def _check_common_dtype(matrix: Array, column_dtypes: Any, name: str) -> Array:
 
 
 def _convert_list(values: list[Any] | tuple[Any, ...], name: str) -> Array:
-    careful = getattr(sys.modules.get("torch"), "Tensor", ()), np.ma.MaskedArray
     kinds = set(map(type, values))
-    if any(issubclass(kind, careful) for kind in kinds):
+    if any(hasattr(kind, "__dlpack__") for kind in kinds - {np.ndarray}):  # Tensors, masked arrays and their like.
         values = [_whole(value, name) for value in values]
     elif any(issubclass(kind, str | bytes) for kind in kinds):  # NumPy would pad each to the length of the longest.
         return np.fromiter(values, object, len(values))

@@ -1,22 +1,30 @@
 """Text and categories in pandas, polars and Arrow, read through the container's own codes."""
 
+import functools
+import importlib
+import operator
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from .. import _tuning
+from .._threads import even_slices, run_tasks, threads_for
 from .._types import Array
 
 
 @dataclass(frozen=True, eq=False)
 class Coded:
-    """The array `values[codes]`, left unbuilt. Values are in no order, and some may repeat or go unused."""
+    """The array `values[codes]`, left unbuilt.
+
+    If it `is_tidy`, the values ascend, all occur, and no caller holds the codes. Otherwise none of that need be so.
+    """
 
     codes: Array
     values: Array
+    is_tidy: bool = False
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -51,30 +59,32 @@ class Coded:
         return getattr(np.asarray(self), name)
 
     def __eq__(self, label: object) -> Array:  # type: ignore[override]
-        matches = self.values == label
-        return self.codes == int(matches.argmax()) if matches.sum() == 1 else matches.take(self.codes)
+        matches = np.flatnonzero(self.values == label).tolist()
+        if len(matches) > _tuning.FEW_CODES:
+            return (self.values == label).take(self.codes)
+        return functools.reduce(operator.or_, (self.codes == code for code in matches or [len(self.values)]))
 
     def __ne__(self, label: object) -> Array:  # type: ignore[override]
         return ~(self == label)
 
     def ravel(self) -> "Coded":
-        return Coded(self.codes.ravel(), self.values)
+        return self if self.ndim == 1 else Coded(self.codes.ravel(), self.values)
 
     def used(self) -> Array:
         """The codes that occur, ascending."""
-        if len(self.values) <= _tuning.FEW_CODES:
-            return np.flatnonzero([(self.codes == code).any() for code in range(len(self.values))])
-        occurs = np.zeros(len(self.values), bool)
-        occurs[self.codes] = True
-        return np.flatnonzero(occurs)
+        return np.arange(len(self.values)) if self.is_tidy else _first_rows(self.codes, len(self.values))[0]
 
 
-def _library(value: object) -> str:
-    return next((name for name in ("pandas", "polars", "pyarrow") if _is_from(value, name)), "")
-
-
-def _is_from(value: object, library: str) -> bool:
-    return any(kind.__module__.partition(".")[0] == library for kind in type(value).__mro__)
+def _first_rows(codes: Array, span: int) -> tuple[Array, Array]:
+    """The codes that occur, all being below `span`, and a row that has each."""
+    if span <= _tuning.FEW_CODES:
+        head = codes[: _tuning.HEAD_ROWS]
+        rows = np.array([((head if code in head else codes) == code).argmax() for code in range(span)])
+    else:
+        rows = np.zeros(span, np.min_scalar_type(len(codes)))
+        rows[codes] = np.arange(len(codes), dtype=rows.dtype)
+    used = np.flatnonzero(codes[rows] == np.arange(span)) if len(codes) else rows[:0]
+    return used, rows[used]
 
 
 def columns_of(frame: Any) -> list[tuple[Any, Any]] | None:
@@ -86,77 +96,117 @@ def columns_of(frame: Any) -> list[tuple[Any, Any]] | None:
     return list(frame.items()) if hasattr(type(frame), "iterrows") else None
 
 
-# Each gives a code for every row, and a function from row numbers to those rows' values. None leaves it to NumPy.
-_Factors = tuple[Array, Callable[[Array], Any]] | None
+class _Factors(NamedTuple):
+    """A code for every row, the values of given rows in the library's own container, and the argsort of that."""
+
+    codes: Array
+    values_at: Callable[[Array], Any]
+    argsort: Callable[[Any], Any] = operator.methodcaller("argsort")
 
 
-def _of_pandas(column: Any) -> _Factors:
-    pandas, array = sys.modules["pandas"], getattr(column, "array", None) if hasattr(column, "name") else column
+def _two_codes(column: Any, equal: Callable[[Any, Any], Any]) -> Array | None:
+    """Codes for a column of at most two values, by two comparisons: several times quicker than hashing every row."""
+    if len(set(np.asarray(column[: _tuning.HEAD_ROWS], object).tolist())) > 2:
+        return None
+    threads = threads_for(len(column))
+
+    def equals(value: object) -> Array:
+        parts = even_slices(len(column), threads)
+        return np.concatenate(run_tasks(lambda rows: np.asarray(equal(column[rows], value)), parts, threads))
+
+    others = ~equals(column[0])
+    is_binary = not others.any() or np.array_equal(others, equals(column[int(others.argmax())]))
+    return others.view(np.uint8) if is_binary else None
+
+
+def _of_pandas(column: Any) -> _Factors | None:
+    pandas = sys.modules["pandas"]
+    array = column.array if isinstance(column, pandas.Series | pandas.CategoricalIndex) else column
+    if isinstance(array, pandas.Categorical):
+        return _Factors(array.codes, lambda rows: array.categories.take(array.codes[rows]))
+    if isinstance(array, pandas.arrays.ArrowExtensionArray) and (factors := _of_arrow(array.__arrow_array__())):
+        return factors
     if not isinstance(array, pandas.api.extensions.ExtensionArray):
         return None
-    if isinstance(array, pandas.Categorical):
-        return array.codes, array.take
     if array.dtype.kind not in "OU" and not getattr(array.dtype, "tz", None):
         return None
+    if array.dtype.name == "object":
+        array = np.asarray(array)
+        addresses = np.frombuffer(array.tobytes(), np.uintp)  # Rows often share a few objects, which need no hashing.
+        if len(np.unique(addresses[: _tuning.HEAD_ROWS])) <= _tuning.FEW_CODES:
+            return _Factors(pandas.factorize(addresses)[0], array.take)
     try:
-        return array.factorize()[0], array.take
+        return _Factors(pandas.factorize(array)[0], array.take)
     except (TypeError, NotImplementedError):  # Lists, and other values without a hash.
         return None
 
 
-def _of_polars(column: Any) -> _Factors:
+def _of_polars(column: Any) -> _Factors | None:
     polars = sys.modules["polars"]
     if not isinstance(column, polars.Series) or column.null_count():
         return None
-    if column.dtype == polars.String:
-        return column.cast(polars.Enum(column.unique())).to_physical().to_numpy(), column.gather
-    is_coded = column.dtype in (polars.Categorical, polars.Enum)
-    return (column.to_physical().to_numpy(), lambda rows: column.gather(rows).cast(polars.String)) if is_coded else None
+    if column.dtype in (polars.Categorical, polars.Enum):
+        codes = column.to_physical().to_numpy()
+    elif column.dtype != polars.String:
+        return None
+    elif (codes := _two_codes(column, operator.eq)) is None:
+        codes = column.cast(polars.Enum(column.unique())).to_physical().to_numpy()
+    return _Factors(codes, lambda rows: column.gather(rows).cast(polars.String), polars.Series.arg_sort)
 
 
-def _of_arrow(column: Any) -> _Factors:
+def _of_arrow(column: Any) -> _Factors | None:
     arrow = sys.modules["pyarrow"]
     if not isinstance(column, arrow.Array | arrow.ChunkedArray) or column.null_count:
         return None
     if not str(column.type).startswith(("dictionary", "string", "large_string")):
         return None
+    compute = importlib.import_module("pyarrow.compute")
+    if str(column.type).endswith("string"):
+        if (codes := _two_codes(column, compute.equal)) is not None:
+            return _Factors(codes, lambda rows: arrow.array([column[row].as_py() for row in rows.tolist()]))
     coded = column.dictionary_encode()
     if isinstance(coded, arrow.ChunkedArray):
         coded = coded.chunk(0) if coded.num_chunks == 1 else coded.combine_chunks()
-    codes = coded.indices.to_numpy()
-    return codes, lambda rows: np.asarray(coded.dictionary)[codes[rows]]
+    indices = coded.indices.to_numpy()
+    return _Factors(indices, lambda rows: coded.dictionary.take(indices[rows]), compute.sort_indices)
 
 
 _READERS = {"pandas": _of_pandas, "polars": _of_polars, "pyarrow": _of_arrow}
 
 
-def _a_row_of_each(codes: Array, span: int) -> Array:
-    """For each code below `span`, a row that has it, or else row 0."""
-    if span <= _tuning.FEW_CODES:
-        return np.array([(codes == code).argmax() for code in range(span)])
-    rows = np.zeros(span, np.intp)
-    rows[codes] = np.arange(len(codes))
-    return rows
+def _ascends(values: Array) -> bool:
+    return bool((values[:-1] < values[1:]).all())
 
 
-def as_coded(column: object, convert: Callable[[Any], Array]) -> Coded | None:
+def as_coded(column: Any, convert: Callable[[Any], Array]) -> Coded | None:
     """A column by its codes, with only its distinct values converted.
 
     None if it has no codes, or has a bad value. Converting the whole column then finds that value's first row.
     """
-    if type(column) in (np.ndarray, list) or not (reader := _READERS.get(_library(column))):
+    if type(column) is np.ndarray:
+        return None
+    homes = (kind.__module__.partition(".")[0] for kind in type(column).__mro__)
+    if not (reader := next((_READERS[home] for home in homes if home in _READERS), None)):
         return None
     if (columns := columns_of(column)) and len(columns) == 1:
         column = columns[0][1]
-    if (factors := reader(column)) is None:
+    if not getattr(column, "__len__", int)() or (factors := reader(column)) is None:
         return None
-    codes, values_at = factors
-    if not len(codes) or codes.min() < 0:
+    codes = factors.codes
+    if codes.dtype.kind == "i" and codes.min() < 0:
         return None
-    if (span := int(codes.max()) + 1) > len(codes):  # A few rows of a column with very many categories.
+    if (span := int(codes.max()) + 1) > 4 * len(codes):  # A few rows of a column with very many categories.
         codes = np.unique(codes, return_inverse=True)[1]
         span = int(codes.max()) + 1
+    used, rows = _first_rows(codes, span)
     try:
-        return Coded(codes, convert(values_at(_a_row_of_each(codes, span))))
-    except ValueError:
+        if len(used) > _tuning.FEW_CODES and not _ascends(convert(factors.values_at(rows[: _tuning.HEAD_ROWS]))):
+            order = np.asarray(factors.argsort(factors.values_at(rows)))
+            used, rows = used[order], rows[order]
+        values = convert(factors.values_at(rows))
+        is_tidy = len(used) > _tuning.FEW_CODES and _ascends(values)
+    except (TypeError, ValueError, NotImplementedError):
         return None
+    places = np.zeros(span, np.int64)
+    places[used] = np.arange(len(used))
+    return Coded(places.take(codes), values, True) if is_tidy else Coded(codes, values[places])

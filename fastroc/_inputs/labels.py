@@ -52,7 +52,8 @@ def is_text(labels: Array) -> bool:
 
 
 def check_discrete(labels: Array, name: str) -> Array:
-    if labels.dtype.kind == "f" and (fractional := check_finite(labels, name) != np.floor(labels)).any():
+    why = "Every row needs a class: drop those rows or mend their source."
+    if labels.dtype.kind == "f" and (fractional := check_finite(labels, name, why) != np.floor(labels)).any():
         fix = "Are the labels and the scores swapped?" if name == "y_true" else "Apply a threshold to scores first."
         refuse_first(fractional, labels, name, f"That is a continuous value, not a class label. {fix}")
     return labels
@@ -79,6 +80,8 @@ def find_classes(labels: Array, name: str = "y_true") -> Array:
 def encode(values: Array | Coded) -> tuple[Array, Array]:
     """The distinct values, ascending, and each row's position among them, in an array that nobody else holds."""
     if isinstance(values, Coded):
+        if values.is_tidy:
+            return values.values, values.codes
         used, positions = values.used(), np.zeros(len(values.values), np.int64)
         distinct, positions[used] = encode(values.values[used])
         return distinct, positions.take(values.codes)

@@ -10,6 +10,9 @@ import numpy as np
 from .._types import Array
 from .arrays import as_array, as_column, refuse_first
 
+_KERNEL_DTYPES = {np.dtype(char).num for char in "?bBhHiIlLqQefd"}  # By number: other packages' dtypes reuse chars.
+DROP_OR_MEND = "NaN and infinity are not accepted: drop those rows or mend their source."
+
 
 class OptionError(ValueError, TypeError):
     """An option has the wrong value or type. It is both, as scikit-learn's is."""
@@ -66,12 +69,7 @@ def check_shapes(labels: Any, other: Any, name: str) -> None:
 
 
 def kernels_read(array: Array) -> bool:
-    return array.dtype.char in "?bBhHiIlLqQefd"
-
-
-def are_plain(labels: Array, scores: Array) -> bool:
-    """Whether these are the usual dtypes, whose values kernels can check as they go."""
-    return kernels_read(labels) and scores.dtype.char in "fd" and scores.dtype.isnative
+    return array.dtype.num in _KERNEL_DTYPES
 
 
 def check_numeric(values: Array, name: str) -> Array:
@@ -82,10 +80,19 @@ def check_numeric(values: Array, name: str) -> Array:
 
 
 def check_finite(values: Array, name: str, why: str | None = None) -> Array:
+    """`why` is the advice for values other than scores."""
     if check_numeric(values, name).dtype.kind == "f" and not (finite := np.isfinite(values)).all():
-        why = why or "NaN and infinity are not accepted: drop those rows or mend their source."
-        refuse_first(~finite, values, name, why)
+        refuse_first(~finite, values, name, why or _advice_on_scores(values, finite, name))
     return values
+
+
+def _advice_on_scores(scores: Array, finite: Array, name: str) -> str:
+    if np.isnan(scores.flat[np.argmin(finite)]):
+        return "NaN has no rank: drop those rows or mend their source."
+    why = "Scores must be finite, and dropping the row would change the result. To keep the order,"
+    if float(np.abs(scores[finite]).max(initial=0)) < 1e300:
+        return f"{why} clip in float64: np.clip(np.asarray({name}, float), -1e300, 1e300)."
+    return f"{why} drop any NaN, and rank all rows at once: np.unique({name}, return_inverse=True)[1]."
 
 
 def as_weights(sample_weight: Any, labels: Any, *, allow_nothing: bool = False) -> Array | None:
@@ -98,7 +105,7 @@ def as_weights(sample_weight: Any, labels: Any, *, allow_nothing: bool = False) 
     with np.errstate(over="ignore", invalid="ignore"):
         total = float(weights.sum())
     if not math.isfinite(total):
-        check_finite(weights, name)
+        check_finite(weights, name, DROP_OR_MEND)
     if weights.min(initial=0) < 0:
         refuse_first(weights < 0, weights, name, "Weights cannot be negative: drop those rows or clip them at 0.")
     check_total(total)
