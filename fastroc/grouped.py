@@ -18,6 +18,7 @@ from ._inputs.rows import checked_rows
 from ._inputs.values import check_choice, check_count, check_numeric
 from ._problems.segments import Segments, of_groups
 from ._tables.areas import roc_area
+from ._tables.summaries import positives_within
 from ._tables.table import Tables
 from ._types import Array, Keys, Label, MetricName
 from ._warnings import warn
@@ -251,12 +252,7 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
             return self._positives_in_top(k) / self.positives
 
     def _positives_in_top(self, k: int) -> Array:
-        tables, depth = self._tables, float(check_count(k, 1, "k"))
-        flagged, tp_above = tables.tp + tables.fp, tables.above(tables.tp)
-        above = tables.above(flagged)
-        with np.errstate(all="ignore"):
-            split = tp_above + (tables.tp - tp_above) * (depth - above) / (flagged - above)
-        return tables.reduce(np.maximum, np.where(flagged <= depth, tables.tp, np.where(above < depth, split, 0)))
+        return positives_within(self._tables, float(check_count(k, 1, "k")))
 
 
 def grouped_counts(

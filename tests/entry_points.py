@@ -180,7 +180,7 @@ ENTRY_POINTS = [
     *entries("class_counts", CLASSES),
     Entry("Accumulator", adapter=streamed),
     *entries("ClassAccumulator", CLASSES, adapter=streamed),
-    Entry("grouped_roc_auc", more={"group": "groups"}),
+    *entries("grouped_roc_auc grouped_counts", more={"group": "groups"}),
     Entry("roc_auc_ci", estimate_only={"repeats"}),  # A sampling weight does not make a row into several.
     Entry("roc_auc_ci", more={"group": "cluster"}),
     Entry("roc_auc_ci", options={"method": "score"}, estimate_only={"repeats"}),

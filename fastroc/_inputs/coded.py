@@ -54,7 +54,7 @@ class Coded:
 
     def __getattr__(self, name: str) -> Any:
         """Whatever else an array can do, the built one does."""
-        if name.startswith("_"):
+        if name.startswith("_") or not hasattr(np.ndarray, name):
             raise AttributeError(name)
         return getattr(np.asarray(self), name)
 
@@ -183,8 +183,8 @@ def as_coded(column: Any, convert: Callable[[Any], Array]) -> Coded | None:
 
     None if it has no codes, or has a bad value. Converting the whole column then finds that value's first row.
     """
-    if type(column) is np.ndarray:
-        return None
+    if isinstance(column, np.ndarray | Coded):
+        return column if isinstance(column, Coded) else None
     homes = (kind.__module__.partition(".")[0] for kind in type(column).__mro__)
     if not (reader := next((_READERS[home] for home in homes if home in _READERS), None)):
         return None

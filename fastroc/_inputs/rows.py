@@ -36,12 +36,15 @@ class Columns(NamedTuple):
     shape: tuple[int, ...]
     kept: Array | None
 
-    def checked(self, pos_label: Label | None, rule: Rule) -> CheckedRows:
+    def marked(self, pos_label: Label | None, rule: Rule) -> tuple[Array, Array]:
+        """Which rows are positive, and the labels that occur."""
         with originally(self.shape, self.kept):
             classes = find_classes(self.labels)
-            positive = rule(self.labels, classes, pos_label)
-            scores = [check_finite(column, name) for name, column in self.scores.items()]
-        return CheckedRows(positive, scores, self.weights, classes.tolist(), [])
+            return rule(self.labels, classes, pos_label), classes
+
+    def finite_scores(self) -> list[Array]:
+        with originally(self.shape, self.kept):
+            return [check_finite(column, name) for name, column in self.scores.items()]
 
 
 def _flat(value: object, labels: Array, name: str, form: Form) -> Array:
@@ -115,7 +118,8 @@ def checked_rows(
     if keys:
         y_true, scores, sample_weight, keys = computed(y_true, scores, sample_weight, keys)
     columns = as_columns(y_true, scores, sample_weight, pos_label, ignore_label, "batch" if batch else "mask")
-    rows = columns.checked(pos_label, mark_any_label if batch else mark_positives)
+    positive, classes = columns.marked(pos_label, mark_any_label if batch else mark_positives)
+    rows = CheckedRows(positive, columns.finite_scores(), columns.weights, classes.tolist(), [])
     for name, value in (keys or {}).items():
         kept = columns.kept
         groups = None if value is None else as_grouping(value, columns.labels if kept is None else kept, name)

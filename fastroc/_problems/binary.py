@@ -1,5 +1,6 @@
 """Take a binary problem through the gate to an engine."""
 
+import contextlib
 import sys
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -72,7 +73,12 @@ def solve(
             return job(Rows(labels, scores, columns.weights))
         except Unclean:
             pass
-    return job(Rows(columns.checked(pos_label, rule).positive, scores, columns.weights))
+    rows = Rows(columns.marked(pos_label, rule)[0], scores, columns.weights)
+    if kernels_read(scores):
+        with contextlib.suppress(Unclean):
+            return job(rows)
+    columns.finite_scores()
+    return job(rows)
 
 
 def _as_they_are(
