@@ -82,17 +82,17 @@ def check_numeric(values: Array, name: str) -> Array:
 def check_finite(values: Array, name: str, why: str | None = None) -> Array:
     """`why` is the advice for values other than scores."""
     if check_numeric(values, name).dtype.kind == "f" and not (finite := np.isfinite(values)).all():
-        refuse_first(~finite, values, name, why or _advice_on_scores(values, finite, name))
+        refuse_first(~finite, values, name, why or _advice_on_scores(values, finite))
     return values
 
 
-def _advice_on_scores(scores: Array, finite: Array, name: str) -> str:
+def _advice_on_scores(scores: Array, finite: Array) -> str:
     if np.isnan(scores.flat[np.argmin(finite)]):
         return "NaN has no rank: drop those rows or mend their source."
     why = "Scores must be finite, and dropping the row would change the result. To keep the order,"
     if float(np.abs(scores[finite]).max(initial=0)) < 1e300:
-        return f"{why} clip in float64: np.clip(np.asarray({name}, float), -1e300, 1e300)."
-    return f"{why} drop any NaN, and rank all rows at once: np.unique({name}, return_inverse=True)[1]."
+        return f"{why} clip in float64: np.clip(np.asarray(scores, float), -1e300, 1e300)."
+    return f"{why} drop any NaN, and rank all rows at once: np.unique(scores, return_inverse=True)[1]."
 
 
 def as_weights(sample_weight: Any, labels: Any, *, allow_nothing: bool = False) -> Array | None:
