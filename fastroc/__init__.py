@@ -5,16 +5,26 @@ from ._threads import get_num_threads, set_num_threads
 from ._warmup import warmup
 from ._warnings import UndefinedMetricWarning
 from .compat.curves import auc, confusion_matrix_at_thresholds, det_curve, precision_recall_curve, roc_curve
-from .compat.fscores import f1_score, fbeta_score, precision_recall_fscore_support, precision_score, recall_score
+from .compat.fscores import (
+    f1_score,
+    fbeta_score,
+    jaccard_score,
+    precision_recall_fscore_support,
+    precision_score,
+    recall_score,
+)
 from .compat.matrices import (
     accuracy_score,
     balanced_accuracy_score,
+    cohen_kappa_score,
     confusion_matrix,
     matthews_corrcoef,
     multilabel_confusion_matrix,
 )
 from .compat.plots import plot_confusion_matrix, plot_precision_recall_curve, plot_roc_curve
+from .compat.probabilities import brier_score_loss, log_loss, top_k_accuracy_score
 from .compat.ranking import average_precision_score, roc_auc_score
+from .compat.report import classification_report
 from .counts import ThresholdCounts, counts_from_totals, threshold_counts
 from .grouped import GroupedAuc, GroupedCounts, grouped_counts, grouped_roc_auc
 from .multiclass import ClassCounts, ClassPoints, class_counts
@@ -44,7 +54,10 @@ __all__ = [
     "average_precision_score",
     "balanced_accuracy_score",
     "bootstrap_ci",
+    "brier_score_loss",
     "class_counts",
+    "classification_report",
+    "cohen_kappa_score",
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
     "counts_from_totals",
@@ -55,6 +68,8 @@ __all__ = [
     "get_num_threads",
     "grouped_counts",
     "grouped_roc_auc",
+    "jaccard_score",
+    "log_loss",
     "matthews_corrcoef",
     "multilabel_confusion_matrix",
     "plot",
@@ -71,6 +86,7 @@ __all__ = [
     "roc_curve",
     "set_num_threads",
     "threshold_counts",
+    "top_k_accuracy_score",
     "unpaired_test",
     "warmup",
 ]

@@ -31,7 +31,10 @@ POOLING_ROWS = 1 << 15  # Likewise for the tables that a micro average turns bac
 HEAD_ROWS = 256  # Enough to meet a column's common labels, and so to spare a pass over all of it.
 FEW_CODES = 16  # Up to here, comparing a column with each code is quicker than one scattered write for each row.
 
-# Hard labels
+# Hard labels, and means over rows of probabilities
+FEW_CLASSES = 256  # Up to here the whole confusion matrix stays in cache.
+PAIR_BLOCK_ROWS = 1 << 16  # Two columns of labels, widened to int64, then fit the second-level cache.
+LOSS_BLOCK_CELLS = 1 << 16  # A few float64 temporaries fit it too, and each step outweighs taking the GIL back.
 
 # Functions of the counts
 BISECTION_PROBES = 1024  # An array operation on this many rows takes hardly longer than on one.

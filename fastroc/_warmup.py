@@ -41,7 +41,7 @@ def warmup(
             scores = (rows % 3).astype(dtype)  # So many ties also reach the histogram that stands in for a sort.
             for metric in (roc_auc_score, average_precision_score, roc_curve):
                 metric(labels, scores, sample_weight=weights)
-            f1_score(labels, labels, sample_weight=weights)
+            f1_score(rows % 3, labels, sample_weight=weights, average="micro")
             accumulator = Accumulator()
             accumulator.update(labels, scores, weights)
             counts = accumulator.compute() + accumulator.compute()

@@ -7,7 +7,6 @@ import pytest
 import fastroc
 from fastroc import _tuning
 from fastroc._kernels import switch
-from fastroc._problems import confusion
 from fastroc.streaming import buffering
 
 os.environ["MPLBACKEND"] = "agg"
@@ -53,7 +52,8 @@ def miniature(monkeypatch, compiled):
         (_tuning, "SEGMENT_BATCH_ROWS", 40),
         (_tuning, "BAND_SCORES", 64),
         (_tuning, "POOLING_ROWS", 7),
-        (confusion, "BLOCK_ROWS", 16),
+        (_tuning, "PAIR_BLOCK_ROWS", 16),
+        (_tuning, "LOSS_BLOCK_CELLS", 24),
         (_tuning, "BISECTION_PROBES", 3),
         (_tuning, "SEARCH_BLOCKS", 2),
         (_tuning, "SEARCH_FAN", 3),

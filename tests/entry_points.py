@@ -160,6 +160,13 @@ def drawn(plot):
     return matrix if plot is fastroc.plot_confusion_matrix else curve
 
 
+def report_lines(report):
+    def lines(y_true, y_pred, sample_weight=None):  # Without their names, which follow the labels' type.
+        return list(report(y_true, y_pred, sample_weight=sample_weight, output_dict=True, zero_division=0).values())
+
+    return lines
+
+
 def entries(names, kinds=("binary",), **fields):
     return [Entry(name, kind, **fields) for name in names.split() for kind in kinds]
 
@@ -194,6 +201,12 @@ ENTRY_POINTS = [
     *entries("accuracy_score multilabel_confusion_matrix", DECISIONS),
     *entries("precision_score recall_score f1_score", DECISIONS[:1]),
     *entries(RATES, DECISIONS[1:], options={"average": "weighted"}),
+    Entry("jaccard_score", "binary decisions"),
+    *entries("jaccard_score", DECISIONS[1:], options={"average": "weighted"}),
+    *entries("cohen_kappa_score", DECISIONS[:2]),
+    *entries("classification_report", DECISIONS, adapter=report_lines),
+    *entries("log_loss brier_score_loss", ["binary", "multiclass"], exempt={"monotone"}),
+    Entry("top_k_accuracy_score", "multiclass"),
     Entry("fbeta_score", "binary decisions", {"beta": 2}),
     *entries("plot_roc_curve plot_precision_recall_curve", adapter=drawn, exempt=ONE_CONTAINER),
     Entry("plot_confusion_matrix", "multiclass decisions", adapter=drawn, exempt=ONE_CONTAINER),

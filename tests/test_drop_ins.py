@@ -10,6 +10,8 @@ from scipy import sparse
 from sklearn import datasets, linear_model, metrics, model_selection
 
 import fastroc
+from fastroc import _tuning
+from fastroc._problems import confusion
 
 from .samples import assert_same_result, class_problem, problem
 
@@ -24,15 +26,22 @@ def check(name, *args, **options):
             warnings.simplefilter("always")
             result = getattr(library, name)(*args, **options)
         results.append((result, any(issubclass(each.category, UserWarning) for each in caught)))
-    assert_same_result(results[0][0], results[1][0])
+    ours, theirs = (result for result, _ in results)
+    if isinstance(theirs, dict):
+        assert list(ours) == list(theirs)
+        assert all(ours[line] == pytest.approx(theirs[line], abs=1e-12, nan_ok=True) for line in theirs)
+    elif isinstance(theirs, str):
+        assert ours == theirs
+    else:
+        assert_same_result(ours, theirs)
     assert results[0][1] == results[1][1]
 
 
 def test_signatures():
-    assert len(DROP_INS) == 17
+    assert len(DROP_INS) == 23
     for name in DROP_INS:
         ours, theirs = (inspect.signature(getattr(each, name)).parameters.values() for each in (fastroc, metrics))
-        assert [(p.name, p.kind, p.default) for p in ours] == [(p.name, p.kind, p.default) for p in theirs]
+        assert [(p.name, p.kind, repr(p.default)) for p in ours] == [(p.name, p.kind, repr(p.default)) for p in theirs]
 
 
 @pytest.mark.usefixtures("both_scales")
@@ -111,7 +120,8 @@ ALPHABETS = {
     "small": np.array([-3, 0, 1, 5], np.int8),
     "floats": np.array([0.0, 1.0, 2.0]),
     "sparse integers": np.array([-(2**62), 7, 2**62]),
-    "many": np.arange(400) * 2,
+    "neighbours": np.array([-1, 0], np.int32),
+    "many": np.arange(300) * 2,
     "strings": np.array(["cat", "dog", "eel"]),
 }
 
@@ -135,6 +145,11 @@ def test_hard_labels(alphabet):
                 check("confusion_matrix", y, predicted, normalize=normalize, **options)
             for average, zero in zip((None, "macro", "micro", "weighted"), itertools.cycle(("warn", np.nan, 1))):
                 check("precision_recall_fscore_support", y, predicted, average=average, zero_division=zero, **options)
+                check("jaccard_score", y, predicted, average=average, **options)
+            check("classification_report", y, predicted, output_dict=weight is None, **options)
+            if labels is None or len(labels) > 1:
+                for costs in (None, "linear", "quadratic"):
+                    check("cohen_kappa_score", y, predicted, weights=costs, **options)
 
 
 @pytest.mark.parametrize("zero_division", ["warn", 0, 1, np.nan])
@@ -142,6 +157,9 @@ def test_every_binary_case_of_two_rows(zero_division):
     for y, predicted in itertools.product(itertools.product([0, 1], repeat=2), repeat=2):
         for name in ("precision_score", "recall_score", "f1_score"):
             check(name, y, predicted, zero_division=zero_division)
+        check("classification_report", y, predicted, zero_division=zero_division)
+        if zero_division == zero_division:
+            check("jaccard_score", y, predicted, zero_division=zero_division, pos_label=0)
         for beta in (0, 0.5, np.inf):
             assert_same_result(
                 *(each.fbeta_score(y, predicted, beta=beta, zero_division=1) for each in (fastroc, metrics))
@@ -162,6 +180,8 @@ def test_multilabel_predictions(forms):
                 check("multilabel_confusion_matrix", y, predicted, samplewise=samplewise, **options)
             for average in (None, "macro", "micro", "weighted", "samples"):
                 check("precision_recall_fscore_support", y, predicted, average=average, beta=2, **options)
+                check("jaccard_score", y, predicted, average=average, **options)
+            check("classification_report", y, predicted, output_dict=weight is not None, **options)
 
 
 def test_a_hundred_thousand_classes_need_no_square_matrix():
@@ -178,6 +198,8 @@ def test_a_hundred_thousand_classes_need_no_square_matrix():
         (["a", "b"], ["a", "a"], {}, "pos_label is 1"),
         ([0, 1], [0, 1], {"average": "mean"}, "average is 'mean'"),
         ([0, 1], [0, 1], {"average": None, "labels": ["a"]}, "types differ"),
+        ([[]], [[]], {"average": "macro"}, "At least one column"),
+        (np.empty((3, 0)), np.empty((3, 0)), {"average": "samples"}, "At least one column"),
         ([[0, 2], [1, 0]], [[0, 1], [1, 0]], {"average": None}, "holds 2 at position"),
     ],
 )
@@ -217,3 +239,115 @@ def test_no_true_positive_at_all():
     check("f1_score", ["a", "a"], ["a", "a"])
     check("multilabel_confusion_matrix", [0, 1], [1, 0])
     check("precision_recall_fscore_support", [0, 1], [1, 0])
+
+
+@pytest.mark.parametrize(
+    ("true", "predicted"), list(itertools.product([bool, np.uint8, np.float32], [bool, int, float]))
+)
+def test_the_report_prints_classes_as_they_were_given(true, predicted):
+    for y in ([0, 1, 1], [1, 1, 1]):
+        check("classification_report", np.array(y, true), np.array([0, 0, 1], predicted), zero_division=0)
+
+
+def test_the_reports_other_options():
+    rng = np.random.default_rng(0)
+    y, predicted = rng.integers(0, 3, (2, 200))
+    names = ["a", "a name that is longer than the rest", "c"]
+    for options in (
+        {"digits": 0},
+        {"digits": 14},
+        {"target_names": names},
+        {"target_names": names, "labels": [2, 1], "output_dict": True},
+        {"labels": [2, 7, 0, 1], "sample_weight": rng.random(200)},
+    ):
+        check("classification_report", y, predicted, **options)
+    with pytest.raises(ValueError, match="2 names for 3 classes"):
+        fastroc.classification_report(y, predicted, target_names=names[:2])
+
+
+def test_kappa_undefined_and_refused():
+    check("cohen_kappa_score", [1, 1], [1, 1])
+    check("cohen_kappa_score", [1, 2], [3, 3], labels=[1, 2], replace_undefined_by=-0.5)
+    assert fastroc.cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1], sample_weight=[1e299] * 4) == pytest.approx(0.5)
+    with pytest.raises(ValueError, match="y1 has 2 rows but y2 has 1"):
+        fastroc.cohen_kappa_score([0, 1], [0])
+
+
+@pytest.mark.parametrize("block_cells", [24, 1 << 16])
+@pytest.mark.parametrize("classes", [2, 5])
+def test_means_over_rows(classes, block_cells, monkeypatch):
+    monkeypatch.setattr(_tuning, "LOSS_BLOCK_CELLS", block_cells)
+    y, proba = class_problem(0, 50, classes)
+    proba[:2], names = np.eye(classes)[0], np.array(list("abcde"))[:classes]  # Certain, and once wrong.
+    y[:2], columns = (0, 1), proba[:, 1] if classes == 2 else np.asfortranarray(proba)
+    for weight in (None, np.arange(50) % 4 / 2):
+        for name, options in (
+            ("log_loss", {}),
+            ("log_loss", {"normalize": False}),
+            ("brier_score_loss", {}),
+            ("brier_score_loss", {"scale_by_half": classes > 2}),
+        ):
+            options |= {"sample_weight": weight}
+            check(name, y * 3 + 2, columns, **options)
+            check(name, names[y], proba, **options)
+            check(name, np.eye(classes)[y], proba * 0.9, **options)
+            check(name, names[y.clip(1)], proba, labels=names[::-1], **options)
+        for k, normalize in (1, True), (2, False), (3, True):
+            options = {"k": k, "normalize": normalize, "sample_weight": weight}
+            check("top_k_accuracy_score", names[y], columns, **options)
+            check("top_k_accuracy_score", y.clip(1), (columns * 10).astype(int) - 3, labels=range(classes), **options)
+
+
+def test_one_column_of_probabilities():
+    for y, pos_label in itertools.product(([0, 0], [1, 1], [-1, -1], [2, 2], [-1, 1], [True, False]), (None, 1)):
+        check("brier_score_loss", y, [0.2, 0.7], pos_label=pos_label)
+    check("brier_score_loss", ["no", "yes"], [[0.2], [0.7]], pos_label="no")
+    check("log_loss", [0, 1], [1, 1])
+    assert fastroc.log_loss([0, 1], y_pred=[0.2, 0.7]) == fastroc.log_loss([0, 1], [0.2, 0.7])
+    for dtype in (np.float16, np.float32):  # Each is clipped at its own epsilon.
+        assert fastroc.log_loss([0, 1], np.array([1, 0], dtype)) == -np.log(float(np.finfo(dtype).eps))
+
+
+@pytest.mark.parametrize(
+    ("name", "y", "proba", "options", "message"),
+    [
+        ("log_loss", [0, 1], [0.5, 1.5], {}, "y_proba holds 1.5 at row 1"),
+        ("log_loss", [0, 1], [[0.5, 0.5], [np.nan, 1]], {}, r"y_proba holds NaN at position \(1, 0\)"),
+        ("log_loss", [1, 1], [0.5, 0.5], {}, "Name both with labels"),
+        ("log_loss", [0, 1, 2], [0.5] * 3, {}, "y_proba has one column"),
+        ("log_loss", [0, 1], [[0.2, 0.3, 0.5]] * 2, {}, "y_proba has 3 columns"),
+        ("log_loss", [0, 2], [0.5, 0.5], {"labels": [0, 1]}, "holds 2 at row 1"),
+        ("log_loss", [0, 1], [0.5, 0.5], {"y_pred": [0.5, 0.5]}, "once"),
+        ("log_loss", [[]], [[]], {}, "shape"),
+        ("brier_score_loss", [0, 1], [-0.1, 1], {}, "holds -0.1 at row 0"),
+        ("brier_score_loss", ["a", "b"], [0, 1], {}, "pos_label"),
+        ("brier_score_loss", ["a", "b"], [0, 1], {"pos_label": "c"}, "pos_label is 'c'"),
+        ("top_k_accuracy_score", [0, 1], [[1, 0], [0, 1]], {}, "For two classes"),
+        ("top_k_accuracy_score", [0, 1, 2], np.eye(3), {"labels": [2, 1, 0]}, "ascending"),
+        ("top_k_accuracy_score", [0, 1, 2], np.eye(3) * np.nan, {}, "NaN"),
+    ],
+)
+def test_refusals_of_means_over_rows(name, y, proba, options, message):
+    with pytest.raises(ValueError, match=message):
+        getattr(fastroc, name)(y, proba, **options)
+
+
+@pytest.mark.usefixtures("both_engines")
+@pytest.mark.parametrize("rewritten", [-(2**40), 3, 2**40])
+def test_labels_rewritten_between_the_two_passes_stay_in_bounds(rewritten, monkeypatch):
+    y, survey = np.arange(300) % 3, confusion._survey
+
+    def survey_and_rewrite(*sides):
+        found = survey(*sides)
+        y[100] = rewritten
+        return found
+
+    monkeypatch.setattr(confusion, "_survey", survey_and_rewrite)
+    with pytest.raises(RuntimeError, match="changed while"):
+        fastroc.confusion_matrix(y, y)
+
+
+@pytest.mark.parametrize("name", ["log_loss", "brier_score_loss", "top_k_accuracy_score"])
+def test_padding_that_passes_for_a_class_is_doubted(name):
+    with pytest.warns(UserWarning, match="-100 to column 0"):
+        getattr(fastroc, name)([0, 1, -100], np.eye(3))

@@ -7,7 +7,18 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from scipy import ndimage
-from sklearn import datasets, ensemble, frozen, linear_model, metrics, model_selection, multiclass, pipeline, svm
+from sklearn import (
+    calibration,
+    datasets,
+    ensemble,
+    frozen,
+    linear_model,
+    metrics,
+    model_selection,
+    multiclass,
+    pipeline,
+    svm,
+)
 
 import fastroc
 from fastroc import plot
@@ -149,6 +160,22 @@ def test_the_threshold_axis_keeps_rare_positives_marked_points_and_earlier_model
     assert ax.get_xlabel() == "Threshold"
 
 
+@pytest.mark.parametrize("strategy", ["quantile", "uniform"])
+def test_calibration(strategy):
+    rng = np.random.default_rng(0)
+    score = rng.random(2000) / 5
+    y = rng.random(2000) < score
+    ax = plot.calibration({"m": fastroc.threshold_counts(y, score)}, new_axes(), n_bins=12, strategy=strategy, c="red")
+    observed, predicted = calibration.calibration_curve(y, score, n_bins=12, strategy=strategy)
+    np.testing.assert_allclose(ax.lines[0].get_data(), (predicted, observed))
+    assert legend(ax) == [f"m (Brier = {metrics.brier_score_loss(y, score):#.3g})", "Perfectly calibrated"]
+    assert (ax.get_xlabel(), ax.lines[0].get_color()) == ("Mean predicted probability", "red")
+    assert ax.get_xlim() == ax.get_ylim()
+    assert max(*observed, *predicted) < ax.get_xlim()[1] < 0.3
+    with pytest.raises(ValueError, match="probabilities"):
+        plot.calibration(fastroc.threshold_counts(Y, SCORE))
+
+
 def test_mean_roc():
     perfect, useless = fastroc.threshold_counts([1, 0], [1, 0]), fastroc.threshold_counts([1, 0], [1, 1])
     ax = plot.mean_roc([perfect, useless], new_axes(), name="Folds", color="red")
@@ -166,9 +193,9 @@ def test_mean_roc():
 
 
 @pytest.mark.parametrize(("count", "layout"), [(3, "constrained"), (6, None), (12, "constrained"), (12, None)])
-@pytest.mark.parametrize("draw", CURVES)
+@pytest.mark.parametrize("draw", [*CURVES, plot.calibration])
 def test_the_legend_is_in_the_figure_and_covers_no_curve(draw, count, layout):
-    ax = draw(models(count), Figure(layout=layout).subplots(), point=0.7)
+    ax = draw(models(count), Figure(layout=layout).subplots(), **{} if draw is plot.calibration else {"point": 0.7})
     ax.set_title("A title")
     pixels(ax)
     box = ax.get_legend().get_window_extent()
@@ -324,6 +351,23 @@ def test_scores_of_pairs_of_classes_are_refused_in_any_wrapper(wrap):
             fastroc.plot_roc_curve(by_pair, X[rows], y[rows], pos_label=pos_label, response_method="decision_function")
     ax = fastroc.plot_roc_curve(by_class, X, y, response_method="decision_function", ax=new_axes())
     assert legend(ax)[1] == f"1 (AUC = {metrics.roc_auc_score(y == 1, by_class.decision_function(X)[:, 1]):.3f})"
+
+
+@pytest.mark.filterwarnings("error")
+def test_logits_are_ranked_by_their_softmax_and_margins_as_they_are():
+    X, y = datasets.make_classification(150, n_informative=3, n_classes=3, flip_y=0.2, random_state=0)
+    logistic, margins = linear_model.LogisticRegression().fit(X, y), svm.LinearSVC().fit(X, y)
+    logistic.coef_ += 1  # The same for every class, so the probabilities stay as they were.
+    for model, options, expected in (
+        (logistic, {}, logistic.predict_proba(X)),
+        (logistic, {"from_logits": False}, logistic.decision_function(X)),
+        (Opaque(logistic), {"from_logits": True}, logistic.predict_proba(X)),
+        (margins, {}, margins.decision_function(X)),
+    ):
+        for pos_label, entry in (None, 1), (1, 0):
+            options |= {"response_method": "decision_function", "pos_label": pos_label, "ax": new_axes()}
+            caption = legend(fastroc.plot_roc_curve(model, X, y, **options))[entry]
+            assert caption.endswith(f"(AUC = {metrics.roc_auc_score(y == 1, expected[:, 1]):.3f})")
 
 
 def test_pairs_of_four_classes_and_pairs_that_do_no_harm():

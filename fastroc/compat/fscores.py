@@ -1,8 +1,8 @@
-"""Drop-ins for scikit-learn's precision, recall and F-scores."""
+"""Drop-ins for scikit-learn's precision, recall, F-scores and Jaccard index."""
 
 import math
 from collections.abc import Collection
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,22 +11,52 @@ from .. import rates
 from .._inputs.labels import as_label, check_pos_label, describe
 from .._inputs.values import check_choice
 from .._problems.confusion import IndicatorPairs, LabelPairs, Outcomes, pair_up
-from .._types import Array
+from .._types import Array, Label
 from .._warnings import warn
-from .matrices import outcomes_of, select
+from .matrices import outcomes_of
 
-_CAUSES = {"precision": "is never predicted", "recall": "never occurs", "f-score": "neither occurs nor is predicted"}
+Average = Literal["binary", "macro", "micro", "weighted", "samples"] | None
+ZeroDivision = Literal["warn"] | float
+
+_NOWHERE = "neither occurs nor is predicted"
+_CAUSES = {"precision": "is never predicted", "recall": "never occurs", "f-score": _NOWHERE, "jaccard": _NOWHERE}
 
 
-def _binary_outcomes(paired: LabelPairs | IndicatorPairs, pos_label: Any) -> Outcomes:
-    fix = 'but average is "binary". Choose "macro", "micro", "weighted" or None.'
-    if isinstance(paired, IndicatorPairs):
-        raise ValueError(f"The input is multilabel, {fix}")
-    classes, outcomes = paired.outcomes()
-    if len(classes) > 2:
-        raise ValueError(f"The labels are {describe(classes)}, {fix}")
-    check_pos_label(pos_label, classes)
-    return select(classes, outcomes, np.array([pos_label]))
+class Tally(NamedTuple):
+    """The counts that scores are ratios of: numbers for a single score, or arrays with the weights of their mean."""
+
+    tp: Any
+    fp: Any
+    fn: Any
+    weights: Array | None = None
+    is_averaged: bool = False
+
+    def score(self, name: str, ratio: rates.Ratio, zero_division: ZeroDivision, warns: bool = True) -> Any:
+        numerator, denominator = ratio
+        is_single = not isinstance(denominator, np.ndarray)
+        if is_single and denominator:
+            return numerator / denominator
+        if zero_division == "warn" and warns and not np.all(denominator):
+            cause = _CAUSES[name]
+            warn(
+                f"{name.capitalize()} is undefined where a label {cause}, and counts as 0. Set zero_division to choose."
+            )
+        undefined = 0.0 if zero_division == "warn" else float(zero_division)
+        if is_single:
+            return undefined
+        values = rates.divide(ratio, undefined)
+        return _mean(values, self.weights) if self.is_averaged else values
+
+    def three_scores(
+        self, beta: float, zero_division: ZeroDivision, warn_for: Collection[str] = tuple(_CAUSES)
+    ) -> list[Any]:
+        """Precision, recall and the F-score."""
+        ratios = {
+            "precision": rates.precision(self.tp, self.fp),
+            "recall": rates.recall(self.tp, self.fn),
+            "f-score": rates.fbeta(self.tp, self.fp, self.fn, beta),
+        }
+        return [self.score(name, ratio, zero_division, name in warn_for) for name, ratio in ratios.items()]
 
 
 def _mean(values: Array, weights: Array | None) -> float:
@@ -39,17 +69,65 @@ def _mean(values: Array, weights: Array | None) -> float:
     )
 
 
+def tally_of(outcomes: Outcomes, average: Average, row_weights: Array | None) -> Tally:
+    tp, fp, fn, _ = outcomes
+    if average == "micro":
+        return Tally(tp.sum().item(), fp.sum().item(), fn.sum().item())
+    weights = tp + fn if average == "weighted" else row_weights if average == "samples" else None
+    return Tally(tp, fp, fn, weights, average is not None)
+
+
+def _binary_tally(paired: LabelPairs | IndicatorPairs, pos_label: Label | None) -> Tally:
+    """In plain numbers, since array operations would take most of a small call."""
+    fix = 'but average is "binary". Choose "macro", "micro", "weighted" or None.'
+    if isinstance(paired, IndicatorPairs):
+        raise ValueError(f"The input is multilabel, {fix}")
+    classes, matrix = (paired.candidates, None) if paired.counts is None else paired.matrix()
+    if matrix is None or len(classes) > 2:
+        raise ValueError(f"The labels are {describe(classes)}, {fix}")
+    check_pos_label(pos_label, classes)
+    if len(classes) == 1:
+        return Tally(matrix.item() if pos_label == classes.item() else 0, 0, 0)
+    cells = matrix.ravel().tolist()
+    _, fp, fn, tp = cells if pos_label == classes.item(1) else reversed(cells)
+    return Tally(tp, fp, fn)
+
+
+def check_zero_division(zero_division: ZeroDivision) -> None:
+    if not (isinstance(zero_division, float | np.floating) and math.isnan(zero_division)):
+        check_choice(zero_division, ("warn", 0, 1, math.nan), "zero_division")
+
+
+def _tally(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    labels: ArrayLike | None,
+    pos_label: Label | None,
+    average: Average,
+    sample_weight: ArrayLike | None,
+    zero_division: ZeroDivision,
+) -> Tally:
+    check_choice(average, ("binary", "macro", "micro", "weighted", "samples", None), "average")
+    check_zero_division(zero_division)
+    pos_label, paired = as_label(pos_label, "pos_label"), pair_up(y_true, y_pred, sample_weight)
+    if average == "binary":
+        return _binary_tally(paired, pos_label)
+    if pos_label not in (None, 1):
+        warn(f'pos_label is ignored unless average is "binary". Pass labels=[{pos_label!r}] instead.', UserWarning)
+    return tally_of(outcomes_of(paired, labels, average == "samples"), average, paired.weights)
+
+
 def precision_recall_fscore_support(
     y_true: ArrayLike,
     y_pred: ArrayLike,
     *,
     beta: float = 1.0,
     labels: ArrayLike | None = None,
-    pos_label: Any = 1,
-    average: str | None = None,
+    pos_label: Label | None = 1,
+    average: Average = None,
     warn_for: Collection[str] = ("precision", "recall", "f-score"),
     sample_weight: ArrayLike | None = None,
-    zero_division: str | float = "warn",
+    zero_division: ZeroDivision = "warn",
 ) -> tuple[Any, Any, Any, Any]:
     """Compute precision, recall, the F-score and the number of true rows, for each class or averaged.
 
@@ -85,37 +163,9 @@ def precision_recall_fscore_support(
     >>> fastroc.precision_recall_fscore_support([0, 1, 1, 0], [1, 1, 1, 1], average="binary")[:2]
     (0.5, 1.0)
     """
-    check_choice(average, ("binary", "macro", "micro", "weighted", "samples", None), "average")
-    if not (isinstance(zero_division, float | np.floating) and math.isnan(zero_division)):
-        check_choice(zero_division, ("warn", 0, 1, math.nan), "zero_division")
-    pos_label, paired = as_label(pos_label, "pos_label"), pair_up(y_true, y_pred, sample_weight)
-    if average == "binary":
-        tp, fp, fn, _ = _binary_outcomes(paired, pos_label)
-    else:
-        if pos_label not in (None, 1):
-            warn(f'pos_label is ignored unless average is "binary". Pass labels=[{pos_label!r}] instead.', UserWarning)
-        tp, fp, fn, _ = outcomes_of(paired, labels, average == "samples")
-    if average == "micro":
-        tp, fp, fn = (count.sum(keepdims=True) for count in (tp, fp, fn))
-
-    ratios = rates.precision(tp, fp), rates.recall(tp, fn), rates.fbeta(tp, fp, fn, beta)
-    for (name, cause), (_, denominator) in zip(_CAUSES.items(), ratios, strict=True):
-        if zero_division == "warn" and name in warn_for and not denominator.all():
-            warn(
-                f"{name.capitalize()} is undefined where a label {cause}, and counts as 0. Set zero_division to choose."
-            )
-    undefined = 0.0 if zero_division == "warn" else float(zero_division)
-    precision, recall, fscore = (rates.divide(ratio, undefined) for ratio in ratios)
-    if average is None:
-        return precision, recall, fscore, tp + fn
-    weights = tp + fn if average == "weighted" else paired.weights if average == "samples" else None
-    return _mean(precision, weights), _mean(recall, weights), _mean(fscore, weights), None
-
-
-def _one_score(name: str, y_true: ArrayLike, y_pred: ArrayLike, beta: float, *options: Any) -> Any:
-    named = dict(zip(("labels", "pos_label", "average", "sample_weight", "zero_division"), options, strict=True))
-    scores = precision_recall_fscore_support(y_true, y_pred, beta=beta, warn_for=(name,), **named)
-    return scores[list(_CAUSES).index(name)]
+    tally = _tally(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    precision, recall, fscore = tally.three_scores(beta, zero_division, warn_for)
+    return precision, recall, fscore, tally.tp + tally.fn if average is None else None
 
 
 def precision_score(
@@ -123,10 +173,10 @@ def precision_score(
     y_pred: ArrayLike,
     *,
     labels: ArrayLike | None = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
+    pos_label: Label | None = 1,
+    average: Average = "binary",
     sample_weight: ArrayLike | None = None,
-    zero_division: str | float = "warn",
+    zero_division: ZeroDivision = "warn",
 ) -> Any:
     """Compute the share of predicted positives that are truly positive.
 
@@ -145,7 +195,8 @@ def precision_score(
     >>> fastroc.precision_score([0, 1, 1, 0], [1, 1, 1, 1])
     0.5
     """
-    return _one_score("precision", y_true, y_pred, 1, labels, pos_label, average, sample_weight, zero_division)
+    tally = _tally(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    return tally.score("precision", rates.precision(tally.tp, tally.fp), zero_division)
 
 
 def recall_score(
@@ -153,10 +204,10 @@ def recall_score(
     y_pred: ArrayLike,
     *,
     labels: ArrayLike | None = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
+    pos_label: Label | None = 1,
+    average: Average = "binary",
     sample_weight: ArrayLike | None = None,
-    zero_division: str | float = "warn",
+    zero_division: ZeroDivision = "warn",
 ) -> Any:
     """Compute the share of positives that are predicted.
 
@@ -175,7 +226,8 @@ def recall_score(
     >>> fastroc.recall_score([0, 1, 1, 0], [1, 1, 1, 1])
     1.0
     """
-    return _one_score("recall", y_true, y_pred, 1, labels, pos_label, average, sample_weight, zero_division)
+    tally = _tally(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    return tally.score("recall", rates.recall(tally.tp, tally.fn), zero_division)
 
 
 def f1_score(
@@ -183,10 +235,10 @@ def f1_score(
     y_pred: ArrayLike,
     *,
     labels: ArrayLike | None = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
+    pos_label: Label | None = 1,
+    average: Average = "binary",
     sample_weight: ArrayLike | None = None,
-    zero_division: str | float = "warn",
+    zero_division: ZeroDivision = "warn",
 ) -> Any:
     """Compute the harmonic mean of precision and recall.
 
@@ -205,7 +257,8 @@ def f1_score(
     >>> fastroc.f1_score([0, 1, 1, 0], [1, 1, 1, 1])
     0.6666666666666666
     """
-    return _one_score("f-score", y_true, y_pred, 1, labels, pos_label, average, sample_weight, zero_division)
+    tally = _tally(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    return tally.score("f-score", rates.fbeta(tally.tp, tally.fp, tally.fn, 1), zero_division)
 
 
 def fbeta_score(
@@ -214,10 +267,10 @@ def fbeta_score(
     *,
     beta: float,
     labels: ArrayLike | None = None,
-    pos_label: Any = 1,
-    average: str | None = "binary",
+    pos_label: Label | None = 1,
+    average: Average = "binary",
     sample_weight: ArrayLike | None = None,
-    zero_division: str | float = "warn",
+    zero_division: ZeroDivision = "warn",
 ) -> Any:
     """Compute the F-score that values recall `beta` times as much as precision.
 
@@ -236,4 +289,36 @@ def fbeta_score(
     >>> fastroc.fbeta_score([0, 1, 1, 0], [1, 1, 1, 1], beta=2)
     0.8333333333333334
     """
-    return _one_score("f-score", y_true, y_pred, beta, labels, pos_label, average, sample_weight, zero_division)
+    tally = _tally(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    return tally.score("f-score", rates.fbeta(tally.tp, tally.fp, tally.fn, beta), zero_division)
+
+
+def jaccard_score(
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    pos_label: Label | None = 1,
+    average: Average = "binary",
+    sample_weight: ArrayLike | None = None,
+    zero_division: ZeroDivision = "warn",
+) -> Any:
+    """Compute the intersection over the union of the true and the predicted positives.
+
+    Parameters
+    ----------
+    y_true, y_pred, labels, pos_label, average, sample_weight, zero_division
+        As in `precision_recall_fscore_support`.
+
+    Returns
+    -------
+    float or ndarray
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.jaccard_score([0, 1, 1, 0], [1, 1, 1, 1])
+    0.5
+    """
+    tally = _tally(y_true, y_pred, labels, pos_label, average, sample_weight, zero_division)
+    return tally.score("jaccard", rates.jaccard(tally.tp, tally.fp, tally.fn), zero_division)

@@ -1,6 +1,7 @@
 """Drop-ins for scikit-learn's confusion matrices, and the scores that read a whole one."""
 
-from typing import Any
+import math
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,29 +10,27 @@ from .. import rates
 from .._inputs.arrays import as_column
 from .._inputs.labels import describe, is_text, positions_in
 from .._inputs.matrices import as_classes
-from .._inputs.values import check_choice
+from .._inputs.values import check_choice, check_range
 from .._kernels.formulas import unit_of
-from .._problems.confusion import IndicatorPairs, LabelPairs, Outcomes, pair_up, pair_up_labels
+from .._problems.confusion import IndicatorPairs, LabelPairs, Outcomes, as_sides, pair_up, pair_up_labels
 from .._types import Array
 from .._warnings import warn
+from .naming import calling
+
+Normalize = Literal["true", "pred", "all"] | None
 
 
-def _has_integer_weights(sample_weight: Any) -> bool:
+def _has_integer_weights(sample_weight: ArrayLike | None) -> bool:
     return sample_weight is not None and as_column(sample_weight, "sample_weight").dtype.kind in "biu"
 
 
-def outcomes_of(paired: LabelPairs | IndicatorPairs, labels: Any, samplewise: bool) -> Outcomes:
+def outcomes_of(paired: LabelPairs | IndicatorPairs, labels: ArrayLike | None, samplewise: bool) -> Outcomes:
     """The counts of each wanted label, in the order given, or of each row."""
     wanted = None if labels is None else as_column(labels, "labels")
     if isinstance(paired, LabelPairs):
         if samplewise:
             raise ValueError("Results for each sample need multilabel input, but y_true has one label for each row.")
-        classes, outcomes = paired.outcomes()
-        if wanted is not None and len(wanted) and is_text(wanted) != isinstance(classes[0], str):
-            raise ValueError(
-                f"labels is {describe(wanted)}, but the data holds {describe(classes)}: their types differ."
-            )
-        return select(classes, outcomes, wanted)
+        return select(*paired.outcomes(), wanted)
     if wanted is not None:
         wanted = positions_in(np.arange(paired.true.shape[1]), wanted)
         if (wanted < 0).any():
@@ -45,6 +44,8 @@ def select(classes: Array, outcomes: Outcomes, wanted: Array | None) -> Outcomes
         outcomes = outcomes._replace(tp=outcomes.tp.astype(np.float64))
     if wanted is None:
         return outcomes
+    if len(wanted) and is_text(wanted) != isinstance(classes[0], str):
+        raise ValueError(f"labels is {describe(wanted)}, but the data holds {describe(classes)}: their types differ.")
     places = positions_in(classes, wanted)
     tp, fp, fn = (np.append(count, 0)[places] for count in outcomes[:3])
     return Outcomes(tp, fp, fn, outcomes.total)
@@ -56,7 +57,7 @@ def confusion_matrix(
     *,
     labels: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
-    normalize: str | None = None,
+    normalize: Normalize = None,
 ) -> Array:
     """Count the rows with each true label (down) and each predicted label (across).
 
@@ -85,22 +86,26 @@ def confusion_matrix(
     return labelled_confusion_matrix(y_true, y_pred, labels, sample_weight, normalize)[1]
 
 
+def _matrix_of(paired: LabelPairs, labels: ArrayLike | None) -> tuple[Array, Array]:
+    if labels is None:
+        return paired.matrix()
+    classes = as_classes(labels)
+    if (positions_in(classes, paired.true_classes()) < 0).all():
+        raise ValueError(f"labels is {describe(classes)}, and none of those occurs in y_true.")
+    return classes, paired.matrix_among(classes)
+
+
 def labelled_confusion_matrix(
-    y_true: Any, y_pred: Any, labels: Any, sample_weight: Any, normalize: str | None
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    labels: ArrayLike | None,
+    sample_weight: ArrayLike | None,
+    normalize: Normalize,
 ) -> tuple[Array, Array]:
     """The classes of `confusion_matrix`, and the matrix."""
     check_choice(normalize, ("true", "pred", "all", None), "normalize")
-    paired = pair_up_labels(y_true, y_pred, sample_weight)
-    if labels is None:
-        classes, matrix, _ = paired.matrix()
-    else:
-        classes = as_classes(labels)
-        places, present, is_true = paired.among(classes).matrix()
-        if not (places[is_true] < len(classes)).any():
-            raise ValueError(f"labels is {describe(classes)}, and none of those occurs in y_true.")
-        matrix = np.zeros((len(classes) + 1,) * 2, present.dtype)
-        matrix[np.ix_(places, places)] = present
-        matrix = matrix[:-1, :-1].copy()
+    y_true, y_pred, sample_weight = as_sides(y_true, y_pred, sample_weight)
+    classes, matrix = _matrix_of(pair_up_labels(y_true, y_pred, sample_weight), labels)
     if normalize is not None:
         axis = {"true": 1, "pred": 0, "all": None}[normalize]
         matrix = rates.divide((matrix, matrix.sum(axis, keepdims=True)), 0.0)
@@ -248,3 +253,53 @@ def matthews_corrcoef(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: Ar
         return 0.0  # Decided here, since rounding can leave a weighted variance just above zero.
     tp, fp, fn, tn = (count * unit_of(counts.total) for count in (*counts[:3], counts.tn))
     return float(rates.correlation(*(term.sum() for term in rates.mcc(tp, fp, fn, tn))))
+
+
+def cohen_kappa_score(
+    y1: ArrayLike,
+    y2: ArrayLike,
+    *,
+    labels: ArrayLike | None = None,
+    weights: Literal["linear", "quadratic"] | None = None,
+    sample_weight: ArrayLike | None = None,
+    replace_undefined_by: float = np.nan,
+) -> float:
+    """Compute Cohen's kappa: how much less two raters disagree than they would by chance.
+
+    Parameters
+    ----------
+    y1, y2 : array-like of shape (n,)
+        Each rater's labels.
+    labels : array-like, optional
+        The classes to use, in order. By default all that occur, sorted. Rows with any other label are left out.
+    weights : {"linear", "quadratic"}, optional
+        A disagreement costs the distance between the two classes in that order, or its square. By default it costs 1.
+    sample_weight : array-like of shape (n,), optional
+        Weights of zero or more.
+    replace_undefined_by : float from -1 to 1, or nan
+        The result, with a warning, where chance would give no disagreement either.
+
+    Returns
+    -------
+    float
+        1 for full agreement, and 0 for that of chance.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1])
+    0.5
+    """
+    check_choice(weights, ("linear", "quadratic", None), "weights")
+    if not (isinstance(replace_undefined_by, float | np.floating) and math.isnan(replace_undefined_by)):
+        check_range(replace_undefined_by, "[-1, 1]", "replace_undefined_by")
+    with calling(y_true="y1", y_pred="y2"):
+        classes, matrix = _matrix_of(pair_up_labels(y1, y2, sample_weight), labels)
+    matrix = matrix * unit_of(float(matrix.sum()))
+    distances = np.abs(np.subtract.outer(*[np.arange(len(classes), dtype=np.float64)] * 2))
+    costs = np.sign(distances) if weights is None else distances if weights == "linear" else distances**2
+    by_chance = matrix.sum(axis=1) @ costs @ matrix.sum(axis=0)
+    if by_chance == 0:
+        warn(f"Cohen's kappa is undefined unless the rows that count hold two classes, and is {replace_undefined_by}.")
+        return float(replace_undefined_by)
+    return float(1 - (costs * matrix).sum() * matrix.sum() / by_chance)

@@ -9,11 +9,13 @@ from numpy.typing import ArrayLike
 
 from .. import plot
 from .._inputs.labels import as_label, check_pos_label, describe
+from .._inputs.lazy import computed
+from .._inputs.probabilities import softmax
 from .._inputs.values import check_choice
-from .._types import Array
+from .._types import Array, Label
 from ..counts import ThresholdCounts, threshold_counts
 from ..multiclass import class_counts
-from .matrices import labelled_confusion_matrix
+from .matrices import Normalize, labelled_confusion_matrix
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -41,14 +43,20 @@ def _scores_pairs(estimator: Any, X: Any, classes: Array, scores: Array) -> bool
     return bool(as_pairs > as_classes or (as_pairs == as_classes and declared))
 
 
+def _are_logits(estimator: Any, X: Any, scores: Array) -> bool:
+    """Whether the estimator takes the softmax of its decision function. If not, each column is a score of its own."""
+    return hasattr(estimator, "predict_proba") and np.allclose(softmax(scores), estimator.predict_proba(X), atol=1e-5)
+
+
 def _counts(
     estimator: Any,
     X: Any,
     y: ArrayLike,
     sample_weight: ArrayLike | None,
-    pos_label: Any,
+    pos_label: Label | None,
     method: Response,
     name: str | None,
+    from_logits: bool | None,
 ) -> Mapping[Any, ThresholdCounts]:
     """The estimator's counts by name, or those of each class if it has more than two and none is chosen."""
     check_choice(method, ("auto", *_RESPONSES), "response_method")
@@ -56,18 +64,26 @@ def _counts(
     response = next((each for each in wanted if hasattr(estimator, each)), None)
     if response is None or not hasattr(estimator, "classes_"):
         raise ValueError(f"{type(estimator).__name__} must be a fitted classifier with {' or '.join(wanted)}.")
+    check_choice(from_logits, (True, False, None), "from_logits")
+    X, y, sample_weight = computed(X, y, sample_weight)
     classes, scores = np.asarray(estimator.classes_), np.asarray(getattr(estimator, response)(X))
     if response == "decision_function" and _scores_pairs(estimator, X, classes, scores):
         raise ValueError('The estimator scores pairs of classes. Set its SVC\'s decision_function_shape to "ovr".')
+    if from_logits is None:
+        from_logits = response == "decision_function" and scores.ndim > 1 and _are_logits(estimator, X, scores)
     if pos_label is None and len(classes) > 2:
-        return class_counts(y, scores, sample_weight, labels=classes)
+        return class_counts(y, scores, sample_weight, labels=classes, from_logits=from_logits)
     pos_label = as_label(classes[-1] if pos_label is None else pos_label, "pos_label")
     check_pos_label(pos_label, classes)
     if len(classes) < 2:
         raise ValueError(f"The estimator was fitted on a single class, {describe(classes)}.")
     column = classes.tolist().index(pos_label)
-    # A single decision function rises with the second class.
-    scores = scores[:, column] if scores.ndim > 1 else scores if column == 1 else -scores
+    if scores.ndim == 1:  # A single decision function rises with the second class.
+        scores = scores if column == 1 else -scores
+    elif from_logits:  # The class's log-odds rank as its softmax does, and never round to 1.
+        scores = scores[:, column] - np.logaddexp.reduce(np.delete(scores, column, axis=1), axis=1, dtype=np.float64)
+    else:
+        scores = scores[:, column]
     return {type(estimator).__name__ if name is None else name: threshold_counts(y, scores, sample_weight, pos_label)}
 
 
@@ -77,9 +93,10 @@ def plot_roc_curve(
     y: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: Any = None,
+    pos_label: Label | None = None,
     response_method: Response = "auto",
     name: str | None = None,
+    from_logits: bool | None = None,
     ax: "Axes | None" = None,
     **kwargs: Any,
 ) -> "Axes":
@@ -99,6 +116,8 @@ def plot_roc_curve(
         "auto" takes the first that the estimator has.
     name : str, optional
         For the legend. By default, the estimator's class.
+    from_logits : bool, optional
+        Rank several columns of scores by their softmax. By default, if that is what `predict_proba` returns.
     ax, **kwargs
         As in `fastroc.plot.roc`, `drop_intermediate` among them.
 
@@ -115,7 +134,9 @@ def plot_roc_curve(
     >>> ax.get_legend().get_texts()[0].get_text()
     'LogisticRegression (AUC = 1.000)'
     """
-    return plot.roc(_counts(estimator, X, y, sample_weight, pos_label, response_method, name), ax, **kwargs)
+    return plot.roc(
+        _counts(estimator, X, y, sample_weight, pos_label, response_method, name, from_logits), ax, **kwargs
+    )
 
 
 def plot_precision_recall_curve(
@@ -124,9 +145,10 @@ def plot_precision_recall_curve(
     y: ArrayLike,
     *,
     sample_weight: ArrayLike | None = None,
-    pos_label: Any = None,
+    pos_label: Label | None = None,
     response_method: Response = "auto",
     name: str | None = None,
+    from_logits: bool | None = None,
     ax: "Axes | None" = None,
     **kwargs: Any,
 ) -> "Axes":
@@ -134,7 +156,7 @@ def plot_precision_recall_curve(
 
     Parameters
     ----------
-    estimator, X, y, sample_weight, pos_label, response_method, name
+    estimator, X, y, sample_weight, pos_label, response_method, name, from_logits
         As in `plot_roc_curve`.
     ax, **kwargs
         As in `fastroc.plot.precision_recall`.
@@ -151,7 +173,7 @@ def plot_precision_recall_curve(
     >>> fastroc.plot_precision_recall_curve(LogisticRegression().fit(X, y), X, y).get_xlabel()
     'Recall'
     """
-    counts = _counts(estimator, X, y, sample_weight, pos_label, response_method, name)
+    counts = _counts(estimator, X, y, sample_weight, pos_label, response_method, name, from_logits)
     return plot.precision_recall(counts, ax, **kwargs)
 
 
@@ -163,7 +185,7 @@ def plot_confusion_matrix(
     y_true: ArrayLike | None = None,
     labels: ArrayLike | None = None,
     sample_weight: ArrayLike | None = None,
-    normalize: str | None = None,
+    normalize: Normalize = None,
     display_labels: Iterable[Any] | None = None,
     ax: "Axes | None" = None,
     **kwargs: Any,
@@ -199,6 +221,6 @@ def plot_confusion_matrix(
     """
     if (y is None) == (y_true is None):
         raise TypeError("Pass the true labels once, as y or as y_true.")
-    truth = y_true if y is None else y
+    X, truth, sample_weight = computed(X, y_true if y is None else y, sample_weight)
     classes, matrix = labelled_confusion_matrix(truth, estimator.predict(X), labels, sample_weight, normalize)
     return plot.confusion_matrix(matrix, ax, labels=classes if display_labels is None else display_labels, **kwargs)

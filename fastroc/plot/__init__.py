@@ -3,6 +3,6 @@
 from ._curves import det, gains, precision_recall
 from ._matrix import confusion_matrix
 from ._roc import mean_roc, roc
-from ._scores import thresholds
+from ._scores import calibration, thresholds
 
-__all__ = ["confusion_matrix", "det", "gains", "mean_roc", "precision_recall", "roc", "thresholds"]
+__all__ = ["calibration", "confusion_matrix", "det", "gains", "mean_roc", "precision_recall", "roc", "thresholds"]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 Style = dict[str, Any]  # Keywords of `Axes.plot`.
 
 UNIT_RANGE = (-0.02, 1.02)
-_DASHED_CURVES = 4  # More patterns than this are hard to tell apart on curves that cross.
+DASHED_CURVES = 4  # More patterns than this are hard to tell apart on curves that cross.
 _MARKERS = "s^DvPX<*>"  # No circle, which is an operating point. 9 shapes and 4 dashes make 36 pairs.
 
 
@@ -50,7 +50,7 @@ def markers(turn: int) -> Style:
 def next_style(ax: "Axes") -> Style:
     """Dashes, and markers once those run out. The colour comes from the Axes' own cycle."""
     turn = next_turn(ax)
-    return dashes(turn % _DASHED_CURVES) | (markers(turn - _DASHED_CURVES) if turn >= _DASHED_CURVES else {})
+    return dashes(turn % DASHED_CURVES) | (markers(turn - DASHED_CURVES) if turn >= DASHED_CURVES else {})
 
 
 def draw_line(

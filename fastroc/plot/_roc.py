@@ -124,7 +124,7 @@ def mean_roc(
     if len(parts) < len(models):
         warn(f"{len(models) - len(parts)} of the {len(models)} curves lack positives or negatives, and are left out.")
     ax, fpr = axes_or_new(ax), np.linspace(0, 1, 1001)
-    heights = np.array([np.interp(fpr, *part.roc_curve()[:2]) for part in parts])
+    heights = np.array([part.recall_at(fpr=fpr) for part in parts])
     mean, spread, areas = heights.mean(axis=0), heights.std(axis=0, ddof=1), [part.roc_auc() for part in parts]
     coarsened = "" if all(part.is_exact for part in parts) else ", coarsened"
     caption = f"{name} (AUC = {np.mean(areas):.3f} ± {np.std(areas, ddof=1):.3f}{coarsened})"

@@ -1,14 +1,27 @@
 """Plots that have the score itself along one axis."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
 from .._inputs.values import check_choice
 from ..counts import ThresholdCounts
 from ..rates import RATE_NAMES
-from ._axes import Style, axes_or_new, dashes, draw_line, markers, next_turn, score_text, threshold_text
+from ._axes import (
+    DASHED_CURVES,
+    UNIT_RANGE,
+    Style,
+    axes_or_new,
+    dashes,
+    draw_guide,
+    draw_line,
+    finish_square,
+    markers,
+    next_turn,
+    score_text,
+    threshold_text,
+)
 from ._legend import draw_legend, explain
 from ._models import Model, Models, Points, as_models
 
@@ -106,3 +119,46 @@ def thresholds(
     ax.set_ylabel("Rate")
     draw_legend(ax, "lower left")
     return ax
+
+
+def calibration(
+    counts: Models,
+    ax: "Axes | None" = None,
+    *,
+    n_bins: int = 10,
+    strategy: Literal["quantile", "uniform"] = "quantile",
+    **kwargs: Any,
+) -> "Axes":
+    """Draw reliability diagrams: each bin's share of positives against its mean score. The legend has the Brier score.
+
+    Both axes end just past the highest bin, so that the small probabilities of a rare class fill the picture.
+
+    Parameters
+    ----------
+    n_bins, strategy
+        As in `ThresholdCounts.calibration`.
+    counts, ax, **kwargs
+        As in `roc`. The scores must be probabilities.
+
+    Returns
+    -------
+    matplotlib Axes
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> ax = fastroc.plot.calibration(fastroc.threshold_counts([0, 1, 1, 1], [0.25, 0.5, 0.75, 1.0]), n_bins=2)
+    >>> ax.lines[0].get_xydata().tolist()
+    [[0.375, 0.5], [0.875, 1.0]]
+    """
+    tables = [(model, model.counts.calibration(n_bins, strategy)) for model in as_models(counts)]
+    ax = axes_or_new(ax)
+    for model, bins in tables:
+        turn = next_turn(ax)
+        style = dashes(turn % DASHED_CURVES) | markers(turn) | {"markevery": None}
+        caption = model.caption(f"Brier = {model.counts.brier():#.3g}")
+        draw_line(ax, bins["predicted"], bins["observed"], caption, style, kwargs)
+    draw_guide(ax, (0, 1), "Perfectly calibrated")
+    top = max((line.get_xydata().max(initial=0) for line in ax.lines if not hasattr(line, "fastroc_guide")), default=0)
+    limits = np.multiply(UNIT_RANGE, min(1.05 * top, 1) or 1)
+    return finish_square(ax, "Mean predicted probability", "Share of positives", "upper left", tuple(limits))
