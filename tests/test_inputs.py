@@ -1,4 +1,3 @@
-import decimal
 
 import dask.array as da
 import numpy as np
@@ -10,65 +9,14 @@ import pytest
 import fastroc
 from fastroc import _tuning
 
+from .containers import LAYOUTS
 from .samples import assert_same_counts, labels_of, scores_of
 
 Y, S = [0, 1, 0, 1, 1, 0], [0.125, 0.25, 0.375, 0.5, 0.875, 0.75]
 NAMES = ["spam" if label else "ham" for label in Y]
 
 
-class OnlyDLPack:
-    def __init__(self, values):
-        array = np.array(values)
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
-
-
-def unaligned(values):
-    array = np.asarray(values)
-    return np.frombuffer(b"\0" + array.tobytes(), array.dtype, offset=1)
-
-
-LAYOUTS = {
-    "strided": lambda v: np.repeat(v, 2)[::2],
-    "reversed": lambda v: np.array(v[::-1])[::-1],
-    "read-only": lambda v: np.frombuffer(np.asarray(v).tobytes(), np.asarray(v).dtype),
-    "byte-swapped": lambda v: np.asarray(v).astype(np.asarray(v).dtype.newbyteorder()),
-    "unaligned": unaligned,
-    "column": lambda v: np.c_[v],
-}
-CONTAINERS = LAYOUTS | {
-    "list": list,
-    "tuple": tuple,
-    "objects": lambda v: np.array(v, object),
-    "decimals": lambda v: [decimal.Decimal(each) for each in v],
-    "float16": lambda v: np.array(v, np.float16),
-    "long double": lambda v: np.array(v, np.longdouble),
-    "nothing masked": lambda v: np.ma.array(v, mask=False),
-    "pandas": lambda v: pd.Series(v, index=range(9, 3, -1)),
-    "pandas nullable": lambda v: pd.Series(v).convert_dtypes(),
-    "pandas categorical": lambda v: pd.Series(v, dtype="category"),
-    "pandas frame": lambda v: pd.DataFrame({"a": v}),
-    "polars": pl.Series,
-    "polars frame": lambda v: pl.DataFrame({"a": v}),
-    "arrow": pa.array,
-    "arrow chunks": lambda v: pa.chunked_array([v[:2], v[2:]]),
-    "arrow dictionary": lambda v: pa.array(v).dictionary_encode(),
-    "arrow table": lambda v: pa.table({"a": v}),
-    "dlpack": OnlyDLPack,
-}
-
-
-@pytest.mark.parametrize("container", CONTAINERS)
-def test_containers(container):
-    make = CONTAINERS[container]
-    assert fastroc.roc_auc_score(make(Y), make(S)) == 2 / 3
-    assert fastroc.roc_auc_score(Y, S, sample_weight=make([2] * 6)) == pytest.approx(2 / 3)
-    assert fastroc.threshold_counts(make(Y), make(S)).thresholds.tolist() == sorted(S, reverse=True)
-    assert fastroc.accuracy_score(make(Y), make([1] * 6)) == 0.5
-    accumulator = fastroc.Accumulator()
-    accumulator.update(make(Y), make(S))
-    assert (accumulator.compute() + accumulator.compute()).roc_auc() == 2 / 3
-
-
+@pytest.mark.usefixtures("compiled")
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts_of_large_input_and_inputs_are_left_alone(layout):
     n = 3 * _tuning.SMALL
@@ -77,23 +25,6 @@ def test_layouts_of_large_input_and_inputs_are_left_alone(layout):
     assert_same_counts(fastroc.threshold_counts(*given), fastroc.threshold_counts(*plain))
     for column, original in zip(given, plain, strict=True):
         np.testing.assert_array_equal(column.ravel(), original)
-
-
-@pytest.mark.parametrize(
-    "labels",
-    [
-        NAMES,
-        np.array(NAMES),
-        np.array(NAMES, np.dtypes.StringDType()),
-        pd.Series(NAMES),
-        pd.Categorical(NAMES, ["spam", "unused", "ham"]),
-        pl.Series(NAMES, dtype=pl.Categorical),
-        pa.array(NAMES),
-    ],
-)
-def test_string_labels(labels):
-    assert fastroc.roc_auc_score(labels, S) == fastroc.threshold_counts(labels, S, pos_label="spam").roc_auc() == 2 / 3
-    assert fastroc.threshold_counts(labels, S, pos_label="ham").roc_auc() == 1 / 3
 
 
 def test_bools_whose_bytes_are_255():

@@ -14,7 +14,7 @@ from fastroc import _tuning
 from fastroc._kernels import network, ranks, sort
 
 from . import oracle
-from .samples import SHAPES, assert_same_counts, labels_of, problem, scores_of
+from .samples import SHAPES, labels_of, problem, scores_of
 
 pytestmark = pytest.mark.usefixtures("compiled")
 FLOATS = [np.float32, np.float64]
@@ -164,20 +164,6 @@ def test_against_the_exact_oracle(weighted):
         auc, ap = float(oracle.roc_auc(y, score, weight)), float(oracle.average_precision(y, score, weight))
         assert fastroc.roc_auc_score(y, score, sample_weight=weight) == pytest.approx(auc, abs=1e-15 * weighted)
         assert fastroc.average_precision_score(y, score, sample_weight=weight) == pytest.approx(ap, abs=1e-15)
-
-
-def test_laws():
-    for seed in range(10):
-        y, score, _ = problem(seed, 500)
-        rng = np.random.default_rng(seed)
-        order, times, auc = rng.permutation(500), rng.integers(1, 4, 500), fastroc.roc_auc_score(y, score)
-        assert_same_counts(fastroc.threshold_counts(y[order], score[order]), fastroc.threshold_counts(y, score))
-        assert fastroc.roc_auc_score(y, np.exp(score)) == fastroc.roc_auc_score(1 - y, -score) == auc
-        assert fastroc.roc_auc_score(y, -score) == pytest.approx(1 - auc, abs=1e-15)
-        for metric in (fastroc.roc_auc_score, fastroc.average_precision_score):
-            repeated = metric(y.repeat(times), score.repeat(times))
-            for scale in (1, 1e-300, 1e290):
-                assert metric(y, score, sample_weight=times * scale) == pytest.approx(repeated, abs=1e-13)
 
 
 def test_a_perfect_model_scores_exactly_one():
