@@ -21,6 +21,10 @@ CHUNK_ROWS = 1 << 16
 SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
 BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is converted this much at a time.
 
+# The histogram engine
+HISTOGRAM_ROWS = 30_000  # Clearing and reading the cells takes as long as sorting this many rows.
+HISTOGRAM_PART_ROWS = 1 << 26  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
+
 # Many problems at once
 LONG_SEGMENT = 200_000  # From here a segment is worth all threads. Shorter ones get one each.
 SEGMENT_BATCH_ROWS = 1 << 15  # Short segments share a call, in batches whose tables fit the second-level cache.

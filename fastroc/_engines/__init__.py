@@ -6,14 +6,14 @@ from .._kernels.switch import either
 from .._tables.areas import Area
 from .._tables.table import Table, Tables
 from .._types import Array
-from . import portable, radix
+from . import histogram, portable, radix
 from .rows import Engine, Rows
 
 
 def choose(rows: Rows) -> Engine:
     if type(rows.scores) is not np.ndarray:
         return portable
-    return radix
+    return histogram if histogram.suits(rows) else radix
 
 
 def table(rows: Rows) -> Table:

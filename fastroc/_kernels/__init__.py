@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from . import areas as areas
+    from . import histogram as histogram
     from . import keys as keys
     from . import merging as merging
     from . import pairs as pairs
