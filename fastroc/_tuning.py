@@ -22,7 +22,7 @@ SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a
 BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is converted this much at a time.
 
 # The histogram engine
-HISTOGRAM_ROWS = 30_000  # Clearing and reading the cells takes as long as sorting this many rows.
+HISTOGRAM_ROWS = 20_000  # Clearing and reading the cells takes as long as sorting this many rows.
 HISTOGRAM_PART_ROWS = 1 << 26  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
 
 # Many problems at once
@@ -46,6 +46,9 @@ SEARCH_BLOCKS = 2048  # The search for the best threshold starts from at most th
 SEARCH_FAN = 16  # and cuts those that might hold it into this many.
 
 # Streams
+BUFFER_BYTES = 1 << 23  # Rows wait at least this long to be counted. More would fall out of the last-level cache.
+TRAY_GROWTH = 8  # Each tray costs as much as ten small batches, and its unused end is given back.
+AREAS_FROM_ROWS = 2  # Each sorts the rows anew. A table costs about two sorts, and then serves every area.
 
 # Intervals. These do change results: `python -m bench.coverage` shows how.
 FEW_UNITS = 30  # From here, ignoring the error of the variance itself costs under one point of coverage.

@@ -1,9 +1,7 @@
 """`ThresholdCounts`: the counts at every distinct score, from which everything else follows."""
 
-import functools
-import operator
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Self
 
 from numpy.typing import ArrayLike
 
@@ -77,6 +75,25 @@ class ThresholdCounts(Curves, Summaries, Thresholds, Calibration, Stored):
         vars(counts).update(thresholds=thresholds, tp=tp, fp=fp, pos_label=pos_label, _dropped_bits=dropped_bits)
         return counts
 
+    @classmethod
+    def _of_tally(cls, tally: Tally, pos_label: Label) -> Self:
+        """Counts whose columns are made when one of them is first read."""
+        counts = object.__new__(cls)
+        vars(counts).update(_pending=tally, pos_label=pos_label, _dropped_bits=tally.bits.item())
+        return counts
+
+    @property
+    def _tally(self) -> Tally:
+        return self._pending or Tally.of(self._table.alone(), self._dropped_bits)
+
+    if not TYPE_CHECKING:  # It would make every misspelt attribute pass.
+
+        def __getattr__(self, name):
+            if name in Table._fields and (tally := self._pending):
+                table = Table(*tally.tables()[:3])
+                vars(self).update(vars(self._of(table, self.pos_label, self._dropped_bits)), _pending=None)
+            return object.__getattribute__(self, name)
+
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, ThresholdCounts):
             return NotImplemented
@@ -98,17 +115,10 @@ class ThresholdCounts(Curves, Summaries, Thresholds, Calibration, Stored):
         if not isinstance(other, ThresholdCounts):
             return NotImplemented
         check_same_pos_label(self.pos_label, other.pos_label)
-        return pooled([self, other], self.pos_label)
+        return ThresholdCounts._of_tally(self._tally + other._tally, self.pos_label)
 
     def __radd__(self, zero: int) -> "ThresholdCounts":
         return self if zero == 0 else NotImplemented
-
-    def _within(self, most_rows: int) -> "ThresholdCounts":
-        """These counts, coarsened only as far as it takes to have at most so many rows."""
-        if len(self.tp) <= most_rows:
-            return self
-        tally = Tally.of(self._table.alone(), self._dropped_bits).within(most_rows)
-        return self._of(tally.tables().table(0), self.pos_label, tally.bits.item())
 
     def _state(self) -> tuple[Settings, list[Table]]:
         return {"pos_label": self.pos_label, "dropped_bits": self._dropped_bits}, [self._table]
@@ -117,12 +127,6 @@ class ThresholdCounts(Curves, Summaries, Thresholds, Calibration, Stored):
     def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
         (table,) = tables
         return cls._of(table, *counts_settings(settings, table))
-
-
-def pooled(parts: list[ThresholdCounts], pos_label: Any) -> ThresholdCounts:
-    """The sum of counts, whatever their labels, on the cells of the coarsest among them."""
-    tally = functools.reduce(operator.add, (Tally.of(part._table.alone(), part._dropped_bits) for part in parts))
-    return ThresholdCounts._of(tally.tables().table(0), pos_label, tally.bits.item())
 
 
 def threshold_counts(

@@ -7,7 +7,6 @@ import pytest
 import fastroc
 from fastroc import _tuning
 from fastroc._kernels import switch
-from fastroc.streaming import buffering
 
 os.environ["MPLBACKEND"] = "agg"
 
@@ -57,7 +56,9 @@ def miniature(monkeypatch, compiled):
         (_tuning, "BISECTION_PROBES", 3),
         (_tuning, "SEARCH_BLOCKS", 2),
         (_tuning, "SEARCH_FAN", 3),
-        (buffering, "BUFFER_BYTES", 2000),
+        (_tuning, "BUFFER_BYTES", 2000),
+        (_tuning, "HISTOGRAM_ROWS", 100),
+        (_tuning, "HISTOGRAM_PART_ROWS", 120),
     ]:
         monkeypatch.setattr(module, name, value)
     fastroc.set_num_threads(3)

@@ -12,6 +12,7 @@ import fastroc
 from .samples import assert_same_counts
 
 DATA = Path(__file__).parent / "data"
+pytestmark = pytest.mark.filterwarnings("ignore:Each sample has one class")
 
 
 def examples():

@@ -146,14 +146,21 @@ def test_disagreeing_labels_do_not_add():
         fastroc.Accumulator() + fastroc.ClassAccumulator()
 
 
-@pytest.mark.usefixtures("miniature")
-def test_updates_are_amortised(monkeypatch):
-    merged, add = [], merging.add
-    monkeypatch.setattr(merging, "add", lambda a, b: merged.append(len(a.tp) + len(b.tp)) or add(a, b))
-    accumulator, n = fastroc.Accumulator(), 40_000
-    for y, score in zip(labels_of(n).reshape(-1, 20), scores_of("logits", n, float).reshape(-1, 20), strict=True):
+@pytest.mark.parametrize("kind", ["counts", "class counts", "accumulators"])
+def test_long_sums_merge_each_row_a_few_times(kind, monkeypatch):
+    def part(y, score):
+        counts, accumulator = fastroc.threshold_counts(y, score), fastroc.Accumulator()
         accumulator.update(y, score)
-    assert 0 < sum(merged) < 15 * n
+        accumulator.compute()
+        return {"counts": counts, "class counts": fastroc.ClassCounts([counts]), "accumulators": accumulator}[kind]
+
+    merged, add, n = [], merging.add, 8000
+    y, score = labels_of(n), scores_of("logits", n, float)
+    monkeypatch.setattr(merging, "add", lambda a, b: merged.append(len(a.tp) + len(b.tp)) or add(a, b))
+    total = sum(map(part, y.reshape(-1, 20), score.reshape(-1, 20)))
+    total = total.compute() if kind == "accumulators" else total[1] if kind == "class counts" else total
+    assert total == fastroc.threshold_counts(y, score)
+    assert n < sum(merged) < 15 * n
 
 
 @pytest.mark.usefixtures("miniature")
@@ -205,13 +212,13 @@ def test_exact_and_capped_add_to_capped():
 def test_classes_share_a_cap():
     y, scores = class_problem(0, 4000)
     scores = scores + np.random.default_rng(0).random(scores.shape)
-    accumulator = streamed(lambda: fastroc.ClassAccumulator(max_bytes=1 << 14), 0, y, scores)
+    accumulator = streamed(lambda: fastroc.ClassAccumulator(max_bytes=1 << 14, from_logits=False), 0, y, scores)
     assert len(pickle.dumps(accumulator)) < 1 << 14
     assert not accumulator.compute().is_exact
     low, high = accumulator.compute()[1].roc_auc_bounds()
     assert low < fastroc.roc_auc_score(y == 1, scores[:, 1]) < high
     with pytest.raises(ValueError, match="4 classes need at least 4096"):
-        fastroc.ClassAccumulator(max_bytes=2048).update(y, scores)
+        fastroc.ClassAccumulator(max_bytes=2048, from_logits=False).update(y, scores)
 
 
 def test_empty_class_accumulators_keep_their_classes():

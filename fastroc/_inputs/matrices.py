@@ -6,21 +6,11 @@ from typing import Any
 import numpy as np
 
 from .._types import Array, Label
-from .arrays import as_array, as_column, is_sparse, refuse_first
+from .arrays import as_column, is_sparse, refuse_first
 from .labels import as_indicators, check_discrete, describe, encode, is_text, positions_in
-from .values import as_threshold, check_finite, check_rows, check_shapes
+from .values import as_threshold
 
 _USUAL_PADDING = -100, 255  # PyTorch's and Hugging Face's, and that of segmentation masks.
-
-
-def as_score_matrix(y_score: Any, targets: Any, *, allow_empty: bool = False) -> Array:
-    scores = as_array(y_score, "y_score")
-    if scores.ndim != 2 or scores.shape[1] < 2:
-        raise ValueError(f"y_score has shape {scores.shape}, but needs a column for each of two or more classes.")
-    check_rows(targets, scores, "y_score", allow_empty=allow_empty)
-    if targets.ndim == 2:
-        check_shapes(targets, scores, "y_score")
-    return check_finite(scores, "y_score")
 
 
 def dense_indicators(targets: Any) -> Array:

@@ -9,6 +9,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from . import appending as appending
     from . import areas as areas
     from . import histogram as histogram
     from . import keys as keys

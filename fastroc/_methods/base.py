@@ -3,6 +3,7 @@
 from .. import _catalog
 from .._tables.areas import Area
 from .._tables.table import Table
+from .._tables.tally import Tally
 from .._types import Array, Count, MetricName
 from .._warnings import warn
 from ..rates import Rates
@@ -17,6 +18,7 @@ class Counted(Rates[Array]):
     tp: Array
     fp: Array
     _dropped_bits: int
+    _pending: Tally | None = None  # Stands in for the columns until one of them is read.
 
     @property
     def _table(self) -> Table:
@@ -25,12 +27,12 @@ class Counted(Rates[Array]):
     @property
     def positives(self) -> Count:
         """The number of positive rows, or their weight."""
-        return self._table.positives
+        return self._table.positives if (tally := self._pending) is None else tally.totals().positives.item()
 
     @property
     def negatives(self) -> Count:
         """The number of negative rows, or their weight."""
-        return self._table.negatives
+        return self._table.negatives if (tally := self._pending) is None else tally.totals().negatives.item()
 
     @property
     def is_exact(self) -> bool:
@@ -42,7 +44,8 @@ class Counted(Rates[Array]):
         return not (self.positives and self.negatives)
 
     def _area(self, area: Area) -> float:
-        return area.of_table(self._table)
+        known = None if (tally := self._pending) is None else tally.areas_from_rows(area)
+        return area.of_table(self._table) if known is None else known.item()
 
     def metric(self, name: MetricName) -> float:
         """Return a metric by its name, as when a setting chooses it.

@@ -9,6 +9,7 @@ from .._inputs.values import check_total
 from .._kernels.dtypes import orderable, readable
 from .._kernels.formulas import ordinal
 from .._kernels.switch import either
+from .._threads import even_slices, run_tasks, threads_for
 from .._types import Array, Count
 from .table import Table, Tables
 
@@ -29,7 +30,20 @@ def common_dtype(parts: list[Array]) -> np.dtype[np.generic]:
 
 
 def join_scores(parts: list[Array]) -> Array:
-    return np.concatenate(parts, dtype=common_dtype(parts))
+    """Concatenate scores, in a dtype that holds every one of them exactly."""
+    dtype, threads = common_dtype(parts), threads_for(sum(part.size for part in parts) // 8)  # A copy is light work.
+    if threads == 1:
+        return np.concatenate(parts, dtype=dtype)
+    offsets = np.cumsum([0, *map(len, parts)])
+    joined = np.empty((offsets[-1], *parts[0].shape[1:]), dtype)
+
+    def copy(share: slice) -> None:
+        first, last = offsets.searchsorted(share.start, "right") - 1, offsets.searchsorted(share.stop)
+        pieces = [parts[i][max(share.start - offsets[i], 0) : share.stop - offsets[i]] for i in range(first, last)]
+        np.concatenate(pieces or [joined[:0]], out=joined[share])
+
+    run_tasks(copy, even_slices(len(joined), threads), threads)
+    return joined
 
 
 def check_countable(total: Count) -> None:

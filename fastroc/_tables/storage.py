@@ -96,12 +96,12 @@ class Stored:
         """
         if isinstance(path, str | bytes | os.PathLike):
             with open(path, "rb") as file:
-                return cls._read(file, str(path))
+                return cls._from_archive(file, str(path))
         with _binary(path, "rb") as file:
-            return cls._read(file if file.seekable() else io.BytesIO(file.read()), "This file")
+            return cls._from_archive(file if file.seekable() else io.BytesIO(file.read()), "This file")
 
     @classmethod
-    def _read(cls, file: IO[bytes], source: str) -> Self:
+    def _from_archive(cls, file: IO[bytes], source: str) -> Self:
         with _as_damage(source), np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             if archive.zip is None or archive.zip.testzip():
                 raise ValueError("A checksum does not match.")

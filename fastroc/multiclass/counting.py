@@ -10,14 +10,15 @@ from .._warnings import warn
 from .counts import ClassCounts
 
 
-def warn_if_labels_may_start_at_one(counts: ClassCounts) -> None:
-    """For labels that were taken to be column numbers."""
-    if list(counts) == list(range(len(counts))) and counts[0].positives == 0 < counts[0].negatives:
+def warn_if_labels_may_start_at_one(counts: ClassCounts) -> bool:
+    """For labels that were taken to be column numbers. Returns whether it warned."""
+    if doubt := list(counts) == list(range(len(counts))) and bool(counts.positives[0] == 0 < counts.negatives[0]):
         warn(
             "Label 0 never occurs, and labels were taken to be column numbers. If they start at 1, every class has "
             "the wrong column. Name the class of each column with labels.",
             UserWarning,
         )
+    return doubt
 
 
 def class_counts(

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from .. import _catalog
 from .._inputs.labels import check_same_classes, describe
@@ -16,6 +16,7 @@ from .._tables import merging
 from .._tables.areas import PRECISION_AREA, Area, roc_area
 from .._tables.storage import Settings, Stored
 from .._tables.table import Table, Tables
+from .._tables.tally import Tally
 from .._types import Array, Label, MetricName, RateName
 from .._warnings import warn
 from ..counts import ThresholdCounts
@@ -42,25 +43,38 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
     (['cat', 'dog'], 0.5)
     """
 
+    _dtypes: list[tuple[DTypeLike | None, DTypeLike | None]]
+
     def __init__(self, counts: Iterable[ThresholdCounts]) -> None:
         parts = {each.pos_label: each for each in counts}
         tables = [each._table for each in parts.values()]
-        self._hold(list(parts), _joined(tables), np.array([each._dropped_bits for each in parts.values()], np.int64))
+        bits = np.array([each._dropped_bits for each in parts.values()], np.int64)
+        exact = {table.thresholds.dtype.type for table, n in zip(tables, bits, strict=True) if len(table.tp) and not n}
+        self._hold(list(parts), Tally.of(_joined(tables), bits))
+        self._tally.exact_dtype = exact.pop() if len(exact) == 1 else None
         self._dtypes = [(table.thresholds.dtype, table.tp.dtype) for table in tables]
 
     @classmethod
     def _of(cls, classes: list[Label], tables: Tables, dropped_bits: int | Array = 0) -> Self:
-        """Wrap tables of our own making: their columns are frozen, and neither checked nor copied."""
+        """Wrap tables of our own making, which are neither checked nor copied."""
+        return cls._of_tally(classes, Tally.of(tables, dropped_bits))
+
+    @classmethod
+    def _of_tally(cls, classes: list[Label], tally: Tally) -> Self:
         counts = object.__new__(cls)
-        counts._hold(classes, tables, np.full(len(classes), dropped_bits))
-        counts._dtypes = [(tables.thresholds.dtype, tables.tp.dtype)] * len(classes)
+        counts._hold(classes, tally)
+        counts._dtypes = [(None if bits else tally.exact_dtype, None) for bits in tally.bits.tolist()]
         return counts
 
-    def _hold(self, classes: list[Label], tables: Tables, dropped_bits: Array) -> None:
-        for column in tables:
-            column.setflags(write=False)
+    def _hold(self, classes: list[Label], tally: Tally) -> None:
         self._columns = {label: column for column, label in enumerate(classes)}
-        self._classes, self._tables, self._dropped_bits = classes, tables, dropped_bits
+        self._classes, self._tally, self._dropped_bits = classes, tally, tally.bits
+
+    @property
+    def _tables(self) -> Tables:
+        for column in (tables := self._tally.tables()):
+            column.setflags(write=False)
+        return tables
 
     def __getitem__(self, label: Label) -> ThresholdCounts:
         column = self._columns[label]
@@ -87,7 +101,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         if not self or not other:  # An accumulator that saw no batch knows no classes.
             return self or other
         check_same_classes(list(self), list(other))
-        return ClassCounts(self[label] + other[label] for label in self)
+        return ClassCounts._of_tally(self._classes, self._tally + other._tally)
 
     def __radd__(self, zero: int) -> "ClassCounts":
         return self if zero == 0 else NotImplemented
@@ -100,12 +114,12 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
     @property
     def positives(self) -> Array:
         """Each class's number of positive rows, or their weight."""
-        return self._tables.positives
+        return self._tally.totals().positives.copy()
 
     @property
     def negatives(self) -> Array:
         """Each class's number of negative rows, or their weight."""
-        return self._tables.negatives
+        return self._tally.totals().negatives.copy()
 
     def _state(self) -> tuple[Settings, list[Table]]:
         parts = list(self.values())
@@ -187,7 +201,9 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         1.0
         """
         limit = as_max_fpr(max_fpr)
-        return self._average(_catalog.roc_auc(limit), average, undefined, roc_area(limit, whole=self._tables.is_whole))
+        return self._average(
+            _catalog.roc_auc(limit), average, undefined, roc_area(limit, whole=self.positives.dtype.kind == "i")
+        )
 
     def average_precision(self, average: Average | None = "macro", undefined: Undefined = "nan") -> float | Array:
         """Return the one-vs-rest average precision.
@@ -253,7 +269,8 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
             tables, classes = self._on_common_cells(), POOLED
             values = np.array([pooling.area(tables, area)]) if area else metric.of_tables(pooling.table(tables).alone())
         else:
-            classes, values = list(self), metric.of_tables(self._tables)
+            known = self._tally.areas_from_rows(area) if area else None
+            classes, values = list(self), metric.of_tables(self._tables) if known is None else known
         complaint = f"{metric.title} is undefined for the classes {{}}, which lack positive or negative rows."
         return averaged(values, classes, self.positives, average, undefined, complaint)
 

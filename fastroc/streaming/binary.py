@@ -1,26 +1,32 @@
 """The accumulator of binary batches."""
 
-from typing import Any, Self
+import copy
+from typing import Self
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _engines
+from .. import _engines, _tuning
 from .._engines.rows import Rows, Unclean
-from .._inputs.arrays import is_tensor
-from .._inputs.batches import Batch, binary_batch, check_alike
 from .._inputs.labels import as_label, check_default_classes, check_same_pos_label, describe, positive_label
+from .._inputs.padding import check_positives_count
+from .._inputs.rows import CheckedRows, checked_rows
+from .._kernels.switch import either
 from .._problems import binary
-from .._tables.merging import EMPTY
+from .._tables.merging import join_scores
 from .._tables.storage import Settings
 from .._tables.table import Table
+from .._tables.tally import Tally, Uncounted
+from .._types import Label
 from .._warnings import warn
 from ..counts import ThresholdCounts
 from .buffering import Buffered
+from .trays import Tray, size_of, tray_for
 
 _LABELS_KEPT = 7  # One more than a message shows.
 
 
-class Accumulator(Buffered[ThresholdCounts]):
+class Accumulator(Buffered[Rows]):
     """Collect binary labels and scores batch by batch.
 
     Any batching and any order of merging give the same counts, bit for bit without weights. `a + b` and
@@ -31,7 +37,7 @@ class Accumulator(Buffered[ThresholdCounts]):
     pos_label : int, float, bool or str, optional
         As in `threshold_counts`.
     ignore_label : int, float or str, optional
-        Rows with this label are padding, and are dropped whatever their score.
+        Rows with this label are padding, and are dropped whatever their score. NaN also matches nulls.
     max_bytes : int, optional
         A cap, of 1024 or more, on the state kept between calls. Past `max_bytes / 32` distinct scores, neighbouring
         ones are merged, only as far as needed: see `ThresholdCounts.is_exact` and `roc_auc_bounds`.
@@ -46,12 +52,12 @@ class Accumulator(Buffered[ThresholdCounts]):
     0.75
     """
 
-    def __init__(self, pos_label: Any = None, ignore_label: Any = None, max_bytes: int | None = None) -> None:
+    def __init__(
+        self, pos_label: Label | None = None, ignore_label: Label | None = None, max_bytes: int | None = None
+    ) -> None:
         super().__init__(ignore_label, max_bytes)
         self._pos_label = as_label(pos_label, "pos_label")
-        if self._ignore_label == positive_label(pos_label):
-            raise ValueError(f"ignore_label is {ignore_label!r}, the positive label, so no positive would be counted.")
-        self._seen: list[Any] = []
+        check_positives_count(self._ignore_label, self._pos_label)
 
     def update(self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None) -> None:
         """Add a batch. It is copied, so its buffers can be reused, and one that is refused changes nothing.
@@ -71,17 +77,21 @@ class Accumulator(Buffered[ThresholdCounts]):
         >>> accumulator.compute().positives
         3.0
         """
-        if binary.stays_on_device(y_score) and (counted := self._count_on_device(y_true, y_score, sample_weight)):
-            with self._lock:
-                seen = self._seen_with([0] * bool(counted.negatives) + [1] * bool(counted.positives))
-                self._include(ThresholdCounts._of(counted, positive_label(self._pos_label)))
-                self._seen = seen
-            return
-        batch, classes = binary_batch(y_true, y_score, sample_weight, self._pos_label, self._ignore_label)
         with self._lock:
-            seen = self._seen_with(classes)
-            self._buffer(batch)
-            self._seen = seen
+            if sample_weight is None and self._tray and self._tray.take(y_true, y_score):
+                return
+            tray_rows = _tuning.TRAY_GROWTH * self._tray.filled if self._tray else 0
+            self._settle()
+            if binary.stays_on_device(y_score) and self._update_on_device(y_true, y_score, sample_weight):
+                return
+            if isinstance(batch := self._admitted(y_true, y_score, sample_weight, tray_rows), Tray):
+                self._tray = batch
+                if batch.nbytes > self._most_waiting() - self._pile.nbytes:
+                    self._settle()
+            else:
+                seen = self._seen_with(batch.classes)
+                rows = Rows(batch.positive, batch.scores[0].copy(), copy.copy(batch.weights))
+                (self._pile, self._tally), self._seen = self._with(rows), seen
 
     def compute(self) -> ThresholdCounts:
         """Return the counts of all rows so far. Updating may go on, and does not change them.
@@ -116,25 +126,52 @@ class Accumulator(Buffered[ThresholdCounts]):
         """
         with self._lock:
             self._clear()
-            self._seen = []
 
-    def _count_on_device(self, *columns: Any) -> Table | None:
-        given = [column for column in columns if column is not None]
-        if self._pos_label not in (None, 1) or not all(map(is_tensor, given)):
-            return None
-        for column, name in zip(given[1:], ("y_score", "sample_weight"), strict=False):
-            check_alike(given[0], column, name)
-        flat = [column.detach().to(columns[1].device).reshape(-1) for column in given]
-        if self._ignore_label is not None and not isinstance(self._ignore_label, str):
-            kept = flat[0].double() != self._ignore_label  # In its own dtype, a uint8 label 255 would equal -1.
-            flat = [column[kept] for column in flat]
-        rows = binary.on_device(flat[0], flat[1], flat[2] if flat[2:] else None) if len(flat[0]) else None
+    def _clear(self) -> None:
+        super()._clear()
+        self._tray: Tray | None = None
+        self._seen: list[Label] = []
+
+    def _update_on_device(self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None) -> bool:
+        is_plain = self._pos_label in (None, 1)
+        if not (rows := is_plain and binary.on_device(y_true, y_score, sample_weight, self._ignore_label, "batch")):
+            return False
         try:
-            return _engines.table(rows) if rows else None
+            counted = _engines.table(rows)
         except Unclean:
-            return None
+            return False
+        seen = self._seen_with([0] * bool(counted.negatives) + [1] * bool(counted.positives))
+        self._include(Tally.of(counted.alone()))
+        self._seen = seen
+        return True
 
-    def _seen_with(self, classes: list[Any]) -> list[Any]:
+    def _admitted(
+        self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None, tray_rows: int
+    ) -> Tray | CheckedRows:
+        """The batch in a new tray if one takes it, and otherwise as the gate gives it."""
+
+        def checked() -> Tray | CheckedRows:
+            scores, padding = {"y_score": y_score}, self._ignore_label
+            return checked_rows(y_true, scores, sample_weight, self._pos_label, ignore_label=padding, batch=True)
+
+        is_plain = sample_weight is None and self._pos_label in (None, 1) and self._ignore_label != 0
+        if not is_plain or -1 in self._seen or (kind := tray_for(y_true, y_score)) is None:
+            return checked()
+
+        def in_tray() -> Tray | CheckedRows:
+            tray = kind(y_true, y_score, tray_rows, self._most_waiting() - self._pile.nbytes)
+            return tray if tray.take(y_true, y_score) else checked()
+
+        return either(in_tray, checked, size_of(y_score))
+
+    def _settle(self) -> None:
+        if self._tray:
+            rows = self._tray.rows()
+            positives = int(np.count_nonzero(rows.labels))
+            seen = self._seen_with([0] * (positives < len(rows.labels)) + [1] * (positives > 0))
+            (self._pile, self._tally), self._seen, self._tray = self._with(rows), seen, None
+
+    def _seen_with(self, classes: list[Label]) -> list[Label]:
         """The labels seen so far. 0 in one batch and -1 in another would be refused by one call, too."""
         if classes == self._seen:
             return self._seen
@@ -148,14 +185,21 @@ class Accumulator(Buffered[ThresholdCounts]):
         blank._pos_label = loaded._pos_label if self._pos_label is None else self._pos_label
         return blank
 
-    def _count(self, batch: Batch) -> ThresholdCounts:
-        return ThresholdCounts(*_engines.table(Rows(*batch)), positive_label(self._pos_label))
+    def _count(self, batches: list[Rows]) -> Tally:
+        rows = _joined(batches)
+        if rows.weights is not None:
+            return Tally.of(_engines.table(rows).alone())
+        positives = np.array([np.count_nonzero(rows.labels)], np.int64)
+        uncounted = Uncounted(
+            lambda: _engines.table(rows).alone(),
+            lambda area: np.array([_engines.area(rows, area)]),
+            positives,
+            len(rows.labels) - positives,
+        )
+        return Tally.of_rows(uncounted, rows.scores.dtype)
 
-    def _nothing(self) -> ThresholdCounts:
-        return ThresholdCounts(*EMPTY, positive_label(self._pos_label))
-
-    def _capped(self, counts: ThresholdCounts, most_rows: int) -> ThresholdCounts:
-        return counts._within(most_rows)
+    def _computed(self) -> ThresholdCounts:
+        return ThresholdCounts._of_tally(self._counted(), positive_label(self._pos_label))
 
     def _agree_with(self, other: Self) -> None:
         check_same_pos_label(positive_label(self._pos_label), positive_label(other._pos_label))
@@ -171,8 +215,18 @@ class Accumulator(Buffered[ThresholdCounts]):
     def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
         accumulator, counts = cls(**settings["options"]), ThresholdCounts._from_state(settings["counts"], tables)
         check_same_pos_label(positive_label(accumulator._pos_label), counts.pos_label)
-        accumulator._include(counts)
+        accumulator._include(counts._tally)
         if not isinstance(seen := settings["labels_seen"], list) or None in seen:
             raise ValueError(f"labels_seen is {seen!r}.")
         accumulator._seen = accumulator._seen_with([as_label(label, "labels_seen") for label in seen])
         return accumulator
+
+
+def _joined(batches: list[Rows]) -> Rows:
+    if len(batches) == 1:
+        return batches[0]
+    weights = None
+    if any(batch.weights is not None for batch in batches):
+        weights = np.concatenate([np.ones(len(labels)) if each is None else each for labels, _, each in batches])
+    labels, scores, _ = zip(*batches, strict=True)
+    return Rows(np.concatenate(labels), join_scores(list(scores)), weights)

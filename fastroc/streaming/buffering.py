@@ -1,58 +1,36 @@
-"""What both accumulators share: buffer batches, count them now and then, and keep under a cap."""
+"""What both accumulators share: let batches wait, count them now and then, and keep under a cap."""
 
 import copy
 import io
 import threading
 from collections.abc import Mapping
-from typing import Any, Generic, Self, TypeVar
+from typing import Generic, Self
 
-import numpy as np
-
-from .._inputs.batches import Batch
-from .._inputs.labels import as_label, describe
-from .._inputs.values import check_count, check_total
-from .._tables.merging import ROW_BYTES, join_scores
+from .. import _tuning
+from .._inputs.labels import describe
+from .._inputs.padding import as_ignore_label
+from .._inputs.values import check_count
+from .._tables.merging import ROW_BYTES, check_countable
 from .._tables.storage import Stored
-from ..counts import ThresholdCounts
-from ..multiclass import ClassCounts
+from .._tables.tally import Tally
+from .._types import Label
+from .piles import Batch, Pile
 
-Counts = TypeVar("Counts", ThresholdCounts, ClassCounts)
-
-BUFFER_BYTES = 1 << 25
-_BATCH_BYTES = 400  # What Python spends on a batch's objects, which matters when batches are tiny.
 _PIECE_BYTES = 1 << 28  # torch.save cannot write 4 GiB in one piece.
 LEAST_BYTES = 1024  # For each table: 32 rows.
 
 
-def _tables(counts: ThresholdCounts | ClassCounts) -> list[ThresholdCounts]:
-    return [counts] if isinstance(counts, ThresholdCounts) else list(counts.values())
+class Buffered(Stored, Generic[Batch]):
+    """Batches wait in a pile, for as long as they are smaller than their table would be. Counted ones are in a tally.
 
-
-def _rows(counts: ThresholdCounts | ClassCounts) -> int:
-    return sum(len(each.tp) for each in _tables(counts))
-
-
-def _weight(counts: ThresholdCounts | ClassCounts) -> float:
-    return max((each.positives + each.negatives for each in _tables(counts)), default=0)
-
-
-def _joined(batches: list[Batch]) -> Batch:
-    if len(batches) == 1:
-        return batches[0]
-    weights = None
-    if any(batch.weights is not None for batch in batches):
-        weights = np.concatenate([np.ones(len(marks)) if each is None else each for marks, _, each in batches])
-    return Batch(np.concatenate([batch.marks for batch in batches]), join_scores([b.scores for b in batches]), weights)
-
-
-class Buffered(Stored, Generic[Counts]):
-    """Raw batches wait in a buffer. Counted ones form a stack of tables, each under half the size of the one below.
-
-    So a row is merged a logarithmic number of times. Under a cap, the buffer takes a quarter and one table the rest.
+    Under a cap, the pile takes a quarter and the tally the rest. Neither is changed in place, and both are replaced
+    in one assignment, after all the work: so an error or Ctrl-C leaves the state as it was.
     """
 
-    def __init__(self, ignore_label: Any, max_bytes: int | None) -> None:
-        self._ignore_label = as_label(ignore_label, "ignore_label")
+    _pile: Pile[Batch]
+
+    def __init__(self, ignore_label: Label | None, max_bytes: int | None) -> None:
+        self._ignore_label = as_ignore_label(ignore_label)
         self._max_bytes = None if max_bytes is None else check_count(max_bytes, LEAST_BYTES, "max_bytes")
         self._lock = threading.RLock()
         self._clear()
@@ -104,7 +82,7 @@ class Buffered(Stored, Generic[Counts]):
         except (LookupError, TypeError) as error:
             found = f"has the keys {describe(list(state_dict))}" if isinstance(state_dict, Mapping) else "is no dict"
             raise ValueError(f"state_dict {found}. Pass just what an accumulator's state_dict() returned.") from error
-        loaded = self._read(io.BytesIO(archive), "This state_dict")
+        loaded = self._from_archive(io.BytesIO(archive), "This state_dict")
         with self._lock:
             vars(self).update(vars(self._blank_for(loaded) + loaded), _lock=self._lock)
 
@@ -118,66 +96,60 @@ class Buffered(Stored, Generic[Counts]):
         return blank
 
     def _clear(self) -> None:
-        self._batches: list[Batch] = []
-        self._parts: list[Counts] = []
-        self._buffered_bytes, self._total_weight = 0, 0.0
+        self._pile, self._tally, self._pile_bytes = Pile(), Tally.empty(1), _tuning.BUFFER_BYTES
 
-    def _count(self, batch: Batch) -> Counts:
-        raise NotImplementedError
-
-    def _nothing(self) -> Counts:
-        raise NotImplementedError
-
-    def _capped(self, counts: Counts, most_rows: int) -> Counts:
+    def _count(self, batches: list[Batch]) -> Tally:
         raise NotImplementedError
 
     def _agree_with(self, other: Self) -> None:
         """Take on what `other` knows about the labels, or raise if it contradicts what is known here."""
         raise NotImplementedError
 
-    def _buffer(self, batch: Batch) -> None:
-        if len(batch.marks) == 0:
-            return
-        total = self._total_weight + (len(batch.marks) if batch.weights is None else float(batch.weights.sum()))
-        check_total(total)
-        size = self._buffered_bytes + _BATCH_BYTES + batch.nbytes
-        if size <= (BUFFER_BYTES if self._max_bytes is None else min(self._max_bytes // 4, BUFFER_BYTES)):
-            self._batches.append(batch)
-            self._buffered_bytes = size
-        else:
-            self._flush(batch)
-        self._total_weight = total
+    def _settle(self) -> None:
+        """Put any rows that are kept elsewhere on the pile."""
 
-    def _flush(self, *more: Batch) -> None:
-        if batches := [*self._batches, *more]:
-            # One assignment, after all the work: an error or Ctrl-C leaves the state as it was.
-            self._parts, self._batches, self._buffered_bytes = self._stacked(self._count(_joined(batches))), [], 0
+    def _most_waiting(self) -> int:
+        """The bytes at which the pile is next looked at."""
+        return self._pile_bytes if self._max_bytes is None else min(self._pile_bytes, self._max_bytes // 4)
 
-    def _stacked(self, counts: Counts) -> list[Counts]:
-        parts: list[Any] = list(self._parts)
-        while parts and (self._max_bytes is not None or _rows(parts[-1]) <= 2 * _rows(counts)):
-            counts = parts.pop() + counts
-        if self._max_bytes is not None:
-            counts = self._capped(counts, self._max_bytes * 3 // 4 // ROW_BYTES)
-        return [*parts, counts]
+    def _with(self, batch: Batch) -> tuple[Pile[Batch], Tally]:
+        """The state after one more batch, which nobody may write to."""
+        if not len(batch.scores):
+            return self._pile, self._tally
+        pile, most = self._pile.under(batch), self._most_waiting()
+        check_countable(self._tally.weight + pile.weight)
+        if pile.nbytes <= most * 7 // 8:  # A tray stops short of the limit, by up to a batch.
+            return pile, self._tally
+        if (self._max_bytes is None or pile.nbytes < self._max_bytes // 8) and not pile.outweighs_its_tables():
+            self._pile_bytes = 2 * pile.nbytes
+            return pile, self._tally
+        counted = self._count(pile.batches())
+        counted.tables()
+        return Pile(), self._plus(counted)
 
-    def _include(self, counts: Counts) -> None:
-        total = self._total_weight + _weight(counts)
-        check_total(total)
-        self._parts, self._total_weight = self._stacked(counts), total
+    def _plus(self, more: Tally) -> Tally:
+        tally = self._tally + more
+        return (
+            tally if self._max_bytes is None else tally.within(self._max_bytes * 3 // 4 // ROW_BYTES // len(tally.bits))
+        )
 
-    def _computed(self) -> Counts:
+    def _include(self, more: Tally) -> None:
+        """Add counts from elsewhere."""
+        check_countable(self._tally.weight + self._pile.weight + more.weight)
+        self._tally = self._plus(more)
+
+    def _counted(self) -> Tally:
         with self._lock:
-            self._flush()
-            if not self._parts:
-                return self._nothing()
-            self._parts = [sum(reversed(self._parts[:-1]), self._parts[-1])]
-            return self._parts[0]
+            self._settle()
+            if batches := self._pile.batches():
+                self._pile, self._tally = Pile(), self._plus(self._count(batches))
+            return self._tally
 
     def __copy__(self) -> Self:
         twin = object.__new__(type(self))
-        with self._lock:  # Batches and tables are never changed, so the twin can share them.
-            vars(twin).update(vars(self), _batches=list(self._batches), _lock=threading.RLock())
+        with self._lock:
+            self._settle()
+            vars(twin).update(vars(self), _lock=threading.RLock())
         return twin
 
     def __add__(self, other: Self) -> Self:
@@ -189,18 +161,16 @@ class Buffered(Stored, Generic[Counts]):
         if total._ignore_label is None:
             total._ignore_label = other._ignore_label
         if total._max_bytes != self._max_bytes:
-            total._flush()
-            if total._parts:
-                total._include(total._nothing())
-        for counts in other._parts:
-            total._include(counts)
-        for batch in other._batches:
-            total._buffer(batch)
+            total._counted()
+        if other._tally.weight or total._max_bytes != self._max_bytes:
+            total._include(other._tally)
+        for batch in other._pile.batches():
+            total._pile, total._tally = total._with(batch)
         return total
 
     def __radd__(self, zero: int) -> Self:
         return copy.copy(self) if zero == 0 else NotImplemented
 
     def __repr__(self) -> str:
-        cap = "" if self._max_bytes is None else f", max_bytes={self._max_bytes:,}"
-        return f"<{type(self).__name__}: total weight {self._total_weight:,.12g}{cap}>"
+        state, cap = copy.copy(self), "" if self._max_bytes is None else f", max_bytes={self._max_bytes:,}"
+        return f"<{type(self).__name__}: total weight {state._tally.weight + state._pile.weight:,.12g}{cap}>"

@@ -1,0 +1,62 @@
+"""Checking a batch and copying it to the end of a buffer, in one pass."""
+
+from typing import Any
+
+import numpy as np
+from numba import types
+from numba.extending import intrinsic
+from numba.np.arrayobj import populate_array
+
+from .compiling import In, Out, helper, kernel
+from .machine import width_of
+
+
+@intrinsic
+def _array_at(typing: Any, address: Any, length: Any, like: Any) -> Any:
+    """The memory at an address, as an array of the same type as `like`."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        element = context.get_data_type(like.dtype)
+        size = context.get_constant(types.intp, context.get_abi_sizeof(element))
+        array, data = context.make_array(like)(context, builder), builder.inttoptr(args[0], element.as_pointer())
+        populate_array(array, data=data, shape=[args[1]], strides=[size], itemsize=size, meminfo=None)
+        return array._getvalue()
+
+    return like(types.intp, types.intp, like), generate
+
+
+@helper
+def _append(labels: In, words: In, positive: Out, scores: Out, start: int, exponent: int) -> bool:
+    word, widening = scores.dtype.type, np.uint8(width_of(scores) - width_of(words))
+    marks, copies, mask, clean = positive[start:], scores[start:], word(exponent), True
+    for i in range(len(words)):
+        label, score = labels[i], word(word(words[i]) << widening)
+        marks[i], copies[i] = label == 1, score
+        clean &= ((label == 0) | (label == 1)) & (word(score & mask) != mask)
+    return clean
+
+
+@kernel
+def append(labels: In, words: In, positive: Out, scores: Out, start: int, exponent: int) -> bool:
+    """Copy rows to `start` and on. Return whether all labels are 0 or 1, and no score has a full `exponent`.
+
+    Scores are the bits of floats. Those of bfloat16 become the leading bits of float32.
+    """
+    return _append(labels, words, positive, scores, start, exponent)
+
+
+@kernel
+def append_from(
+    labels_at: int,
+    words_at: int,
+    rows: int,
+    labels: In,
+    words: In,
+    positive: Out,
+    scores: Out,
+    start: int,
+    exponent: int,
+) -> bool:
+    """As `append`, from two addresses. `labels` and `words` give only the dtypes."""
+    some_labels, some_words = _array_at(labels_at, rows, labels), _array_at(words_at, rows, words)
+    return _append(some_labels, some_words, positive, scores, start, exponent)

@@ -1,0 +1,110 @@
+"""The short road for plain batches: one kernel checks a batch and copies it to the end of two long arrays.
+
+The gate, and making arrays of tensors, take ten times as long as that for a thousand rows. A tray only ever declines
+a batch, and then the gate accepts or explains it.
+"""
+
+import sys
+from abc import ABC, abstractmethod
+from typing import Any
+
+import numpy as np
+
+from .. import _kernels
+from .._engines.rows import Rows
+
+_LABELS = "bool", "uint8", "int32", "int64", "float32", "float64"
+_SCORES = {"float16": "float16", "bfloat16": "float32", "float32": "float32", "float64": "float64"}  # And as kept.
+
+
+class Tray(ABC):
+    """Room for unweighted rows whose labels are 0 and 1, and which come in one pair of dtypes."""
+
+    def __init__(self, labels: Any, scores: Any, rows: int, most_bytes: int) -> None:
+        self._labels_dtype, self._scores_dtype = labels.dtype, scores.dtype
+        self._kept = np.dtype(_SCORES[_name(scores.dtype)])
+        self._exponent = np.array(np.inf, self._kept).view(f"i{self._kept.itemsize}").item()
+        self._labels_like, self._words_like = np.empty(0, _name(labels.dtype)), np.empty(0, f"u{scores.itemsize}")
+        self.filled, self._room = 0, max(size_of(scores), min(rows, most_bytes // (1 + self._kept.itemsize)))
+        self._positive, self._words = np.empty(self._room, bool), np.empty(self._room, f"u{self._kept.itemsize}")
+        self.nbytes = self._positive.nbytes + self._words.nbytes
+
+    @abstractmethod
+    def take(self, labels: Any, scores: Any) -> bool:
+        """Add a batch, or return False and stay as before."""
+
+    def rows(self) -> Rows:
+        """The rows so far. It takes no more after this."""
+        if self._room > self.filled:
+            self._room = self.filled
+            for column in self._positive, self._words:
+                column.resize(self.filled, refcheck=False)  # No view of it exists yet.
+        return Rows(self._positive, self._words.view(self._kept))
+
+
+class _ArrayTray(Tray):
+    def take(self, labels: Any, scores: Any) -> bool:
+        if not (type(labels) is type(scores) is np.ndarray and _are_alike(labels.shape, scores.shape)):
+            return False
+        labels, scores = labels.ravel(), scores.ravel()
+        end = self.filled + len(scores)
+        if not (labels.dtype == self._labels_dtype and scores.dtype == self._scores_dtype and end <= self._room):
+            return False
+        if not (labels.flags.aligned and scores.flags.aligned and len(labels) == len(scores)):
+            return False
+        words = scores.view(self._words_like.dtype)
+        if clean := _kernels.appending.append(labels, words, self._positive, self._words, self.filled, self._exponent):
+            self.filled = end
+        return clean
+
+
+class _TensorTray(Tray):
+    def take(self, labels: Any, scores: Any) -> bool:
+        if not (type(labels) is type(scores) is sys.modules["torch"].Tensor and labels.is_cpu and scores.is_cpu):
+            return False
+        if not (labels.dtype is self._labels_dtype and scores.dtype is self._scores_dtype):
+            return False
+        try:
+            labels, scores, rows = labels.contiguous(), scores.contiguous(), scores.numel()
+            labels_at, scores_at, alike = labels.data_ptr(), scores.data_ptr(), _are_alike(labels.shape, scores.shape)
+        except RuntimeError:  # Sparse, nested and traced tensors have no plain memory.
+            return False
+        end = self.filled + rows
+        if not (alike and labels_at and scores_at and end <= self._room) or labels.is_neg() or scores.is_neg():
+            return False
+        if clean := _kernels.appending.append_from(
+            labels_at,
+            scores_at,
+            rows,
+            self._labels_like,
+            self._words_like,
+            self._positive,
+            self._words,
+            self.filled,
+            self._exponent,
+        ):
+            self.filled = end
+        return clean
+
+
+def _are_alike(labels: tuple[int, ...], scores: tuple[int, ...]) -> bool:
+    return labels == scores or (*labels, 1) == scores
+
+
+def _name(dtype: object) -> str:
+    return dtype.type.__name__ if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
+
+
+def size_of(scores: Any) -> int:
+    return scores.size if isinstance(scores, np.ndarray) else scores.numel()
+
+
+def tray_for(labels: Any, scores: Any) -> type[Tray] | None:
+    """The kind of tray that may take such a batch."""
+    if type(labels) is type(scores) is np.ndarray and labels.dtype.isnative and scores.dtype.isnative:
+        kind: type[Tray] = _ArrayTray
+    elif type(labels) is type(scores) is getattr(sys.modules.get("torch"), "Tensor", None) and scores.is_cpu:
+        kind = _TensorTray
+    else:
+        return None
+    return kind if _name(labels.dtype) in _LABELS and _name(scores.dtype) in _SCORES else None
