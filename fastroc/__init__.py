@@ -30,7 +30,8 @@ from .grouped import GroupedAuc, GroupedCounts, grouped_counts, grouped_roc_auc
 from .multiclass import ClassCounts, ClassPoints, class_counts
 from .points import OperatingPoint
 from .streaming import Accumulator, ClassAccumulator
-from .uncertainty.bootstrap import bootstrap_ci, roc_band
+from .uncertainty.band import roc_band
+from .uncertainty.bootstrap import bootstrap_ci
 from .uncertainty.delong import delong_test, roc_auc_ci, unpaired_test
 from .uncertainty.results import Interval, PairedTest, RocBand
 

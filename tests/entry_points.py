@@ -196,7 +196,7 @@ ENTRY_POINTS = [
     Entry("bootstrap_ci", options=SEEDED, estimate_only=RESAMPLED),
     Entry("bootstrap_ci", options=SEEDED, more={"rival": "baseline", "group": "cluster"}, estimate_only=RESAMPLED),
     Entry("roc_band", options=SEEDED, exempt=RESAMPLED),
-    Entry("roc_band", options=SEEDED, more={"group": "cluster"}),
+    Entry("roc_band", options=SEEDED, more={"group": "cluster"}, exempt={"repeats"}),
     *entries("confusion_matrix balanced_accuracy_score matthews_corrcoef", DECISIONS[:2]),
     *entries("accuracy_score multilabel_confusion_matrix", DECISIONS),
     *entries("precision_score recall_score f1_score", DECISIONS[:1]),

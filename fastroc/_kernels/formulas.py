@@ -47,3 +47,11 @@ def step_precision(tp_above: Any, above: Any, tp: Any, flagged: Any, bend: float
     start, end = (flagged + bend * above) * unit, (above + bend * flagged) * unit
     blended = above * start + flagged * end
     return (tp_above * start + tp * end) / blended, ((flagged - above) * 2048 <= above) & (blended > 1e-290)
+
+
+def random_word(counter: Any, key: Any, other_key: Any) -> Any:
+    """32 random bits from 32-bit integers, with the multipliers of MurmurHash3's finaliser. Casts keep vectors full."""
+    word = np.uint32(counter * np.uint32(0x9E3779B9) + key)
+    word = np.uint32(np.uint32(word ^ word >> np.uint32(16)) * np.uint32(0x85EBCA6B) + other_key)
+    word = np.uint32(np.uint32(word ^ word >> np.uint32(13)) * np.uint32(0xC2B2AE35))
+    return np.uint32(word ^ word >> np.uint32(16))
