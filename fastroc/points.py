@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 from statistics import NormalDist
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from ._inputs.values import OptionError, check_choice, check_range
 from ._tables import proportions
 from ._tables.variance import Interval
 from ._types import Count, RateName
+from ._warnings import warn
 from .rates import RATE_NAMES, Rates
 
 OneOrMany = Any  # A number for one threshold, or an array for several. A union would make every caller narrow it.
@@ -83,8 +84,10 @@ class OperatingPoint(Rates[OneOrMany]):
             plain[name] = np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist()
         return {name: value for name, value in plain.items() if value is not None}
 
-    def interval(self, rate: RateName, confidence: float = 0.95) -> Interval:
-        """Return a confidence interval for a rate at this threshold, by Wilson's method.
+    def interval(
+        self, rate: RateName, confidence: float = 0.95, *, method: Literal["wilson", "exact"] = "wilson"
+    ) -> Interval:
+        """Return a confidence interval for a rate at this threshold.
 
         It takes the rows to be independent, and the threshold to have been chosen on other rows.
 
@@ -94,6 +97,9 @@ class OperatingPoint(Rates[OneOrMany]):
             The name of any rate but "mcc" and "lift", which `bootstrap_ci` serves. F1 follows from the interval of
             `jaccard`. Youden's J and the likelihood ratios combine the intervals of their two rates.
         confidence : float in (0, 1)
+        method : {"wilson", "exact"}
+            Wilson's interval is too narrow when a rate rests on one or two rows, and then warns. "exact" is that of
+            Clopper and Pearson, which is wider and never too narrow.
 
         Returns
         -------
@@ -113,27 +119,37 @@ class OperatingPoint(Rates[OneOrMany]):
         0.634 (0.481 to 0.764)
         """
         check_choice(rate, RATE_NAMES, "rate")
+        check_choice(method, ("wilson", "exact"), "method")
         z = NormalDist().inv_cdf((1 + check_range(confidence, "(0, 1)", "confidence")) / 2)
         by_bootstrap = f"Use bootstrap_ci(y_true, y_score, lambda counts: counts.at(threshold).{rate}"
         if rate in ("mcc", "lift"):
-            raise OptionError(f"rate is {rate!r}, which has no Wilson interval. {by_bootstrap}).")
-        check_unweighted(self.tp, "Wilson's interval", f"{by_bootstrap}, sample_weight=...).")
+            raise OptionError(f"rate is {rate!r}, which has no interval in closed form. {by_bootstrap}).")
+        check_unweighted(self.tp, "The interval", f"{by_bootstrap}, sample_weight=...).")
 
-        def wilson(name: RateName) -> proportions.Spread:
-            return proportions.wilson(*self._proportion(name), z)
+        def share(name: RateName) -> proportions.Spread:
+            hits, trials = self._proportion(name)
+            if method == "exact":
+                return proportions.clopper_pearson(hits, trials, z)
+            if np.isin([hits, trials - hits], (1, 2)).any():
+                warn(
+                    f"The interval may be too narrow: {rate} rests on a count of only one or two rows. "
+                    'Use method="exact".',
+                    UserWarning,
+                )
+            return proportions.wilson(hits, trials, z)
 
         with np.errstate(divide="ignore", invalid="ignore"):
             match rate:
                 case "f1":
-                    spread = proportions.f1_from(wilson("jaccard"))
+                    spread = proportions.f1_from(share("jaccard"))
                 case "youden":
-                    spread = proportions.difference(wilson("tpr"), wilson("fpr"))
+                    spread = proportions.difference(share("tpr"), share("fpr"))
                 case "positive_likelihood_ratio":
-                    spread = proportions.ratio(wilson("tpr"), wilson("fpr"))
+                    spread = proportions.ratio(share("tpr"), share("fpr"))
                 case "negative_likelihood_ratio":
-                    spread = proportions.ratio(wilson("fnr"), wilson("specificity"))
+                    spread = proportions.ratio(share("fnr"), share("specificity"))
                 case _:
-                    spread = wilson(rate)
+                    spread = share(rate)
         estimate = getattr(self, rate)
         rest: list[OneOrMany] = [np.where(np.isnan(estimate), np.nan, each) for each in spread[1:]]
         return Interval(estimate, *(each if each.ndim else float(each) for each in rest))

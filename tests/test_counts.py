@@ -1,7 +1,9 @@
-"""Rates, summaries and the choice of a threshold."""
+"""Making counts, and their rates and summaries."""
 
+import copy
 import dataclasses
-from fractions import Fraction
+import json
+import pickle
 
 import numpy as np
 import pandas as pd
@@ -10,18 +12,11 @@ from scipy import integrate, stats
 from sklearn import metrics
 
 import fastroc
+from fastroc.rates import RATE_NAMES
 
-from . import oracle
 from .samples import problem
 
 SEVEN = [1, 0, 1, 1, 0, 1, 0], [0.8, 0.4, 0.6, 0.7, 0.2, 0.3, 0.1]
-EXACT_RATES = {
-    "f1": lambda tp, fp, p, n: Fraction(2 * tp, tp + fp + p),
-    "youden": lambda tp, fp, p, n: Fraction(tp, p) - Fraction(fp, n),
-    "accuracy": lambda tp, fp, p, n: Fraction(tp + n - fp, p + n),
-    "recall": lambda tp, fp, p, n: Fraction(tp, p),
-    "fpr": lambda tp, fp, p, n: -Fraction(fp, n),
-}
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -50,44 +45,13 @@ def test_thresholds_mean_what_numpy_means(dtype):
     points = [
         counts.at(each) for each in [*grid, *grid.tolist(), *score, *score.tolist(), np.inf, -np.inf, np.float64(2**60)]
     ]
-    for point in [*points, *map(counts.best, EXACT_RATES)]:
+    for point in [*points, *map(counts.best, RATE_NAMES)]:
         flagged = score >= point.threshold
         assert (point.tp, point.fp) == ((flagged & y).sum(), (flagged & ~y).sum())
     assert counts.at(grid).tp.tolist() == [((score >= each) & y).sum() for each in grid]
     assert counts.at(grid[:12].reshape(3, 4)).recall.shape == (3, 4)
     with pytest.raises(ValueError, match="NaN"):
         counts.at([0.5, np.nan])
-
-
-@pytest.mark.usefixtures("both_scales")
-@pytest.mark.parametrize("objective", EXACT_RATES)
-@pytest.mark.parametrize("limits", [{}, {"min_precision": 0.75}, {"min_recall": 0.5, "max_fpr": 0.25}])
-def test_best_is_the_highest_threshold_among_exact_optima(objective, limits):
-    for seed in range(40):
-        y, score, _ = problem(seed, 20)
-        rows = [(np.inf, 0, 0), *oracle.table(y, score)]
-        _, p, n = rows[-1]
-        feasible = [
-            (EXACT_RATES[objective](tp, fp, p, n), cut)
-            for cut, tp, fp in rows
-            if ("min_precision" not in limits or 0 < tp >= limits["min_precision"] * (tp + fp))
-            and tp >= limits.get("min_recall", 0) * p
-            and fp <= limits.get("max_fpr", 1) * n
-        ]
-        point = fastroc.threshold_counts(y, score).best(objective, **limits)
-        assert (point and point.threshold) == (max(feasible)[1] if feasible else None)
-
-
-def test_a_cost_is_called_once_and_may_choose_to_flag_nobody():
-    counts, calls = fastroc.threshold_counts([0, 1, 0], [0.9, 0.5, 0.1]), []
-    point = counts.best(lambda p: calls.append(p.precision) or -(100 * p.fp + p.fn))
-    assert (point.threshold, point.tp, point.fp, len(calls)) == (np.inf, 0, 0, 1)
-    with pytest.warns(fastroc.UndefinedMetricWarning, match="no row is flagged"):
-        assert np.isnan(point.precision)
-    with pytest.raises(ValueError, match="a number for each"):
-        counts.best(lambda p: 1.0)
-    with pytest.raises(ValueError, match="min_precision is 90"):
-        counts.best("recall", min_precision=90)
 
 
 def test_summaries_by_hand():
@@ -139,14 +103,157 @@ def test_counts_are_immutable_and_summarise_themselves():
     assert f"{counts.roc_auc():.4f}" in repr(counts)
 
 
-@pytest.mark.usefixtures("both_scales")
-@pytest.mark.parametrize("scale", [1, 0.1, 1 / 3, 1e-7])
-def test_scaling_the_weights_does_not_move_the_best_threshold(scale):
-    score, weight = -np.arange(20.0), np.full(20, scale)
-    assert fastroc.threshold_counts([0, 1] * 10, score, weight).best("recall", max_fpr=0.3).threshold == -5
-    assert fastroc.threshold_counts([1, 0] * 10, score, weight).best("youden").threshold == 0
-
-
 def test_columns_of_unequal_length_make_no_counts():
     with pytest.raises(ValueError, match="same length"):
         fastroc.ThresholdCounts(np.array([0.9, 0.5]), np.array([1, 2]), np.array([1]))
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        (([0.9, 0.5, 0.1], [5, 9, 2], [0, 1, 2]), "tp holds 2 at row 2"),
+        (([0.9, 0.5], [1, 2], [3, 1]), "fp holds 1 at row 1"),
+        (([0.5, 0.9], [1, 2], [0, 1]), "thresholds holds 0.9 at row 1.*counts_from_totals"),
+        (([0.5, 0.5], [1, 2], [0, 1]), "thresholds holds 0.5 at row 1"),
+        (([0.9, np.nan], [1, 2], [0, 1]), "thresholds holds NaN at row 1"),
+        (([0.9, 0.5], [-1, 2], [0, 1]), "tp holds -1 at row 0"),
+        (([0.9, 0.5], [1, np.inf], [0, 1]), "tp holds inf at row 1"),
+        (([0.9], [2**62], [2**62]), "too many"),
+    ],
+)
+def test_counts_out_of_order_are_refused(columns, message):
+    with pytest.raises(ValueError, match=message):
+        fastroc.ThresholdCounts(*columns)
+
+
+def test_constructed_counts_share_nothing_with_the_caller():
+    columns = np.array([np.inf, 0.9, 0.5, 0.1]), np.array([0, 1, 2, 2]), np.array([0, 0, 1, 2])
+    counts = fastroc.ThresholdCounts(*columns)  # A first row that flags nobody is dropped.
+    for column in columns:
+        column[:] = 0
+    assert counts == fastroc.threshold_counts([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1])
+    assert dataclasses.replace(counts, pos_label="yes").pos_label == "yes"
+
+
+def test_counts_and_points_compare_by_value():
+    y, score = SEVEN
+    counts = fastroc.threshold_counts(y, score)
+    for value in (counts, counts.best(), counts.at([0.3, 0.5]), counts.at([])):
+        assert len({value, pickle.loads(pickle.dumps(value)), copy.deepcopy(value)}) == 1
+        assert value != "counts"
+    assert len({counts, fastroc.threshold_counts(y, score, np.ones(7))}) == 1
+    others = [(y[::-1], score), (y, np.add(score, 1)), (y, score, np.full(7, 2)), (np.multiply(y, 2), score, None, 2)]
+    assert all(counts != fastroc.threshold_counts(*each) for each in others)
+    assert counts.at(0.5) != counts.at(0.55) != counts.at([0.55])
+    assert fastroc.threshold_counts([1], [2**60 + 1]) != fastroc.threshold_counts([1], [2.0**60])
+
+
+@pytest.mark.parametrize("dtype", [np.float16, np.float32, ">f8", np.int8, bool])
+def test_totals_give_the_counts_of_their_rows(dtype):
+    rng = np.random.default_rng(0)
+    score, (positives, negatives) = rng.integers(0, 30, 40).astype(dtype), rng.integers(0, 3, (2, 40))
+    rows = (
+        np.repeat([1, 0], [positives.sum(), negatives.sum()]),
+        np.r_[score.repeat(positives), score.repeat(negatives)],
+    )
+    counts, expected = fastroc.counts_from_totals(score, 1.0 * positives, negatives), fastroc.threshold_counts(*rows)
+    assert (counts, counts.tp.dtype, counts.thresholds.dtype) == (expected, np.int64, expected.thresholds.dtype)
+    halved = fastroc.counts_from_totals(score, positives / 2, negatives / 2)
+    assert halved == fastroc.threshold_counts(*rows, np.full(len(rows[0]), 0.5))
+
+
+def test_totals_stay_exact_and_are_checked():
+    assert fastroc.counts_from_totals([1, 1], [2**60, 1], np.uint8([200, 200])).at(1).tp == 2**60 + 1
+    for columns, message in [
+        (([1, 2], [1, -1], [1, 1]), "positives holds -1 at row 1"),
+        (([1, np.nan], [1, 1], [1, 1]), "score holds NaN at row 1"),
+        (([1, 2], [1, 1], [1]), "negatives has 1"),
+        (([1], [0], [0]), "nothing to count"),
+        (([], [], []), "nothing to count"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            fastroc.counts_from_totals(*columns)
+
+
+def test_the_words_of_each_field():
+    y, score, weight = problem(3, 60, weighted=True)
+    counts, cut = fastroc.threshold_counts(y, score, weight), np.median(score)
+    given, options, point = (y, score >= cut), {"sample_weight": weight}, counts.at(cut)
+    recall = metrics.recall_score(*given, **options)
+    expected = {"tpr": recall, "fnr": 1 - recall, "npv": metrics.precision_score(*given, pos_label=0, **options)}
+    expected["jaccard"] = metrics.jaccard_score(*given, **options)
+    ratios = "positive_likelihood_ratio", "negative_likelihood_ratio"
+    expected |= dict(zip(ratios, metrics.class_likelihood_ratios(*given, **options), strict=True))
+    assert {name: getattr(point, name) for name in expected} == pytest.approx(expected)
+    row = np.count_nonzero(counts.thresholds >= cut) - 1
+    assert {name: getattr(counts, name)[row] for name in expected} == pytest.approx(expected)
+
+
+def test_rates_at_the_ends_of_the_table():
+    counts = fastroc.threshold_counts(*SEVEN)
+    assert np.isnan(counts.npv[-1])
+    assert counts.at(0.8).positive_likelihood_ratio == np.inf
+    with pytest.warns(fastroc.UndefinedMetricWarning, match="every row is flagged"):
+        assert np.isnan(counts.at(0).npv)
+    with pytest.warns(fastroc.UndefinedMetricWarning, match="no positives"):
+        assert np.isnan(fastroc.threshold_counts([0, 0], [1, 2]).fnr).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.longdouble, np.int64])
+def test_points_give_plain_numbers(dtype):
+    counts = fastroc.threshold_counts([1, 0, 1, 1, 0], np.array([5, 4, 3, 2, 1], dtype))
+    point = counts.best()
+    assert {type(getattr(point, name)) for name in (*RATE_NAMES, "prevalence")} == {type(point.fbeta(2))} == {float}
+    plain = point.to_dict()
+    assert plain == {name: getattr(point, name) for name in ("threshold", "tp", "fp", "fn", "tn", *RATE_NAMES)}
+    assert {type(value) for value in plain.values()} == {int, float}
+    nobody = json.loads(json.dumps(counts.at(np.inf).to_dict(), allow_nan=False))
+    assert (nobody["recall"], "threshold" in nobody, "precision" in nobody) == (0, False, False)
+    assert json.loads(json.dumps(counts.at([9, 4]).to_dict(), allow_nan=False))["precision"] == [None, 0.5]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_reading_the_roc_curve(seed):
+    y, score, weight = problem(seed, 40, weighted=bool(seed % 2))
+    counts, grid = fastroc.threshold_counts(y, score, weight), np.linspace(0.0013, 0.9987, 24).reshape(4, 6)
+    fpr, tpr, _ = metrics.roc_curve(y, score, sample_weight=weight)
+    assert counts.recall_at(grid) == pytest.approx(np.interp(grid, fpr, tpr))
+    assert counts.fpr_at(grid) == pytest.approx(np.interp(grid, tpr, fpr))
+    assert counts.recall_at(fpr) == pytest.approx([tpr[fpr == each].max() for each in fpr])
+    assert counts.fpr_at(tpr) == pytest.approx([fpr[tpr == each].min() for each in tpr])
+
+
+def test_readings_survive_rounding_and_check_their_rates():
+    counts = fastroc.threshold_counts([1, 0] * 100, -np.arange(200))
+    assert counts.recall_at([1 - 0.9, 0.29, 0]).tolist() == [0.11, 0.3, 0.01]
+    assert (counts.fpr_at(0.07), counts.fpr_at(np.float32(0.1)), type(counts.fpr_at(1))) == (0.06, 0.09, float)
+    assert counts.recall_at([]).shape == (0,)
+    for rate in (95, [0.5, np.nan], -0.1):
+        with pytest.raises(ValueError, match="recall holds"):
+            counts.fpr_at(rate)
+    with pytest.warns(fastroc.UndefinedMetricWarning, match="no negative"):
+        assert np.isnan(fastroc.threshold_counts([1], [1]).recall_at([0.1, 0.2])).all()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_the_thresholds_of_ks_and_of_equal_errors(seed):
+    y, score, weight = problem(seed, 40, weighted=bool(seed % 2))
+    for counts in (fastroc.threshold_counts(y, each, weight) for each in (score, -score)):
+        widest, even = counts.ks_point(), counts.equal_error_point()
+        assert (widest, even) == (counts.at(widest.threshold), counts.at(even.threshold))
+        assert abs(widest.youden) == pytest.approx(counts.ks())
+        assert abs(even.fpr - even.fnr) == pytest.approx(abs(counts.fpr - counts.fnr).min())
+    for method in ("ks_point", "equal_error_point"):
+        with pytest.warns(fastroc.UndefinedMetricWarning):
+            assert getattr(fastroc.threshold_counts([1], [1]), method)() is None
+
+
+@pytest.mark.parametrize("scale", [None, 0.1, 1 / 3])
+def test_each_bin_of_gains_has_its_own_counts(scale):
+    y = (np.random.default_rng(0).random(100) < np.linspace(0.9, 0.1, 100)).astype(int)
+    gains = fastroc.threshold_counts(y, -np.arange(100), scale and np.full(100, scale)).gains(5)
+    own, unit = y.reshape(5, 20).sum(axis=1), scale or 1
+    assert gains["threshold"].tolist() == [-19, -39, -59, -79, -99]
+    expected = {"bin_rows": np.full(5, 20 * unit), "bin_positives": own * unit, "bin_negatives": (20 - own) * unit}
+    for name, column in (expected | {"bin_rate": own / 20, "bin_lift": own / 20 / y.mean()}).items():
+        assert gains[name] == pytest.approx(column)

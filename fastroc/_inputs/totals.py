@@ -6,21 +6,22 @@ import numpy as np
 
 from .._types import Array
 from .arrays import as_array, as_column, refuse_first
+from .lazy import computed
 from .values import check_finite, check_numeric
 
 _MOST_ROWS = 2**62  # Rates add counts together in int64.
 
 
 def _as_columns(**given: Any) -> tuple[Array, Array, Array]:
-    """Finite scores and two columns of counts, of one length and none negative."""
-    columns = {name: check_finite(as_column(value, name), name) for name, value in given.items()}
+    """Scores and two columns of counts, of one length. The counts are finite, and none is negative."""
+    columns = {name: check_numeric(as_column(value, name), name) for name, value in computed(given)[0].items()}
     (scores_name, scores), *counts = columns.items()
     for name, column in counts:
         if len(column) != len(scores):
             raise ValueError(
                 f"{scores_name} has {len(scores)} rows but {name} has {len(column)}. They must have the same length."
             )
-        if column.min(initial=0) < 0:
+        if check_finite(column, name).min(initial=0) < 0:
             refuse_first(column < 0, column, name, "Counts cannot be negative.")
     return scores, counts[0][1], counts[1][1]
 
@@ -33,6 +34,8 @@ def _check_size(total: float, whole: bool, names: str) -> None:
 def as_running_counts(thresholds: Any, tp: Any, fp: Any) -> tuple[Array, Array, Array]:
     """Copies of the columns of a table of counts, without any first rows that flag nobody."""
     thresholds, tp, fp = _as_columns(thresholds=thresholds, tp=tp, fp=fp)
+    rows = (tp > 0) | (fp > 0)
+    check_finite(np.where(rows, thresholds, 0), "thresholds")  # A curve's first point often stands at infinity.
     fix = "For counts at each score, in any order, use counts_from_totals."
     if (rising := np.append(False, thresholds[1:] >= thresholds[:-1])).any():
         refuse_first(rising, thresholds, "thresholds", f"Each must be below the one before. {fix}")
@@ -41,13 +44,14 @@ def as_running_counts(thresholds: Any, tp: Any, fp: Any) -> tuple[Array, Array, 
             refuse_first(falling, column, name, f"It counts the rows at or above a threshold, so cannot fall. {fix}")
     whole = "f" not in (tp.dtype.kind, fp.dtype.kind)
     _check_size(float(tp.max(initial=0)) + float(fp.max(initial=0)), whole, "tp and fp")
-    rows, dtype = (tp > 0) | (fp > 0), np.int64 if whole else np.float64
+    dtype = np.int64 if whole else np.float64
     return thresholds[rows], tp[rows].astype(dtype, copy=False), fp[rows].astype(dtype, copy=False)
 
 
 def as_totals(score: Any, positives: Any, negatives: Any) -> tuple[Array, Array, Array]:
     """The rows that hold anything, with int64 counts if all are whole numbers, and otherwise float64."""
     score, positives, negatives = _as_columns(score=score, positives=positives, negatives=negatives)
+    check_finite(score, "score")
     with np.errstate(over="ignore"):
         total = float(positives.sum(dtype=np.float64) + negatives.sum(dtype=np.float64))
     if total == 0:

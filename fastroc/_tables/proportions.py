@@ -28,6 +28,21 @@ def wilson(hits: ArrayLike, trials: ArrayLike, z: float) -> Spread:
     return Spread(hits / trials, low, high, np.sqrt(variance) / trials)
 
 
+def clopper_pearson(hits: ArrayLike, trials: ArrayLike, z: float) -> Spread:
+    """Every rate at which neither so many hits nor so few are rarer than a normal value beyond `z`."""
+    risk = NormalDist().cdf(-z)
+
+    def lowest(hits: int, trials: int) -> float:
+        low, high = 0.0, hits / max(trials, 1)
+        while low < (middle := (low + high) / 2) < high:
+            low, high = (middle, high) if _chance_of_at_least(hits, trials, middle) <= risk else (low, middle)
+        return low
+
+    each_lowest = np.vectorize(lowest, otypes=[float])
+    low, high = each_lowest(hits, trials), 1 - each_lowest(np.subtract(trials, hits), trials)
+    return wilson(hits, trials, z)._replace(low=low, high=high)
+
+
 def f1_from(jaccard: Spread) -> Spread:
     """F1 rises with the Jaccard index, which is a plain proportion, so the limits carry over."""
     estimate, low, high = (2 * each / (1 + each) for each in jaccard[:3])
