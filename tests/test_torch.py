@@ -78,7 +78,7 @@ def test_batches_are_counted_on_the_device(device):
     padded, accumulator = np.where(np.arange(600) % 9, y, -100), fastroc.Accumulator(ignore_label=-100)
     for labels, scores in zip(padded.reshape(5, 8, 15), score.reshape(5, 8, 15, 1), strict=True):
         accumulator.update(torch.tensor(labels, device=device), torch.tensor(scores, device=device))
-    assert not accumulator._batches
+    assert not accumulator._pile.batches()
     assert_same_counts(accumulator.compute(), fastroc.threshold_counts(y[padded >= 0], score[padded >= 0]))
 
 
