@@ -121,10 +121,6 @@ def fpr_at_recall(table: Table, recall: Array) -> Array:
     return crossing(table.alone(), lambda tp, fp: tp, target, slack=slack).fp / table.negatives
 
 
-def recall_at(tp: Array, fp: Array, fpr: Array) -> Array:
-    return recall_at_fpr(Table(tp, tp, fp), fpr)
-
-
 def tied_share(tp: Array, fp: Array) -> float:
     """An upper bound on the share of positive-negative pairs that lie in one row of the table."""
     share = (np.diff(tp, prepend=0) / tp[-1] * (np.diff(fp, prepend=0) / fp[-1])).sum()
