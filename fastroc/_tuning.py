@@ -30,6 +30,11 @@ LONG_SEGMENT = 200_000  # From here a segment is worth all threads. Shorter ones
 SEGMENT_BATCH_ROWS = 1 << 15  # Short segments share a call, in batches whose tables fit the second-level cache.
 BAND_SCORES = 1 << 16  # A matrix is summed, or put through a softmax, in bands that fit the second-level cache.
 POOLING_ROWS = 1 << 15  # Likewise for the tables that a micro average turns back into rows.
+WIDE_COLUMNS = 32  # The wide engine's vectors run across columns, and its threads divide them.
+WIDE_ROWS = 4000  # With fewer, laying out a tile's positives costs more than sorting all its scores.
+WIDE_POSITIVES = 255  # In a column. Each 32 add a pass over its scores.
+WIDE_ROWS_PER_POSITIVE = 64  # Each positive costs array operations, which the rows that go unsorted must repay.
+WIDE_SHARE = 0.8  # Of the columns that must suit it, since the others are read twice.
 
 # Input
 HEAD_ROWS = 256  # Enough to meet a column's common labels, and so to spare a pass over all of it.

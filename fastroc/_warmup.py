@@ -47,3 +47,6 @@ def warmup(
             counts = accumulator.compute() + accumulator.compute()
             counts.roc_auc(), counts.roc_auc(max_fpr=0.5), counts.average_precision(), counts.ks(), counts.pr_auc()
         roc_auc_score(rows[:8] % 2, scores[:8])
+        if everything:
+            rare = np.eye(_tuning.WIDE_ROWS, _tuning.WIDE_COLUMNS, dtype=bool)
+            roc_auc_score(rare, rare.astype(dtype))

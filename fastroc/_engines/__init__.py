@@ -1,12 +1,14 @@
 """From rows to counts. `choose` picks the engine, and the portable one stands in while its kernels are not at hand."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from .._kernels.switch import either
 from .._tables.areas import Area
 from .._tables.table import Table, Tables
 from .._types import Array
-from . import histogram, portable, radix
+from . import histogram, portable, radix, wide
 from .rows import Engine, Rows
 
 
@@ -31,6 +33,23 @@ def area(rows: Rows, area: Area) -> float:
 def tables(rows: Rows, offsets: Array) -> Tables:
     """A table for each of many short segments of checked rows. `offsets` has their first rows, and then the end."""
     return either(radix.tables, portable.tables, len(rows.scores), rows, offsets)
+
+
+def column_areas(labels: Array, scores: Array, area: Area, by_sorting: Callable[[Array | slice], Array]) -> Array:
+    """The area of each column of checked, unweighted scores. `by_sorting` gives those of any columns left to it.
+
+    `labels` has each row's positive column, or a boolean for each score.
+    """
+    if (suited := wide.suited_columns(labels, scores, area)) is None:
+        return by_sorting(slice(None))
+
+    def compiled() -> Array:
+        areas = wide.areas(labels, scores, area, suited)
+        if len(others := np.flatnonzero(~suited)):
+            areas[others] = by_sorting(others)
+        return areas
+
+    return either(compiled, lambda: by_sorting(slice(None)), scores.size)
 
 
 def order(rows: Rows) -> tuple[Array, Array]:

@@ -145,7 +145,7 @@ def _checked(
         is_asked = needs_probabilities or (from_logits is None and probabilities.look_exclusive(labels))
         matrix = axes.as_matrix(scores)
         sums = probabilities.row_sums(matrix) if is_asked else None
-        if sums is None or not np.isfinite(sums).all():
+        if not (probabilities.are_finite(matrix) if sums is None else np.isfinite(sums).all()):
             check_finite(scores, "y_score")
         if sums is not None and needs_probabilities:
             probabilities.check_sums(sums, matrix)

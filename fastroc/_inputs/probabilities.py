@@ -3,11 +3,12 @@
 import numpy as np
 
 from .. import _tuning
-from .._threads import blocks, run_tasks, threads_for
+from .._threads import blocks, even_slices, run_tasks, threads_for
 from .._types import Array
 from .arrays import refuse_first
 from .values import check_finite
 
+_EXACT = 1.001e-5  # How far scikit-learn lets a sum of probabilities miss 1.
 _ROUNDED = 0.05  # Probabilities that were rounded for a file miss 1 by less.
 _LEAST_ONE_HOT_ROWS = 32  # Fewer rows of a multilabel problem may well have one label each by chance.
 
@@ -16,27 +17,33 @@ def _bands(matrix: Array) -> list[slice]:
     return blocks(0, len(matrix), max(1, _tuning.BAND_SCORES // matrix.shape[1]))
 
 
+def are_finite(scores: Array) -> bool:
+    def check(band: slice) -> bool:
+        return bool(np.isfinite(scores[band]).all())
+
+    return all(run_tasks(check, _bands(scores), threads_for(scores.size)))
+
+
 def row_sums(scores: Array) -> Array:
-    """In float64. A finite sum shows that its row is finite, which saves a pass."""
+    """To about single precision. A finite sum shows that its row is finite, which saves a pass."""
+    threads, dtype = threads_for(scores.size), np.promote_types(scores.dtype, np.float32)
     with np.errstate(all="ignore"):
-        parts = run_tasks(
-            lambda band: np.einsum("ij->i", scores[band], dtype=np.float64, casting="same_kind"),
-            _bands(scores),
-            threads_for(scores.size),
-        )
-    return np.concatenate(parts)
+        parts = even_slices(len(scores), threads)
+        return np.concatenate(run_tasks(lambda rows: np.einsum("ij->i", scores[rows], dtype=dtype), parts, threads))
 
 
-def check_sums(sums: Array, scores: Array) -> None:
-    misses = np.abs(sums - 1)
-    if misses.max() <= 1.001e-5:
+def check_sums(rough_sums: Array, scores: Array) -> None:
+    if np.abs(rough_sums - 1).max() <= _EXACT:
+        return
+    sums = scores.sum(axis=1, dtype=np.float64)
+    if (misses := np.abs(sums - 1)).max() <= _EXACT:
         return
     # Softmax in half precision misses by its rounding, and still does once it is widened to float32.
     with np.errstate(over="ignore"):
         single = scores.astype(np.float32)
         is_float16 = np.array_equal(scores.astype(np.float16), scores)
     is_bfloat16 = np.array_equal(single, scores) and not (single.view(np.uint32) & 0xFFFF).any()
-    off = misses > (2**-6 if is_bfloat16 else 2**-9 if is_float16 else 1.001e-5)
+    off = misses > (2**-6 if is_bfloat16 else 2**-9 if is_float16 else _EXACT)
     if off.any():
         why = (
             "Multiclass ROC AUC needs probabilities that add up to 1. For logits, use class_counts(y_true, y_score, "

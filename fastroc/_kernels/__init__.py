@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from . import summaries as summaries
     from . import tables as tables
     from . import tally as tally
+    from . import wide as wide
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from .. import _engines
 from .._engines.rows import Rows
 from .._inputs.classes import ClassRows
 from .._tables.areas import Area
@@ -33,7 +34,16 @@ def tables(rows: ClassRows) -> Tables:
 
 def areas(rows: ClassRows, area: Area) -> Array:
     """Each class's area, and nan where it is undefined."""
-    return by_class(rows).areas(area)
+    if rows.weights is not None:
+        return by_class(rows).areas(area)
+    return _engines.column_areas(rows.labels, rows.scores, area, lambda some: by_class(_only(rows, some)).areas(area))
+
+
+def _only(rows: ClassRows, some: Array | slice) -> ClassRows:
+    if isinstance(some, slice):
+        return rows
+    positive = rows.labels[:, None] == some if rows.labels.ndim == 1 else rows.labels[:, some]
+    return ClassRows(rows.classes[some], positive, rows.scores.take(some, axis=1), None)
 
 
 def positives(rows: ClassRows) -> Array:
