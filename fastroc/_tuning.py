@@ -67,3 +67,9 @@ ROOM_IN_ERRORS = 3.5  # An estimate this many standard errors from 0 and 1 is ne
 FEW_MISRANKED = 5  # The usual least count for a normal approximation.
 PADDING = 0.5  # The weight of a made-up row, as in Jeffreys' prior for a proportion.
 PRIOR_MISRANKED = 4  # With this many misranked units, the data and the worst case have an equal say on clusters.
+
+# Dask
+DASK_FAN = 8  # A table is cut into, or summed from, so many. More make more tasks, and fewer move each row more often.
+DASK_RANGES = 64  # Up to here each block gets a score range, so that every thread of a small cluster has work.
+DASK_BLOCKS_PER_RANGE = 8  # Past that a range holds this many blocks' scores: it must fit in a worker.
+DASK_SAMPLES = 256  # Scores sampled for each range, which makes ranges equal to within about a tenth.

@@ -1,5 +1,6 @@
 import os
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -61,6 +62,38 @@ def test_no_task_holds_all_distinct_scores(monkeypatch):
     assert 800 < max(sizes) < 1300
 
 
+@pytest.mark.parametrize(("blocks", "ranges"), [(1, 1), (1, 70), (3, 9), (40, 1), (40, 8), (40, 13), (90, None)])
+def test_any_number_of_blocks_and_ranges(blocks, ranges):
+    y, score, weight = problem(blocks, 720, weighted=True)
+    columns = [da.from_array(column, 720 // blocks) for column in (y, score, weight)]
+    assert on_dask.roc_auc_score(*columns[:2], n_ranges=ranges) == fastroc.roc_auc_score(y, score)
+    area = on_dask.average_precision_score(*columns[:2], sample_weight=columns[2], n_ranges=ranges)
+    assert area == pytest.approx(fastroc.average_precision_score(y, score, sample_weight=weight), abs=1e-14)
+
+
+def test_the_graph_does_not_grow_as_blocks_times_ranges():
+    def count_tasks(graph, keys, **_):
+        raise InterruptedError(len(graph.__dask_graph__()))
+
+    def tasks(blocks, ranges):
+        column = da.zeros(blocks, chunks=1)
+        with dask.config.set(scheduler=count_tasks), pytest.raises(InterruptedError) as stopped:
+            on_dask.roc_auc_score(column, column, n_ranges=ranges)
+        return stopped.value.args[0]
+
+    assert tasks(2000, None) < 10 * tasks(200, None)
+    assert tasks(50, 2) < tasks(50, 50) < tasks(500, 500) < 20 * tasks(50, 50)
+
+
+def test_a_pos_label_that_never_occurs():
+    y, score = da.from_array(np.array(["no", "yes"]), 1), da.from_array([0.1, 0.2], 1)
+    for function in (on_dask.threshold_counts, on_dask.average_precision_score):
+        with pytest.warns(UserWarning) as caught:  # noqa: PT030
+            function(y, score, pos_label="Yes")
+        assert "{'no', 'yes'}" in str(caught[0].message)
+    assert on_dask.average_precision_score(y, score, pos_label="no") == 0.5
+
+
 def test_refusals():
     y, score = da.from_array([0, 1, -1, 1], 2), da.from_array([0.1, 0.2, 0.3, 0.4], 2)
     for function in (on_dask.threshold_counts, on_dask.roc_auc_score):
@@ -72,6 +105,8 @@ def test_refusals():
             function(*as_columns([0, 1, 0, 1]), score)
         with pytest.raises(TypeError, match="Dask arrays"):
             function([0, 1], [0.1, 0.2])
+        with pytest.raises(ValueError, match=r"In block 1.*NaN at row 0"):
+            function(abs(y), da.from_array([0.1, 0.2, np.nan, 0.4], 2))
     with pytest.warns(fastroc.UndefinedMetricWarning):
         assert np.isnan(on_dask.roc_auc_score(y * 0 + 1, score))
 

@@ -19,7 +19,7 @@ def suited_columns(labels: Array, scores: Array, area: Area) -> Array | None:
     if not is_plain or area not in (PAIR_AREA, PRECISION_AREA) or count < _tuning.WIDE_COLUMNS or length >= 2**31:
         return None
     most = min(_tuning.WIDE_POSITIVES, length // _tuning.WIDE_ROWS_PER_POSITIVE)
-    if length < _tuning.WIDE_ROWS or (length if labels.ndim == 1 else np.count_nonzero(labels)) > most * count:
+    if length < _tuning.WIDE_ROWS or (labels.ndim == 2 and np.count_nonzero(labels) > most * count):
         return None
     suited = np.bincount(_positives(labels)[1], minlength=count) <= most
     return suited if suited.mean() >= _tuning.WIDE_SHARE else None
