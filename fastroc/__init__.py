@@ -29,6 +29,8 @@ from .counts import ThresholdCounts, counts_from_totals, threshold_counts
 from .grouped import GroupedAuc, GroupedCounts, grouped_counts, grouped_roc_auc
 from .multiclass import ClassCounts, ClassPoints, class_counts
 from .points import OperatingPoint
+from .report.evaluation import evaluate
+from .report.results import ModelReport, Report
 from .streaming import Accumulator, ClassAccumulator
 from .uncertainty.band import roc_band
 from .uncertainty.bootstrap import bootstrap_ci
@@ -45,8 +47,10 @@ __all__ = [
     "GroupedAuc",
     "GroupedCounts",
     "Interval",
+    "ModelReport",
     "OperatingPoint",
     "PairedTest",
+    "Report",
     "RocBand",
     "ThresholdCounts",
     "UndefinedMetricWarning",
@@ -64,6 +68,7 @@ __all__ = [
     "counts_from_totals",
     "delong_test",
     "det_curve",
+    "evaluate",
     "f1_score",
     "fbeta_score",
     "get_num_threads",
