@@ -1,198 +1,227 @@
+"""The command: its exact text, each flag against `evaluate`, and its complaints. test_reader.py has the files."""
+
 import contextlib
-import gzip
 import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics
 
 import fastroc
+from fastroc import cli
 from fastroc.cli import main
 
 from .samples import problem
 
-Y, OLD, WEIGHT = problem(5, 60, weighted=True)
-FRAME = pd.DataFrame(
-    {"name": ["Zoë", "a, b", "it's"] * 20, "y": Y, "old": (OLD + 0.5).round(6), "new": OLD.round() + Y * 0.25}
-)
-FRAME = FRAME.assign(w=WEIGHT, user=[f"u{row % 12}" for row in range(60)])
-CSV = FRAME.to_csv(index=False, lineterminator="\n")
-LINES = CSV.splitlines(keepends=True)
-COLUMNS = ["--label", "y", "--score", "old", "--score", "new"]
+Y, OLD, WEIGHT = problem(5, 160, weighted=True)
+FRAME = pd.DataFrame({"y": Y, "old": (OLD + 0.5).round(6), "new": OLD.round() + Y * 0.25, "w": WEIGHT})
+FRAME = FRAME.assign(user=[f"u{row % 40}" for row in range(160)], day=np.arange(160) % 3 * 5, site=list("ab") * 80)
+FILE = {"p.csv": FRAME.to_csv(index=False)}
+MODELS = ["--label", "y", "--score", "old", "--score", "new"]
+
+SICK = """\
+site,outcome,risk,marker
+north,sick,0.9,7
+north,sick,0.8,3
+north,well,0.7,2
+north,well,0.2,4
+south,sick,0.6,6
+south,well,0.55,1
+south,sick,0.3,5
+south,well,0.25,2
+south,well,0.1,1
+south,well,0.65,NA
+south,well,0.65,3
+"""
+PETS = """\
+pet,p_dog,p_cat,p_emu
+cat,0.2,0.7,0.1
+cat,0.5,0.3,0.2
+cat,0.6,0.3,0.1
+dog,0.8,0.1,0.1
+dog,0.4,0.35,0.25
+emu,0.1,0.5,0.4
+emu,0.1,0.1,0.8
+"""
 
 
 @pytest.fixture
-def run(tmp_path, capfd):
-    """Run the command on some content. Returns its JSON, or its one line of complaint."""
+def command(tmp_path, capfd, monkeypatch):
+    """Save `files`, and run `fastroc report` on them. Returns its output, or its status and its complaint."""
+    monkeypatch.chdir(tmp_path)
 
-    def run(content, *flags, name="p.csv", columns=COLUMNS):
-        if content is not None:
-            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    def command(files, *flags):
+        for name, content in files.items():
+            if content is not None:
+                (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
+                (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
         try:
-            status = main(["report", str(tmp_path / name), *columns, "--json", *flags])
+            status = main(["report", *files, *flags])
         except SystemExit as stop:
             status = stop.code
         out, err = capfd.readouterr()
         assert (out, len(err.splitlines())) == ("", 1) if status else err == ""
-        return err if status else json.loads(out, parse_constant=pytest.fail)
+        if status:
+            return f"{status} {err}"
+        return json.loads(out, parse_constant=pytest.fail) if "--json" in flags else out
 
-    return run
-
-
-def test_the_figures(run):
-    report = run(CSV)
-    assert (report["rows"], report["prevalence"], report["notes"]) == (60, Y.mean(), [])
-    for model in report["models"]:
-        score, point = FRAME[model["name"]], model["operating_point"]
-        assert model["roc_auc"] == pytest.approx(metrics.roc_auc_score(Y, score))
-        assert model["average_precision"] == pytest.approx(metrics.average_precision_score(Y, score))
-        assert model["roc_auc_ci"]["low"] == fastroc.roc_auc_ci(Y, score).low
-        flagged = score >= point["threshold"]
-        assert [point[name] for name in ("tn", "fp", "fn", "tp")] == list(metrics.confusion_matrix(Y, flagged).ravel())
-        assert point["f1"] == pytest.approx(max(metrics.f1_score(Y, score >= cut) for cut in set(score)))
-    test = fastroc.delong_test(Y, FRAME.new, FRAME.old)
-    assert report["models"][1]["paired_test"] == {"against": "old", **test._asdict()}
+    return command
 
 
-def test_options(run):
-    counts = fastroc.threshold_counts(Y, FRAME.old)
-    for flags, point in [
-        (["--threshold", "-0.25"], counts.at(-0.25)),
-        (["--min-precision", "0.8"], counts.best("recall", min_precision=0.8)),
-        (["--min-recall", "0.9"], counts.best("precision", min_recall=0.9)),
-    ]:
-        assert run(CSV, *flags)["models"][0]["operating_point"]["threshold"] == point.threshold
-    assert run(CSV, "--threshold", "99")["models"][0]["operating_point"]["precision"] is None
-    infeasible = run(CSV, "--min-precision", "1", "--min-recall", "1")
-    assert (infeasible["models"][0]["operating_point"], "no threshold" in infeasible["notes"][0]) == (None, True)
-    assert "reversed" in run(CSV, "--pos-label", "0")["notes"][0]
-
-    weighted, grouped = run(CSV, "--weight", "W"), run(CSV, "--group", "user")["models"][1]
-    assert weighted["models"][1]["roc_auc"] == pytest.approx(metrics.roc_auc_score(Y, FRAME.new, sample_weight=WEIGHT))
-    assert weighted["models"][1]["roc_auc_ci"] is weighted["models"][1]["paired_test"] is None
-    assert "left out" in weighted["notes"][0]
-    assert grouped["roc_auc_ci"]["low"] == pytest.approx(fastroc.roc_auc_ci(Y, FRAME.new, cluster=FRAME.user).low)
-    assert grouped["grouped_roc_auc"]["mean"] == pytest.approx(fastroc.grouped_roc_auc(Y, FRAME.new, FRAME.user).mean)
+def expected(name):
+    return (Path(__file__).parent / "data" / f"report_{name}.txt").read_text("utf-8")
 
 
-def with_line(line, at=10):
-    return "".join([*LINES[:at], line, *LINES[at:]])
+def test_the_text(command):
+    flags = "--label outcome --pos-label sick --score risk --score marker --by site --drop-missing --method score"
+    assert command({"p.csv": SICK}, *flags.split(), "--min-recall", "0.7") == expected("two_classes")
 
 
-# Each variant, and the flags that it needs, if any.
-VARIANTS = {
-    "crlf": (CSV.replace("\n", "\r\n"), []),
-    "cr": (CSV.replace("\n", "\r"), []),
-    "mixed line ends": (CSV.replace("\n", "\r\n", 9), ["--lenient"]),
-    "byte order mark": (CSV.encode("utf-8-sig"), []),
-    "latin-1": (CSV.encode("latin-1"), ["--encoding", "latin-1"]),
-    "utf-16": (FRAME.to_csv(index=False, sep="\t").encode("utf-16"), ["--encoding", "utf-16"]),
-    "tabs": (FRAME.to_csv(index=False, sep="\t"), []),
-    "decimal commas": (FRAME.to_csv(index=False, sep=";", decimal=","), ["--decimal", ","]),
-    "title": ("Weekly report\n\n" + CSV, []),
-    "padded title": ("Weekly report,,,,,\n" + CSV, ["--skip", "1"]),
-    "comment": (with_line("# checked\n"), ["--comment", "#"]),
-    "empty rows": (with_line(",,,,,\n\n   \n,,\n") + '"","","","","",""\n\n', []),
-    "header case": (CSV.replace("y,old,new", " Y ,OLD,New", 1), []),
-    "true and false": (FRAME.assign(y=Y == 1).to_csv(index=False), []),
-    "mixed spellings": (FRAME.assign(y=[f"{y}{'.0' * (i % 2)}" for i, y in enumerate(Y)]).to_csv(), []),
-    "words": (FRAME.assign(y=np.where(Y, "it's bad", "fine")).to_csv(), ["--pos-label", "it's bad"]),
-}
-
-
-def figures(report):
-    return report["rows"], [(each["roc_auc"], each["operating_point"]) for each in report["models"]]
-
-
-@pytest.mark.parametrize("variant", VARIANTS)
-def test_a_variant_gives_the_clean_result_or_names_its_flag(run, variant):
-    content, flags = VARIANTS[variant]
-    if flags:
-        assert flags[0] in run(content)
-    assert figures(run(content, *flags)) == figures(run(CSV))
-
-
-def test_formats_and_globs(run, tmp_path):
-    clean = figures(run(CSV))
-    assert figures(run(gzip.compress(CSV.encode()), name="p.csv.gz")) == clean
-    assert figures(run(FRAME.to_parquet(), name="it's [1].parquet")) == clean
-    assert figures(run(FRAME.to_parquet(), "--format", "parquet", name="bare")) == clean
-    assert figures(run(FRAME.to_json(orient="records", lines=True) + "{}\n", name="p.jsonl")) == clean
-    for number, part in enumerate((FRAME[:25], FRAME[25:].iloc[:, ::-1])):
-        part.to_csv(tmp_path / f"part{number}.csv", index=False)
-        part.to_parquet(tmp_path / f"part{number}.parquet")
-    assert figures(run(None, name="part*.csv")) == figures(run(None, name="part*.parquet")) == clean
-
-
-def test_values_past_the_first_rows_and_past_float64_keep_their_precision(run):
-    columns = ["--label", "y", "--score", "s"]
-    late = [("", 0, 0)] * 30_000 + [('"a,b"', 1, 0.25)]
-    csv = "note,y,s\n" + "".join(f"{note},{y},{s}\n" for note, y, s in late)
-    lines = "".join(f'{{"y": {y}, "s": {s}}}\n' for _, y, s in late)
-    large = "y,s\n" + "".join(f"{y},{2**60 + y}\n" for y in (0, 0, 1))
-    for content, name in ((csv, "p.csv"), (lines, "p.jsonl"), (large, "p.csv")):
-        assert run(content, name=name, columns=columns)["models"][0]["roc_auc"] == 1
+def test_the_text_for_many_classes(command):
+    assert command(
+        {"p.csv": PETS}, "--label=pet", "--score=p_dog", "--score=p_cat", "--score=p_emu", "--method=score"
+    ) == expected("many_classes")
 
 
 @pytest.mark.parametrize(
-    ("content", "flags", "cause"),
+    ("flags", "arguments"),
     [
-        (with_line("x,1,,0.5,1,u\n"), [], "'old' has no value in data row 10"),
-        (with_line("x,,,,,\n"), [], "has no value in data row 10"),
-        (with_line("#N/A,1,high,0.5,1,u\n"), [], "'high' in data row 10"),
-        (with_line("x,1,0.5,NaN,1,u\n"), [], "'NaN' in data row 10"),
-        (with_line("x,1,0.5,0.5,-2,u\n"), ["--weight", "w"], "-2 in data row 10"),
-        (with_line("x,1,0,5,0.5,1,u\n"), [], "Line 11 of p.csv, 'x,1,0,5,0.5,1,u', has too many"),
-        (with_line('"x,1,0.5,0.5,1,u\n'), [], "quotation mark"),
-        (CSV + "Total,31,12.5,9.5,60,\n", [], "totals row"),
-        (CSV + "Total,31\n", [], "Line 62"),
-        (CSV + CSV, [], "repeated header"),
-        (CSV, ["--decimal", ","], "pass --decimal '.'"),
-        (CSV, ["--weight", "mass"], "no column 'mass'. The columns are 'name', 'y', 'old', 'new', 'w', 'user'"),
-        (CSV, ["--pos-label", "yes"], "--pos-label is 'yes'"),
-        (CSV, ["--min-recall", "90"], "between 0 and 1"),
-        (CSV, ["--plot", "figure.gif"], ".png"),
-        (CSV.replace(",w,", ",OLD,", 1), [], "more than one column"),
-        (FRAME.assign(y=1).to_csv(), [], "only the class '1'"),
-        (FRAME.assign(y=Y + 1).to_csv(), [], "--pos-label"),
-        (LINES[0], [], "no data rows"),
-        ("", [], "is empty"),
-        (None, [], "No file matches"),
+        ("", {}),
+        ("--pos-label 0", {"pos_label": 0}),
+        ("--weight W", {"sample_weight": FRAME.w}),
+        ("--group user", {"cluster": FRAME.user}),
+        ("--group user --group day", {"cluster": FRAME[["user", "day"]]}),
+        ("--by day", {"by": FRAME.day}),
+        ("--by site --by day", {"by": FRAME[["site", "day"]]}),
+        ("--lower-is-positive", {"lower_is_positive": True}),
+        ("--threshold -0.25", {"threshold": -0.25}),
+        ("--best youden", {"best": "youden"}),
+        ("--min-precision 0.8", {"min_precision": 0.8}),
+        ("--min-recall 0.9", {"min_recall": 0.9}),
+        ("--min-specificity 0.9", {"min_specificity": 0.9}),
+        ("--min-recall 0.8 --floor-confidence 0.9", {"min_recall": 0.8, "floor_confidence": 0.9}),
+        ("--confidence 0.8", {"confidence": 0.8}),
+        ("--method score", {"method": "score"}),
     ],
-    ids=lambda value: repr(value)[-30:],
+    ids=lambda value: value if isinstance(value, str) else "",
 )
-def test_refusals(run, content, flags, cause):
-    assert cause in run(content, *flags)
+def test_each_flag_is_an_argument_of_evaluate(command, flags, arguments):
+    printed = command({"p.parquet": FRAME.to_parquet()}, *MODELS, *flags.split(), "--json")
+    returned = fastroc.evaluate(Y, FRAME[["old", "new"]], **arguments).to_dict()
+    assert leaves(printed) == pytest.approx(leaves(returned))
 
 
-def test_damaged_files(run):
-    assert "cannot be read" in run(FRAME.to_parquet()[:-9], name="p.parquet")
-    assert "cannot be read" in run(gzip.compress(CSV.encode())[:-40], name="p.csv.gz")
-    assert "cannot be read" in run(FRAME.to_json(orient="records", lines=True)[:-20], name="p.jsonl")
+def leaves(value, path=""):
+    """Notes are left out, since they name flags in place of arguments."""
+    if not isinstance(value, dict | list):
+        return {path: value}
+    items = value.items() if isinstance(value, dict) else enumerate(value)
+    return {
+        where: leaf for key, each in items if key != "notes" for where, leaf in leaves(each, f"{path}/{key}").items()
+    }
+
+
+def test_the_released_keys(command):
+    report = command(FILE, *MODELS, "--group", "user", "--json")
+    model = report["models"][1]
+    assert set(report) >= {"rows", "positives", "prevalence", "pos_label", "weighted", "threshold_rule", "notes"}
+    assert set(model) >= {"name", "roc_auc", "average_precision", "ks", "break_even"}
+    assert list(model["roc_auc_ci"]) == ["low", "high", "confidence"]
+    assert list(model["paired_test"]) == ["against", "difference", "low", "high", "statistic", "pvalue"]
+    assert list(model["grouped_roc_auc"]) == ["mean", "groups", "skipped"]
+    assert set(model["operating_point"]) >= {"threshold", "tp", "fp", "fn", "tn", "precision", "recall", "f1"}
+    assert (report["pos_label"], report["threshold_rule"], report["dropped"]) == ("1", "best F1", 0)
+
+
+def test_notes_advise_flags_that_work(command):
+    def notes(*flags):
+        return " ".join(command(*flags, "--json")["notes"])
+
+    assert "pass --lower-is-positive." in notes(FILE, *MODELS, "--pos-label=0")
+    assert "below 0.5" not in notes(FILE, *MODELS, "--pos-label=0", "--lower-is-positive")
+    small = {"p.csv": FRAME[:30].to_csv()}, *MODELS
+    assert "Use --method score." in notes(*small)
+    assert "narrow" not in notes(*small, "--method=score")
+    logits = (
+        {"p.csv": "y,a,b,c\na,9,8,7\nb,1,2,0\nc,4,4,5\na,1,0,0\n"},
+        "--label=y",
+        "--score=a",
+        "--score=b",
+        "--score=c",
+    )
+    assert "Pass --from-logits to apply a softmax, or --no-from-logits if" in notes(*logits)
+    for flag, area in ("--from-logits", 1), ("--no-from-logits", 0.625):
+        assert "logits" not in notes(*logits, flag)
+        assert command(*logits, flag, "--json")["models"][0]["roc_auc"] == area
+
+
+@pytest.mark.parametrize(
+    ("flags", "complaint"),
+    [
+        ("--label old", "2 fastroc: --label can be given only once"),
+        ("--weight w --weight w", "2 fastroc: --weight can be given only once"),
+        ("--confidence 0.95 --confidence 0.9", "2 fastroc: --confidence can be given only once"),
+        ("--score OLD", "2 fastroc: --score names the same column twice"),
+        ("--min-recall 90", "2 fastroc: argument --min-recall: 90 is not between 0 and 1"),
+        ("--confidence 1", "2 fastroc: argument --confidence: 1 is not between 0 and 1"),
+        ("--threshold nan", "2 fastroc: argument --threshold: invalid number"),
+        ("--threshold 1 --best f1", "2 fastroc: --threshold cannot be combined"),
+        ("--floor-confidence 0.9", "2 fastroc: --floor-confidence needs a floor"),
+        ("--class 1", "2 fastroc: --class must be given once for each --score"),
+        ("--plot figure.gif", "2 fastroc: argument --plot: figure.gif must end in .png"),
+        ("--html p.csv", "2 fastroc: argument --html: p.csv must end in .html"),
+        ("--html nowhere/p.html", "2 fastroc: argument --html: the folder nowhere does not exist"),
+        ("--encoding hex", "2 fastroc: argument --encoding: hex is not one of Python's text codecs"),
+        ("--from-logits", "1 fastroc: --lower-is-positive is for two classes, and --from-logits for"),
+        ("--weight y", "1 fastroc: --weight is zero for every row of one class"),
+        ("--weight mass", "1 fastroc: p.csv: There is no column 'mass'."),
+    ],
+)
+def test_complaints(command, flags, complaint):
+    assert command(FILE, *MODELS, *flags.split()).startswith(complaint)
+
+
+def test_names_stay_text(command, tmp_path):
+    names = {"old": "_a\"'; DROP TABLE rows; -- {}", "new": "$\\x$ <img src=x> \x1b[2J"}
+    columns = ["--label", "y", *(f"--score={name}" for name in names.values())]
+    frame = FRAME.rename(columns=names)
+    for file in {"p.csv": frame.to_csv()}, {"p.jsonl": frame.to_json(orient="records", lines=True)}:
+        assert [model["name"] for model in command(file, *columns, "--json")["models"]] == list(names.values())
+    assert "\x1b" not in command(file, *columns, "--html", "page.html")
+    page = (tmp_path / "page.html").read_text("utf-8")
+    assert (page.count("<img"), "&lt;img src=x&gt;" in page) == (1, True)
 
 
 @pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
-def test_names_stay_text_in_queries_and_figures(run, tmp_path, suffix, start):
-    names = {"old": '_a"; DROP TABLE rows; -- {}', "new": r"$\x$ $files?"}
-    columns = ["--label", "y", *(f"--score={name}" for name in names.values())]
-    figure = tmp_path / f"figure.{suffix}"
-    report = run(FRAME.rename(columns=names).to_csv(index=False), "--plot", str(figure), columns=columns)
-    assert [model["name"] for model in report["models"]] == list(names.values())
-    assert figures(report) == figures(run(CSV))
-    assert figure.read_bytes().startswith(start)
+def test_the_figure_is_written(command, tmp_path, suffix, start):
+    command(FILE, "--label=y", "--score=old", f"--plot=figure.{suffix}")
+    assert (tmp_path / f"figure.{suffix}").read_bytes().startswith(start)
+
+
+def test_warmup_needs_no_extra_and_a_report_names_it(monkeypatch, capsys):
+    calls = []
+    monkeypatch.setattr(cli, "warmup", lambda **arguments: calls.append(arguments))
+    for name in "reporting", "predictions":
+        monkeypatch.delitem(sys.modules, f"fastroc.cli.{name}", raising=False)
+        monkeypatch.delattr(cli, name, raising=False)
+    for name in "duckdb", "rich", "charset_normalizer", "python_calamine":
+        monkeypatch.setitem(sys.modules, name, None)
+    assert (main(["warmup"]), calls) == (0, [{"everything": True}])
+    assert main(["report", "p.csv", *MODELS]) == 1
+    assert capsys.readouterr().err == 'fastroc: The command needs duckdb. In a clone, run: pip install ".[cli]"\n'
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
-def test_text_on_standard_output_and_progress_on_the_terminal(tmp_path):
-    (tmp_path / "p.csv").write_text(CSV, encoding="utf-8")
+def test_json_on_standard_output_and_progress_on_the_terminal(tmp_path):
+    (tmp_path / "p.csv").write_text(FILE["p.csv"], encoding="utf-8")
     screen, terminal = os.openpty()
-    command = [sys.executable, "-m", "fastroc", "report", tmp_path / "p.csv", *COLUMNS]
+    arguments = [sys.executable, "-m", "fastroc", "report", tmp_path / "p.csv", *MODELS, "--json"]
     environment = os.environ | {"TERM": "xterm", "TTY_INTERACTIVE": "1"}
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=terminal, text=True, env=environment) as process:
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=terminal, text=True, env=environment) as process:
         os.close(terminal)
         shown = b""
         with contextlib.suppress(OSError):
@@ -200,7 +229,5 @@ def test_text_on_standard_output_and_progress_on_the_terminal(tmp_path):
                 shown += more
         printed = process.stdout.read()
     os.close(screen)
-    assert b"Evaluating new" in shown
-    assert printed.startswith("60 rows")
-    assert f"{metrics.roc_auc_score(Y, OLD):.4f}  (95% CI" in printed
-    assert f"p = {fastroc.delong_test(Y, FRAME.new, FRAME.old).pvalue:.4f}" in printed
+    assert b"Evaluating" in shown
+    assert json.loads(printed)["rows"] == 160

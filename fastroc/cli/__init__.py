@@ -1,13 +1,13 @@
 """The `fastroc` command: a thin shell over the public API."""
 
 import contextlib
-import importlib.util
 import io
-import json
 import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
+from .. import warmup
+from ..report.text import printable
 from .arguments import parse
 
 
@@ -28,18 +28,13 @@ def _progress() -> Iterator[Callable[[str], None]]:
 
 def _run(argv: Sequence[str] | None) -> str:
     options = parse(argv)
-    if missing := [name for name in ("duckdb", "rich") if importlib.util.find_spec(name) is None]:
-        raise ValueError(f'The command needs {missing[0]}. In fastroc\'s source folder, run: pip install ".[cli]"')
-    from . import evaluation, figure, predictions, text
+    if options.command == "warmup":
+        warmup(everything=True)
+        return "Every kernel is ready."
+    from . import reporting
 
     with _progress() as show:
-        show("Reading")
-        rows = predictions.read(options)
-        report, drawings = evaluation.evaluate(rows, options, show)
-        if options.plot:
-            show("Drawing")
-            figure.save(drawings, rows.class_names, options.plot)
-    return json.dumps(evaluation.for_json(report), indent=2, allow_nan=False) if options.json else text.render(report)
+        return reporting.run(options, show)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -53,7 +48,10 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Or the flush at exit would fail again.
         return 1
+    except ModuleNotFoundError as error:
+        print(f'fastroc: The command needs {error.name}. In a clone, run: pip install ".[cli]"', file=sys.stderr)
+        return 1
     except (ValueError, OSError, MemoryError) as error:
-        print("fastroc:", *(str(error) or "There is not enough memory.").split(), file=sys.stderr)
+        print("fastroc:", printable(" ".join(str(error).split()) or "There is not enough memory."), file=sys.stderr)
         return 1
     return 0

@@ -1,0 +1,93 @@
+"""The named columns of all the files, pooled in one DuckDB table."""
+
+import argparse
+import bisect
+import re
+import tempfile
+import unicodedata
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import numpy as np
+
+from . import files
+from .header import fold
+from .tables import File
+
+MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "<na>")
+_NATIVE = re.compile(r"FLOAT|DOUBLE|BOOLEAN|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")
+
+
+def explain(error: Exception) -> str:
+    """DuckDB's message of many lines as its cause. In JSON it can count a line too many."""
+    cause = re.split(r"\n\s*(?:Possible|LINE \d|Try |file =)", str(error))[0]
+    return "It cannot be read. " + re.sub(r' in file ".*", at byte \d+ in', " near", cause)[:300]
+
+
+class Pool:
+    """The table `rows`. Its columns are `c0`, `c1` and so on, and each is either a NumPy type or text."""
+
+    def __init__(self, sql: Any, wanted: list[str], options: argparse.Namespace) -> None:
+        self.sql, self.notes, self.starts = sql, list[str](), [0]
+        self._files, wanted = files.expand(options.files), list({fold(name): name for name in wanted}.values())
+        self._columns = {fold(name): f"c{number}" for number, name in enumerate(wanted)}
+        for path in self._files:
+            shown = "standard input" if path == "-" else path
+            try:
+                with tempfile.TemporaryDirectory() as scratch:
+                    (file := File(path, wanted, options, sql, Path(scratch))).load()
+            except (ValueError, duckdb.Error) as error:
+                raise ValueError(f"{shown}: {error if isinstance(error, ValueError) else explain(error)}") from error
+            self.notes += (f"{shown}: {note}" for note in file.notes)
+            self._add(file.names)
+
+    def _add(self, names: list[str]) -> None:
+        types = {row[0]: row[1] for row in self.sql("DESCRIBE part").fetchall()}
+        self.starts.append(self.starts[-1] + self.sql("SELECT count(*) FROM part").fetchone()[0])
+        if is_first := len(self.starts) == 2:
+            self.names, self.types = dict(zip(types, names, strict=True)), types
+            self.sql("ALTER TABLE part RENAME TO rows")
+        for column, kind in types.items():  # Text holds every type exactly, where a common numeric type may round.
+            kinds = {kind, self.types[column]}
+            common = "DOUBLE" if kinds == {"FLOAT", "DOUBLE"} else kind if len(kinds) == 1 else "VARCHAR"
+            if (common := common if _NATIVE.fullmatch(common) else "VARCHAR") != self.types[column]:
+                self.types[column] = common
+                self.sql(f"ALTER TABLE rows ALTER {column} TYPE {common}")
+        if not is_first:
+            self.sql("INSERT INTO rows FROM part")
+
+    def column(self, name: str) -> str:
+        return self._columns[fold(name)]
+
+    def place(self, row: int) -> str:
+        file = bisect.bisect_right(self.starts, row) - 1
+        return f"data row {row - self.starts[file] + 1:,}" + f" of {self._files[file]}" * (len(self._files) > 1)
+
+    def fetch(self, expression: str) -> Any:
+        return self.sql(f"SELECT {expression} AS result FROM rows").fetchnumpy()["result"]
+
+    def first(self, column: str, condition: str) -> tuple[int, str] | None:
+        query = f"SELECT rowid, {column}::VARCHAR FROM rows WHERE {column} IS NOT NULL AND {condition} LIMIT 1"
+        return self.sql(query).fetchone()
+
+    def refuse(self, column: str, condition: str, why: str) -> None:
+        if found := self.first(column, condition):
+            raise ValueError(f"Column {self.names[column]!r} holds {found[1][:60]!r} in {self.place(found[0])}, {why}")
+
+    def categories(self, column: str, missing: tuple[str, ...]) -> tuple[list[str], Any]:
+        """The column's distinct values as trimmed text, and each row's place among them, masked where it has none."""
+        distinct = f"(SELECT DISTINCT {column} AS value FROM rows WHERE {column} IS NOT NULL ORDER BY 1)"
+        if self.types[column] == "VARCHAR":
+            self.sql(f"DROP TYPE IF EXISTS category; CREATE TYPE category AS ENUM {distinct}")
+            texts = self.sql("SELECT enum_range(NULL::category)").fetchone()[0]
+            rows = codes = self.fetch(f"enum_code({column}::category)")
+        else:
+            values, texts = self.sql(f"SELECT value, value::VARCHAR AS text FROM {distinct}").fetchnumpy().values()
+            codes, missing = values.searchsorted(np.asarray(rows := self.fetch(column))), MISSING
+        texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
+        kept = dict.fromkeys(text for text in texts if text.lower() not in missing)
+        places = {text: place for place, text in enumerate(kept)}
+        renumbered = np.array([*(places.get(text, -1) for text in texts), -1], np.min_scalar_type(-len(texts) - 1))
+        codes = renumbered.take(np.asarray(codes), mode="clip")
+        return list(places), np.ma.array(codes, mask=np.ma.getmask(rows) | (codes < 0))

@@ -1,0 +1,353 @@
+"""Files as people save them give the clean file's rows, or one line that names the cause and a fix that works."""
+
+import bz2
+import gzip
+import importlib
+import io
+import json
+import lzma
+import sys
+from decimal import Decimal
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+
+from fastroc.cli import files, header, predictions, tables
+from fastroc.cli.arguments import parse
+
+ROWS = [(0, 0.125), (1, 0.8), (0, 0.6), (1, 0.4), (1, 0.905)]
+CLEAN = [[y == 1 for y, _ in ROWS], [p for _, p in ROWS]]
+FRAME = pd.DataFrame(ROWS, columns=["y", "p"])
+
+
+def lines(top, row, rows=ROWS):
+    return top + "\n" + "".join(row.format(i=i, y=y, p=p) + "\n" for i, (y, p) in enumerate(rows))
+
+
+CSV = lines("y,p", "{y},{p}")
+NAMED = lines("note,y,p", "Zoë’s café for 5 €,{y},{p}")  # noqa: RUF001
+JSONL = lines("", '{{"y": {y}, "p": {p}}}').lstrip()
+
+
+def workbook(**sheets):
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def parquet(names=("y", "p"), *columns):
+    pq.write_table(pa.table(list(columns), list(names)), file := io.BytesIO())
+    return file.getvalue()
+
+
+@pytest.fixture
+def read(tmp_path, monkeypatch):
+    """The predictions in one CSV file's content or in a dict of files, or else the reader's complaint."""
+    monkeypatch.chdir(tmp_path)
+
+    def read(contents, *flags):
+        contents = contents if isinstance(contents, dict) else {"p.csv": contents}
+        for name, content in contents.items():
+            if content is not None:
+                (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
+                (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        try:
+            return predictions.read(parse(["report", *contents, "--label", "y", "--score", "p", *flags]))
+        except ValueError as error:
+            return str(error)
+
+    return read
+
+
+def values(rows):
+    assert not isinstance(rows, str), rows
+    return [rows.classes.labels.tolist(), next(iter(rows.scores.values())).tolist()]
+
+
+ORDINARY = {
+    "crlf.csv": CSV.replace("\n", "\r\n"),
+    "cr.csv": CSV.replace("\n", "\r"),
+    "mixed line ends.csv": CSV.replace("\n", "\r\n", 3),
+    "byte order mark.csv": CSV.replace("y,p", '"y","p"').encode("utf-8-sig"),
+    "no last line end.csv": CSV.rstrip(),
+    "tabs.txt": lines("y\tp", "{y}\t{p}"),
+    "bars.txt": lines("y|p", "{y}|{p}"),
+    "aligned.txt": lines("   y      p", "{y:4} {p:8}"),
+    "padded.csv": lines(" Y , P ", " {y} , {p}\xa0"),
+    "decimal commas.csv": lines("y;p", "{y};{p}").replace(".", ","),
+    "quoted decimal commas.csv": lines("y,p", '{y},"{p}"').replace(".", ","),
+    "percent.csv": "y,p\n0,12.5%\n1,80%\n0,60 %\n1,0.4\n1,90.5%\n",
+    "percent with commas.csv": "y;p\n0;12,5\xa0%\n1;80%\n0;60%\n1;40%\n1;90,5%\n",
+    "spellings of 1.csv": "y,p\n0.0,.125\nTRUE,8e-1\nfalse,+.6\n1.0,.4\n1,.905\n",
+    "titles.csv": 'The 5" run\n"unclosed,\n\n,\n' + CSV,
+    "title with the names.csv": "y against p\n" + CSV,
+    "excel separator line.csv": "sep=;\n" + CSV.replace(",", ";"),
+    "empty rows.csv": CSV.replace("\n1", '\n,\n\n  \n,,,\n"",""\n , \n1', 1) + "\n\n",
+    "trailing separator.csv": lines("y,p", "{y},{p},"),
+    "pandas index.csv": FRAME.to_csv(),
+    "heading of two lines.csv": lines('"a\nnote",y,p', '"one,\ntwo",{y},{p}'),
+    "savetxt.txt": lines("# y p", "{y:.18e} {p:.18e}"),
+    "savetxt.csv": lines("# y,p", "{y:.3e},{p:.3e}"),
+    "doubled quotes.csv": lines("note,y,p", '"said ""no"", in C:\\",{y},{p}'),
+    "spark escapes.csv": lines("note,y,p", '"said \\"no\\", twice",{y},{p}'),
+    "spark escape at the end.csv": lines("y,p,note", '{y},{p},"a 5\\""'),
+    "p=0.81/named like a column.csv": CSV,
+    "p=0.81/y=1/named like a column.parquet": FRAME.to_parquet(),
+    "p=0.81/named like a column.jsonl": JSONL,
+    "it's [1].parquet": FRAME.to_parquet(),
+    "parquet with no suffix": FRAME.to_parquet(),
+    "packed.parquet.gz": gzip.compress(FRAME.to_parquet()),
+    "packed inside.parquet.gz": FRAME.to_parquet(compression="gzip"),
+    "decimals.parquet": parquet(("y", "p"), CLEAN[0], [Decimal(str(p)) for p in CLEAN[1]]),
+    "empty row.parquet": FRAME.reindex([0, 1, 9, 2, 3, 4]).to_parquet(index=False),
+    "p.csv.gz": gzip.compress(CSV.encode()),
+    "p.csv.xz": lzma.compress(CSV.encode()),
+    "p.csv.bz2": bz2.compress(CSV.encode()),
+    "p.jsonl.zst": importlib.import_module(files._ZSTD).compress(JSONL.encode()),
+    "many keys.jsonl": "".join(json.dumps({"y": y, "p": p} | {f"f{n}": n for n in range(250)}) + "\n" for y, p in ROWS),
+    "optional keys.jsonl": lines("{}", '{{"k{i}": [1], "p": "{p}", "y": {y}}}'),
+    "array.json": FRAME.to_json(orient="records", indent=2),
+    "book.xlsx": workbook(notes=[["read me"]], data=[["Run 1"], [], [None, "Y", "p"], *([None, *row] for row in ROWS)]),
+}
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_an_ordinary_file_needs_no_flag(read, name):
+    rows = read({name: ORDINARY[name]})
+    assert (values(rows), rows.notes, rows.dropped) == (CLEAN, [], 0)
+
+
+ANNOUNCED = {
+    "utf-16": (NAMED.replace(",", "\t").encode("utf-16"), [], "read as utf_16"),
+    "utf-16 with no mark": (CSV.encode("utf-16-le"), [], "read as utf_16_le"),
+    "windows": (NAMED.encode("cp1252"), [], "read as cp1252"),
+    "json from powershell": ({"p.jsonl": JSONL.encode("utf-16")}, [], "read as utf_16"),
+    "r": (lines('"y" "p"', '"{i}" {y} {p}'), [], "R's row names"),
+    "r with commas": (lines('"y","p"', '"{i}",{y},{p}'), [], "R's row names"),
+    "r, lenient": (lines("guess\ty\tp", "r{i}\t0\t{y}\t{p}"), ["--skip", "0", "--lenient"], "R's row names"),
+    "rows above": ("1,0.5\n" + CSV, [], "The header is line 2, and the rows above it are left out"),
+    "header twice": ("# y,p\n" + CSV, [], "The header is line 2"),
+    "comments": ("#a\n" + CSV + "#N/A,1\n", ["--comment", "#"], "left out 1 of its lines, from line 8 on"),
+    "extra field": (CSV.replace("0.6", "0.6,x"), ["--lenient"], "Line 4, '0,0.6,x', is the first that only --lenient"),
+    "stray quote": (lines("y,p,a", '{y},{p},"b"c'), ["--lenient"], "5 lines gave 5 rows"),
+}
+
+
+@pytest.mark.parametrize("name", ANNOUNCED)
+def test_a_guess_is_announced(read, name):
+    content, flags, note = ANNOUNCED[name]
+    rows = read(content, *flags)
+    assert (values(rows), len(rows.notes)) == (CLEAN, 1)
+    assert note in rows.notes[0]
+
+
+def test_lenient_says_when_a_quote_swallows_rows(read):
+    rows = read('y,p,a\n0,1,x\n1,2,"y\n0,3,z\n1,4,"w"\n1,5,v\n', "--lenient")
+    assert f"5 lines gave {len(values(rows)[0])} rows" in rows.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "cause", "flags"),
+    [
+        (CSV + "1,NA\n,0.5\n1,\n", "'p' has no value in data row 6", ["--drop-missing"]),
+        ({"p.parquet": FRAME.reindex(range(6)).fillna({"y": 1}).to_parquet()}, "in data row 6", ["--drop-missing"]),
+        ({"p.jsonl": JSONL + '{"y": 1}\n{"y": 1, "p": NaN}'}, "'p' has no value in data row 6", ["--drop-missing"]),
+        (lines("y,p,a", '{y},{p},"b'), "has a stray quotation mark", ["--quote", ""]),
+        (CSV + "# end\n", "Line 7, '# end', has too few fields", ["--comment", "#"]),
+        (CSV.replace("\n0", "\nNo").replace("\n1", "\nYES", 1).replace("\n1", "\nyes"), "Name", ["--pos-label", "Yes"]),
+        ({"p.xlsx": workbook(a=[["y", "p"], [1, 2]], b=[["y", "p"], *ROWS])}, "sheets 'a', 'b'", ["--sheet", "B"]),
+    ],
+    ids=lambda value: repr(value)[-30:],
+)
+def test_the_flag_that_a_refusal_names_mends_it(read, content, cause, flags):
+    assert cause in (complaint := read(content))
+    assert flags[0] in complaint
+    assert values(read(content, *flags)) == CLEAN
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        (CSV.replace(",", "::"), ["--delimiter", "::"]),
+        (CSV.replace(",", "\t"), ["--delimiter", r"\t"]),
+        (lines("a,y,p", "'b,c',{y},{p}"), ["--quote", "'"]),
+        (lines("y,p,a", "{y},{p},#1 fan"), ["--comment", "#"]),
+        ("y,p\n1,9\n" + CSV, ["--skip", "2"]),
+        (CSV.encode("cp037"), ["--encoding", "cp037"]),
+        (CSV.encode("utf-8-sig"), ["--encoding", "UTF-8"]),
+        ({"p.json": CSV}, ["--format", "csv"]),
+        (lines("y;p", "{y};{p}").replace(".", ","), ["--decimal", ","]),
+    ],
+    ids=lambda value: repr(value)[-30:],
+)
+def test_reading_flags(read, content, flags):
+    rows = read(content, *flags)
+    assert (values(rows), rows.notes) == (CLEAN, [])
+
+
+def test_dropped_rows_are_counted_and_leave_every_column(read):
+    rows = read("y,p,w,g\n1,.1,1,a\nNA,.2,2,b\n0,.3,,c\n0,.4,4,\n0,.5,5,e\n", "--weight=w", "--by=g", "--drop-missing")
+    assert (values(rows), rows.dropped) == ([[True, False], [0.1, 0.5]], 3)
+    assert (rows.weights.tolist(), rows.slices["g"].tolist()) == ([1, 5], ["a", "e"])
+
+
+def test_thousands(read):
+    commas, points = 'y,p\n1,"2,220"\n0,900\n', "y;p\n1;2.220\n0;900\n"
+    assert "may mark thousands (pass --decimal .) or decimals (pass --decimal ,)" in read(commas)
+    assert [values(read(commas, "--decimal", mark))[1] for mark in ".,"] == [[2220, 900], [2.22, 900]]
+    assert (values(read(points))[1], "pass --decimal ," in read(points).notes[0]) == ([2.22, 900], True)
+    assert values(read(points, "--decimal", ","))[1] == [2220, 900]
+    assert read(points, "--decimal", ".").notes == []
+    assert values(read('y,p\n1,"2,220"\n0,"−1,900.5"\n'))[1] == [2220, -1900.5]  # noqa: RUF001
+    assert values(read("y;p\n1;2 220\n0;1.900,5\n"))[1] == [2220, 1900.5]
+    assert read("y;p;w\n1;0,5;1.440\n0;0,1;900\n", "--weight", "w").weights.tolist() == [1440, 900]
+
+
+def test_each_file_has_its_own_layout(read):
+    other = lines("p;x;Y", "{p};a;{y}").replace(".", ",")
+    contents = {
+        "a.csv": "Run 1\n" + CSV,
+        "b.csv": CSV,
+        "c.csv": other,
+        "d.parquet": FRAME.to_parquet(),
+        "e.jsonl": JSONL,
+    }
+    assert values(read(contents)) == [column * 5 for column in CLEAN]
+    assert values(read({"*.csv": None, "./b.csv": None})) == [column * 3 for column in CLEAN]
+    assert "in data row 6 of f.csv" in read({"b.csv": None, "f.csv": CSV + "1,high\n"})
+
+
+def test_partition_folders_give_the_columns_that_files_lack(read):
+    parts = {
+        "day=2/site=a%20b/p.parquet": FRAME[:2].to_parquet(),
+        "day=10/site=c/p.csv": lines("y,p", "{y},{p}", ROWS[2:]),
+    }
+    rows = read(parts, "--by", "day", "--by", "site")
+    assert values(rows) == CLEAN
+    assert [column.tolist() for column in rows.slices.values()] == [[2, 2, 10, 10, 10], ["a b"] * 2 + ["c"] * 3]
+
+
+@pytest.mark.parametrize(
+    "content", [CSV.encode(), JSONL.encode(), gzip.compress(FRAME.to_parquet())], ids=["csv", "json", "gz"]
+)
+def test_standard_input(read, monkeypatch, content):
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert values(read({"-": None})) == CLEAN
+
+
+LONG = ["0.1000000000000000000001", "0.1000000000000000000002"]
+
+
+@pytest.mark.parametrize(
+    "contents",
+    [
+        {"p.csv": f"y,p\n0,{LONG[0]}\n1,{LONG[1]}\n"},
+        {"p.csv": "y,p\n0,0.99999999999999998\n1,0.99999999999999999\n"},
+        {"p.csv": "y,p\n0,1e-500\n1,1e-400\n"},
+        {"p.csv": f"y,p\n0,{-(2**60) - 1}\n1,{-(2**60)}\n"},
+        {"p.csv": f"y,p\n0,{2**64 - 2}\n1,{2**64 - 1}\n"},
+        {"p.csv": f"y,p\n0,{2**70}\n1,{2**70 + 1}\n"},
+        {"p.jsonl": f'{{"y": 0, "p": {LONG[0]}}}\n{{"y": 1, "p":{LONG[1]}}}'},
+        {"p.jsonl": f'{{"y": 0, "p": {2**64 - 2}}}\n{{"y": 1, "p": {2**64 - 1}}}'},
+        {"p.parquet": parquet(("y", "p"), [0, 1], list(map(Decimal, LONG)))},
+        {"p.parquet": parquet(("y", "p"), [0, 1], np.uint64([2**64 - 2, 2**64 - 1]))},
+        {"a.parquet": parquet(("y", "p"), [0], [0.5]), "b.parquet": parquet(("y", "p"), [0, 1], [2**60, 2**60 + 1])},
+        {"p.csv": "y,p\n" + "0,0\n" * 30_000 + "1,0.25\n"},
+    ],
+    ids=lambda contents: repr(contents)[:50],
+)
+def test_different_numbers_never_tie(read, contents):
+    *others, last = values(read(contents))[1]
+    assert max(others) < last
+
+
+def test_equal_numbers_always_tie(read):
+    rows = read("y,p\n0,0.5\n1,0.50000000000000000000\n1,5e-1\n")
+    assert (values(rows)[1], rows.notes) == ([0.5] * 3, [])
+    assert "more digits than a float" in read(f"y,p\n0,{LONG[0]}\n1,{LONG[1]}\n").notes[0]
+
+
+def test_float32_stays_float32(read):
+    assert read({"p.parquet": FRAME.astype({"p": "float32"}).to_parquet()}).scores["p"].dtype == np.float32
+
+
+def test_keys_stay_as_they_are_written(read):
+    rows = read("y,p,a,b\n0,1,007,NA\n1,2,7,x\n0,3, 7 ,X\n", "--by", "a", "--group", "b")
+    assert (rows.slices["a"].tolist(), len(set(rows.groups["b"]))) == (["007", "7", "7"], 3)
+    assert rows.notes == [
+        "Column 'b' holds 'NA', which is taken for a value like any other. Blank it if it is missing.",
+        "Column 'b' holds 'X' and 'x', which are taken to be different.",
+    ]
+
+
+def test_classes(read):
+    pets = "y,p,q,r\nCat,1,1,1\ndog,2,2,2\ncat,3,3,3\nemu,4,4,4\n"
+    rows = read(pets, "--pos-label", "CAT")
+    assert (values(rows)[0], rows.classes.names) == ([True, False, True, False], ["rest", "Cat"])
+    assert "All but 'Cat' count as negative" in rows.notes[0]
+    assert "a --class for each" in read(pets, "--score=q", "--score=r")
+    named = read(pets, "--score=q", "--score=r", "--class=emu", "--class=cat", "--class=dog").classes
+    assert (named.labels.tolist(), named.names, named.are_columns) == ([1, 2, 1, 0], ["emu", "Cat", "dog"], True)
+    assert values(read("y,p\nA,1\na,2\n", "--pos-label", "a"))[0] == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        (CSV + "1,high\n", [], "Column 'p' holds 'high' in data row 6, which is not a finite number."),
+        (CSV + "1,inf\n", ["--drop-missing"], "'inf' in data row 6"),
+        (CSV + '1,"0,5"\n', [], "'0,5' in data row 6, but the decimal mark is '.'"),
+        (CSV, ["--decimal", ","], "pass --decimal ."),
+        ("y,p\n0,10%\n1,80\n", [], "'80' in data row 2, but others have a percent sign"),
+        ("y,p,w\n0,1,1\n1,2,-2\n", ["--weight", "w"], "'-2' in data row 2, but a weight cannot be negative"),
+        ('Title\na,y,p\n"b\nc",0,1\n\nd,1,0,5\n', [], "p.csv: Line 6, 'd,1,0,5', has too many fields"),
+        ("id,p,y\n1,0,25,1\n2,0,5,0\n", [], "Line 2, '1,0,25,1', has too many fields"),
+        (CSV.replace("\n", "\r\n") + "Total\r\n", ["--lenient"], "Line 7, 'Total', has too few fields"),
+        (CSV + "3,2.83\n", [], "Look for a totals row"),
+        (CSV + CSV, [], "'p' in data row 6"),
+        (CSV.partition("\n")[2], [], "It has no header: line 1 holds numbers."),
+        (lines("label,prob,ps", "{y},{p},0"), [], "no column 'y'. The nearest are"),
+        (lines("y,p,P", "{y},{p},0"), [], "More than one column is called 'p'"),
+        ({"p.parquet": parquet(("y", "p", "p"), [0], [0], [0])}, [], "More than one column is called 'p'"),
+        (CSV, ["--pos-label", "yes"], "holds '1' (3), '0' (2), but --pos-label is 'yes'"),
+        ("y,p\nyes,1\nYes,2\n", ["--pos-label", "yes"], "only one class"),
+        (NAMED.encode("cp1252"), ["--encoding", "utf-8"], "It is not utf-8 text"),
+        ({"p.jsonl": JSONL}, ["--skip", "1"], "--skip is for CSV, not json"),
+        ({"p.parquet": FRAME.to_parquet()[:-9]}, [], "p.parquet: It cannot be read"),
+        ({"p.csv.gz": gzip.compress(CSV.encode())[:-12]}, [], "p.csv.gz: It cannot be read"),
+        ({"p.jsonl": JSONL[:-5]}, [], "p.jsonl: It cannot be read"),
+        ({"p.xlsx": ORDINARY["book.xlsx"][:-50]}, [], "cannot be read as a workbook"),
+        ("y,p\n", [], "There are no data rows."),
+        ("y,p\n1,NA\n", ["--drop-missing"], "no data rows with all their values"),
+        ("\n\n", [], "There is no column 'y'"),
+        ("", [], "p.csv: It is empty."),
+        (None, [], "No file matches p.csv."),
+        ({".": None}, [], "is a folder"),
+    ],
+    ids=lambda value: repr(value)[-30:],
+)
+def test_refusals(read, content, flags, cause):
+    assert cause in read(content, *flags)
+
+
+def wide(columns):
+    return lines("y,p" + "".join(f",feature_{n}" for n in range(columns - 2)), "{y},{p}" + ",0" * (columns - 2))
+
+
+def test_limits(read):
+    assert values(read(wide(6000) + "," * 5999 + "\n")) == CLEAN
+    complaint = read(wide(6000), "--weight", "featur_17")
+    assert ("The nearest are 'feature_17', " in complaint, len(complaint) < 200) == (True, True)
+    assert "It has 20,001 columns, and the limit is 20,000." in read(wide(tables.MOST_COLUMNS + 1))
+    rows = lines("y,p,a", "{y},{p},b", ROWS * 400)
+    assert len(values(read(rows + "1,1," + "x" * 1_900_000 + "\n"))[0]) == 2001
+    assert "Line 2,002 is longer than the limit" in read(rows + "1,1," + "x" * header.LONGEST_LINE + "\n1,1,b\n")
