@@ -95,6 +95,8 @@ def numbers_in(result, path):
     """Each number or array of a result, with the way to it. Labels are left out, so that they can be renamed."""
     if isinstance(result, fastroc.ThresholdCounts):
         result = {name: getattr(result, name) for name in ("thresholds", "tp", "fp")}
+    elif isinstance(result, fastroc.GroupedCounts):
+        result = [*result.values(), result.mean("average_precision")]
     elif isinstance(result, Mapping) and not isinstance(result, dict):
         result = list(result.values())
     elif type(result) is tuple and path.endswith(("curve", "at_thresholds")):
@@ -115,13 +117,33 @@ def streamed(accumulator_class):
         accumulator.update(*batch)
         return accumulator.compute()
 
-    def binary(y_true, y_score, sample_weight=None, pos_label=None):
-        return fed(accumulator_class(pos_label), y_true, y_score, sample_weight)
+    def binary(y_true, y_score, sample_weight=None, pos_label=None, ignore_label=None):
+        return fed(accumulator_class(pos_label, ignore_label), y_true, y_score, sample_weight)
 
-    def classes(y_true, y_score, sample_weight=None):
-        return fed(accumulator_class(), y_true, y_score, sample_weight)
+    def classes(y_true, y_score, sample_weight=None, ignore_label=None):
+        return fed(accumulator_class(ignore_label=ignore_label), y_true, y_score, sample_weight)
 
     return binary if accumulator_class is fastroc.Accumulator else classes
+
+
+def aggregated(counts_from_totals):
+    def call(y_true, y_score, sample_weight=1):
+        return counts_from_totals(y_score, y_true * sample_weight, (1 - y_true) * sample_weight)
+
+    return call
+
+
+def logged(metric_class):
+    import torch
+
+    def call(y_true, y_score, sample_weight=None, ignore_label=None):
+        task = "binary" if y_score.ndim == 1 else "multiclass" if y_true.ndim == 1 else "multilabel"
+        options = {"num_classes": 3, "num_labels": 3, "ignore_index": ignore_label, "from_logits": False}
+        function = [lambda counts: counts.metric("ks")] if metric_class.__name__ == "CountsMetric" else []
+        metric = metric_class(*function, task, **options).to(torch.float64)
+        return metric(*(torch.from_numpy(each) for each in (y_score, y_true, sample_weight) if each is not None))
+
+    return call
 
 
 def on_dask(function):
@@ -187,6 +209,7 @@ ENTRY_POINTS = [
     *entries("class_counts", CLASSES),
     Entry("Accumulator", adapter=streamed),
     *entries("ClassAccumulator", CLASSES, adapter=streamed),
+    Entry("counts_from_totals", adapter=aggregated, exempt=ONE_CONTAINER | {"renaming"}),
     *entries("grouped_roc_auc grouped_counts", more={"group": "groups"}),
     Entry("roc_auc_ci", estimate_only={"repeats"}),  # A sampling weight does not make a row into several.
     Entry("roc_auc_ci", more={"group": "cluster"}),
@@ -212,6 +235,13 @@ ENTRY_POINTS = [
     Entry("plot_confusion_matrix", "multiclass decisions", adapter=drawn, exempt=ONE_CONTAINER),
     *entries(
         "integrations.xgboost.eval_metric integrations.lightgbm.eval_metric", adapter=boosted, exempt={"containers"}
+    ),
+    *entries(
+        "integrations.torchmetrics.AUROC integrations.torchmetrics.AveragePrecision "
+        "integrations.torchmetrics.CountsMetric",
+        ["binary", *CLASSES],
+        adapter=logged,
+        exempt={"containers", "renaming"},
     ),
     *entries(
         "integrations.dask.threshold_counts integrations.dask.roc_auc_score integrations.dask.average_precision_score",

@@ -27,11 +27,13 @@ from .samples import run_python
 INSTALLED = [entry for entry in ENTRY_POINTS if entry.is_installed]
 THRESHOLDS = ".thresholds", ".threshold"
 HAS_TORCH = bool(importlib.util.find_spec("torch"))
+# These rows are few, and the monotone changes leave them no probabilities.
+pytestmark = pytest.mark.filterwarnings("ignore:.*(too narrow|from_logits)")
 
 
 @pytest.fixture(autouse=True)
 def _no_compiling(request):
-    if "compiled" not in request.fixturenames:
+    if not {"compiled", "both_engines"} & set(request.fixturenames):
         request.getfixturevalue("portable")
     with dask.config.set(scheduler="synchronous"):
         yield
@@ -87,7 +89,8 @@ def public_names_that_take_rows():
 def test_the_table_has_every_public_name_that_takes_rows():
     found = set(public_names_that_take_rows())
     assert {"roc_curve", "Accumulator", "integrations.dask.roc_auc_score"} <= found
-    assert not found - {entry.name for entry in ENTRY_POINTS}, "Add these to tests/entry_points.py."
+    missing = sorted(found - {entry.name for entry in ENTRY_POINTS})
+    assert not missing, f"Add to tests/entry_points.py: {missing}"
 
 
 @law("order")
@@ -124,12 +127,22 @@ def test_whole_weights_are_repeated_rows(entry):
 
 
 @law("scale", has_weights)
-@pytest.mark.parametrize("scale", [2.0**-900, 2.0**900])
-def test_scaled_weights_scale_counts_and_leave_rates(entry, scale):
+@pytest.mark.usefixtures("both_engines")
+def test_scaled_weights_scale_counts_and_leave_rates(entry):
     columns = entry.columns(weighted=True)
-    expected, found = entry(columns), entry(columns | {"weight": columns["weight"] * scale})
-    for path, values in expected.items():
-        assert any(np.allclose(found[path], values * each, 1e-12, 0, equal_nan=True) for each in (1, scale)), path
+    for scale in (2.0**-900, 2.0**900):
+        found = entry(columns | {"weight": columns["weight"] * scale})
+        for path, values in entry(columns).items():
+            assert any(np.allclose(found[path], values * each, 1e-12, 0, equal_nan=True) for each in (1, scale)), path
+
+
+@law("padding", lambda entry: entry.takes("ignore_label"))
+@pytest.mark.parametrize("padding", [-100, 255, np.nan])
+def test_ignored_rows_are_dropped_whatever_they_hold(entry, padding):
+    for columns in cases(entry):
+        padded = {name: np.insert(each.astype(float), [0, 9, 9], np.nan, axis=0) for name, each in columns.items()}
+        padded["y"] = np.insert(columns["y"].astype(type(padding)), [0, 9, 9], padding, axis=0)
+        assert_same(entry(padded, ignore_label=padding), entry(columns))
 
 
 def renamed(entry, columns, names):
