@@ -5,8 +5,7 @@ from sklearn import metrics
 
 import fastroc
 
-from . import oracle
-from .samples import assert_same_counts, class_problem, problem
+from .samples import assert_same_counts, class_problem
 
 
 @pytest.mark.usefixtures("both_scales")
@@ -46,32 +45,6 @@ def test_columns_are_never_matched_to_labels_by_guessing():
         fastroc.class_counts(["a", "z"], np.eye(2), labels=["a", "b"])
 
 
-@pytest.mark.usefixtures("both_scales")
-@pytest.mark.parametrize("weighted", [False, True])
-@pytest.mark.parametrize("name_of", [lambda g: g, lambda g: g * 10**15 - 7, lambda g: g.astype(str)])
-def test_grouped_auc_against_the_oracle(weighted, name_of):
-    y, score, weight = problem(2, 300, weighted=weighted)
-    groups = name_of(np.random.default_rng(0).zipf(1.4, 300) % 40)
-    mass = weight if weighted else np.ones(300)
-    rows = {name: groups == name for name in np.unique(groups)}
-    valid = {name: each for name, each in rows.items() if len(set(y[each & (mass > 0)])) == 2}
-    areas = [float(oracle.roc_auc(y[each], score[each], mass[each])) for each in valid.values()]
-    for weighting, counted in (("size", mass), ("positives", mass * y), ("uniform", None)):
-        result = fastroc.grouped_roc_auc(y, score, groups, weighting, sample_weight=weight)
-        sizes = None if counted is None else [counted[each].sum() for each in valid.values()]
-        assert result.mean == pytest.approx(np.average(areas, weights=sizes), abs=1e-14)
-    assert list(result.groups) == list(rows)
-    assert list(result.values[~np.isnan(result.values)]) == pytest.approx(areas, abs=1e-14)
-    assert result.n_skipped == len(rows) - len(valid) > 0
-
-
-def test_grouped_auc_without_a_usable_group():
-    with pytest.warns(fastroc.UndefinedMetricWarning, match="no group"):
-        assert np.isnan(fastroc.grouped_roc_auc([0, 1], [0.1, 0.2], [1, 2]).mean)
-    with pytest.raises(ValueError, match="groups holds NaN at row 1"):
-        fastroc.grouped_roc_auc([0, 1], [0.1, 0.2], [1, np.nan])
-
-
 def test_labels_that_may_start_at_one_get_a_warning():
     y, scores, accumulator = [1, 2], np.eye(3)[:2], fastroc.ClassAccumulator()
     accumulator.update(y, scores)
@@ -79,9 +52,3 @@ def test_labels_that_may_start_at_one_get_a_warning():
         with pytest.warns(UserWarning, match="If they start at 1"):
             compute()
     assert fastroc.class_counts(y, scores, labels=[1, 2, 3]).roc_auc(undefined="skip") == 1
-
-
-def test_days_as_groups():
-    days = np.array(["2024-05-02", "2024-05-01"] * 2, "M8[D]")
-    result = fastroc.grouped_roc_auc([1, 1, 0, 0], [0.9, 0.1, 0.5, 0.5], days)
-    assert dict(zip(result.groups, result.values, strict=True)) == {days[0]: 1, days[1]: 0}

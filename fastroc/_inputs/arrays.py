@@ -151,6 +151,8 @@ def _convert_list(values: list[Any] | tuple[Any, ...], name: str) -> Array:
         values = [_whole(value, name) for value in values]
     elif any(issubclass(kind, str | bytes) for kind in kinds):  # NumPy would pad each to the length of the longest.
         return np.fromiter(values, object, len(values))
+    elif kinds <= {list, tuple} and values and values[0] and isinstance(values[0][0], str):
+        return np.array(values, object)
     try:
         array = np.asarray(values)
     except ValueError as error:

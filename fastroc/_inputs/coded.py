@@ -4,7 +4,7 @@ import functools
 import importlib
 import operator
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sized
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -72,10 +72,10 @@ class Coded:
 
     def used(self) -> Array:
         """The codes that occur, ascending."""
-        return np.arange(len(self.values)) if self.is_tidy else _first_rows(self.codes, len(self.values))[0]
+        return np.arange(len(self.values)) if self.is_tidy else _rows_by_code(self.codes, len(self.values))[0]
 
 
-def _first_rows(codes: Array, span: int) -> tuple[Array, Array]:
+def _rows_by_code(codes: Array, span: int) -> tuple[Array, Array]:
     """The codes that occur, all being below `span`, and a row that has each."""
     if span <= _tuning.FEW_CODES:
         head = codes[: _tuning.HEAD_ROWS]
@@ -135,10 +135,7 @@ def _of_pandas(column: Any) -> _Factors | None:
         addresses = np.frombuffer(array.tobytes(), np.uintp)  # Rows often share a few objects, which need no hashing.
         if len(np.unique(addresses[: _tuning.HEAD_ROWS])) <= _tuning.FEW_CODES:
             return _Factors(pandas.factorize(addresses)[0], array.take)
-    try:
-        return _Factors(pandas.factorize(array)[0], array.take)
-    except (TypeError, NotImplementedError):  # Lists, and other values without a hash.
-        return None
+    return _Factors(pandas.factorize(array)[0], array.take)
 
 
 def _of_polars(column: Any) -> _Factors | None:
@@ -188,25 +185,29 @@ def as_coded(column: Any, convert: Callable[[Any], Array]) -> Coded | None:
     homes = (kind.__module__.partition(".")[0] for kind in type(column).__mro__)
     if not (reader := next((_READERS[home] for home in homes if home in _READERS), None)):
         return None
-    if (columns := columns_of(column)) and len(columns) == 1:
+    if getattr(column, "shape", ())[1:] == (1,) and (columns := columns_of(column)):
         column = columns[0][1]
-    if not getattr(column, "__len__", int)() or (factors := reader(column)) is None:
+    try:
+        factors = reader(column) if isinstance(column, Sized) and len(column) else None
+        return None if factors is None else _coded(factors, convert)
+    except (TypeError, ValueError, NotImplementedError):
         return None
+
+
+def _coded(factors: _Factors, convert: Callable[[Any], Array]) -> Coded | None:
     codes = factors.codes
     if codes.dtype.kind == "i" and codes.min() < 0:
         return None
     if (span := int(codes.max()) + 1) > 4 * len(codes):  # A few rows of a column with very many categories.
         codes = np.unique(codes, return_inverse=True)[1]
         span = int(codes.max()) + 1
-    used, rows = _first_rows(codes, span)
-    try:
-        if len(used) > _tuning.FEW_CODES and not _ascends(convert(factors.values_at(rows[: _tuning.HEAD_ROWS]))):
-            order = np.asarray(factors.argsort(factors.values_at(rows)))
-            used, rows = used[order], rows[order]
-        values = convert(factors.values_at(rows))
-        is_tidy = len(used) > _tuning.FEW_CODES and _ascends(values)
-    except (TypeError, ValueError, NotImplementedError):
-        return None
+    used, rows = _rows_by_code(codes, span)
+    is_many = len(used) > _tuning.FEW_CODES  # Then the library sorts them, which is quicker than Python does.
+    if is_many and not _ascends(convert(factors.values_at(rows[: _tuning.HEAD_ROWS]))):
+        order = np.asarray(factors.argsort(factors.values_at(rows)))
+        used, rows = used[order], rows[order]
+    values = convert(factors.values_at(rows))
+    is_tidy = is_many and _ascends(values)
     places = np.zeros(span, np.int64)
     places[used] = np.arange(len(used))
     return Coded(places.take(codes), values, True) if is_tidy else Coded(codes, values[places])
