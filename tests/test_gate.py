@@ -143,7 +143,7 @@ def test_lazy_arguments_are_computed_together(entry):
     warnings.simplefilter("ignore", UserWarning)
     columns, graphs = entry.columns(weighted="weights" not in entry.exempt), []
     if entry.name.startswith("plot_"):
-        del columns["score"]  # That is the estimator's input.
+        del columns["y"]  # The stand-in for an estimator reads it first.
 
     def scheduler(graph, keys, **options):
         graphs.append(graph)

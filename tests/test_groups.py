@@ -53,7 +53,7 @@ def test_areas_and_means_against_the_oracle(both_scales, weighted):
     assert (groups.sizes.tolist(), groups.positives.tolist()) == (shares("size", weight), shares("positives", weight))
 
 
-@pytest.mark.parametrize("weight", [None, WEIGHT / 3])
+@pytest.mark.parametrize("weight", [None, WEIGHT / 4])
 def test_each_group_is_as_if_counted_alone(weight):
     groups = fastroc.grouped_counts(Y, SCORE, GROUP, sample_weight=weight)
     table = groups.table(METRICS)

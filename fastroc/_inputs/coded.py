@@ -157,10 +157,11 @@ def _of_arrow(column: Any) -> _Factors | None:
         return None
     if not str(column.type).startswith(("dictionary", "string", "large_string")):
         return None
+    if str(column.type) == "string_view":  # Arrow can neither take from these nor sort them.
+        column = column.cast(arrow.large_string())
     compute = importlib.import_module("pyarrow.compute")
-    if str(column.type).endswith("string"):
-        if (codes := _two_codes(column, compute.equal)) is not None:
-            return _Factors(codes, lambda rows: arrow.array([column[row].as_py() for row in rows.tolist()]))
+    if str(column.type).endswith("string") and (codes := _two_codes(column, compute.equal)) is not None:
+        return _Factors(codes, lambda rows: arrow.array([column[row].as_py() for row in rows.tolist()]))
     coded = column.dictionary_encode()
     if isinstance(coded, arrow.ChunkedArray):
         coded = coded.chunk(0) if coded.num_chunks == 1 else coded.combine_chunks()

@@ -94,8 +94,3 @@ def _narrowed(keys: Array, name: str) -> Array:
         return keys
     is_long = any(isinstance(key, numbers.Integral) and not -(2**63) <= int(key) < 2**64 for key in keys[[0, -1]])
     return keys if is_long else as_array(keys, name)
-
-
-def as_groups(groups: object, labels: Array, name: str) -> tuple[Array, Array]:
-    grouping = as_grouping(groups, labels, name)
-    return grouping.keys, grouping.codes

@@ -13,7 +13,7 @@ from .._engines.rows import Rows, Unclean
 from .._inputs.arrays import is_matrix, is_tensor
 from .._inputs.labels import as_label, mark_positives
 from .._inputs.padding import as_ignore_label
-from .._inputs.rows import Form, Rule, as_columns, checked_rows
+from .._inputs.rows import Form, Rule, as_columns
 from .._inputs.values import kernels_read
 from .._tables.areas import Area
 from .._tables.table import Table
@@ -124,7 +124,3 @@ def on_device(
     if not len(scores) or scores.dtype == torch.bool:
         return None
     return None if rest and not (weights.min() >= 0 and 0 < weights.sum() < 1e200) else Rows(labels, scores, weights)
-
-
-def as_rows(y_true: Any, pos_label: Label | None, **scores: Any) -> Any:
-    return checked_rows(y_true, scores, None, pos_label)[:2]
