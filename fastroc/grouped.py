@@ -293,7 +293,14 @@ def grouped_counts(
 
 @dataclass(frozen=True, eq=False)
 class GroupedAuc:
-    """The result of `grouped_roc_auc`."""
+    """The result of `grouped_roc_auc`, which describes its fields.
+
+    Examples
+    --------
+    >>> import fastroc
+    >>> fastroc.grouped_roc_auc([1, 0, 1], [0.9, 0.1, 0.2], ["a", "a", "b"])
+    GroupedAuc(mean=1.0, n_skipped=1)
+    """
 
     mean: float
     groups: Array = field(repr=False)

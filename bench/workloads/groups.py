@@ -98,7 +98,7 @@ GROWTH = [
         f"grouped AUC with one 1,000-character id, from {name}",
         functools.partial(one_long_id, container),
         fastroc.grouped_roc_auc,
-        sized(100_000, 200),
+        100_000,
         check_one_long_id,
     )
     for name, container in (("a list", list), ("polars", pl.Series))
