@@ -22,6 +22,7 @@ from .entry_points import ENTRY_POINTS
 from .samples import problem
 
 Y, SCORE, WEIGHT = problem(3, 60, weighted=True)
+EIGHTHS = np.arange(60) % 8 / 8  # Exact in every narrow float.
 KEPT = np.arange(60) % 7 != 0
 
 
@@ -136,6 +137,14 @@ def test_codes_stand_for_their_text(monkeypatch, miniature, portable, container,
     assert fastroc.accuracy_score(labels, CODED[container](text[::-1])) == np.mean(np.array(text) == text[::-1])
 
 
+@pytest.mark.parametrize("classes", [(0, 1), (0.0, 1.0), (False, True), (7, 3)])
+def test_categories_that_are_numbers(classes):
+    plain = np.array(classes)[Y]
+    labels, shares = pd.Series(pd.Categorical(plain, classes)), np.c_[1 - EIGHTHS, EIGHTHS]
+    assert fastroc.roc_auc_score(labels, SCORE) == fastroc.roc_auc_score(plain, SCORE)
+    assert repr(fastroc.class_counts(labels, shares)) == repr(fastroc.class_counts(plain, shares))
+
+
 @pytest.mark.parametrize(
     "entry", [entry for entry in ENTRY_POINTS if entry.is_installed and "integrations." not in entry.name], ids=str
 )
@@ -176,9 +185,6 @@ def test_the_advice_for_an_infinite_score_keeps_the_order(dtype):
         fastroc.roc_auc_score(y, scores)
     advised = eval(re.search(r": (np\..*)\.$", str(caught.value))[1], {"np": np, "scores": scores})
     assert fastroc.roc_auc_score(y, advised) == float(oracle.roc_auc(y, scores))
-
-
-EIGHTHS = np.arange(60) % 8 / 8  # Exact in every narrow float.
 
 
 class OnAccelerator:

@@ -138,6 +138,7 @@ KEYS = {
     "pandas categories": pd.Series(pd.Categorical(NAMES, ["unused", *dict.fromkeys(NAMES)])),
     "polars text": pl.Series(NAMES),
     "polars categories": pl.Series(NAMES, dtype=pl.Categorical),
+    "polars long integers": pl.Series([2**100 + key for key in GROUP.tolist()], dtype=pl.Int128),
     "polars dates": pl.Series(DAYS.dt.date.tolist()),
     "polars zoned": pl.from_pandas(DAYS).dt.replace_time_zone("Asia/Tokyo"),
     "polars times": pl.Series([datetime.time(0, key) for key in GROUP]),
@@ -164,6 +165,7 @@ def test_every_kind_of_key(kind):
     ("keys", "message"),
     [
         ([1, np.nan], "groups holds NaN at row 1"),
+        ([1, np.inf], "groups holds inf at row 1"),
         (["a", None], "groups holds None at row 1"),
         (["a", np.nan], "groups holds NaN at row 1"),
         ([datetime.date.today(), pd.NaT], "groups holds NaT at row 1"),

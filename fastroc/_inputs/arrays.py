@@ -121,8 +121,10 @@ def _convert(value: Any, name: str) -> tuple[Array, Array | None, str]:
     if hasattr(type(value), "is_null"):
         if value.null_count() if callable(value.null_count) else value.null_count:
             gaps = np.asarray(value.is_null())
-        if str(getattr(value, "dtype", "")).startswith(("String", "Categorical", "Enum")):
+        if (dtype := type(getattr(value, "dtype", None)).__name__) in ("String", "Categorical", "Enum"):
             value = value.to_numpy()  # Asked by NumPy, polars pads every string to the length of the longest.
+        elif dtype in ("Int128", "UInt128"):
+            value = np.array(value.to_list(), object)
     elif hasattr(type(value), "isna"):
         if not isinstance(getattr(value, "dtype", None), np.dtype):
             gaps, kind = np.asarray(value.isna()), "null or NaN"

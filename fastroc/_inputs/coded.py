@@ -50,7 +50,8 @@ class Coded:
         return Coded(codes, self.values) if codes.ndim else self.values[codes]
 
     def __array__(self, dtype: None = None, copy: None = None) -> Array:
-        return self.values.take(self.codes)
+        is_identity = self.dtype.kind in "biuf" and np.array_equal(self.values, np.arange(len(self.values)))
+        return self.codes.astype(self.dtype) if is_identity else self.values.take(self.codes)
 
     def __getattr__(self, name: str) -> Any:
         """Whatever else an array can do, the built one does."""
@@ -59,6 +60,8 @@ class Coded:
         return getattr(np.asarray(self), name)
 
     def __eq__(self, label: object) -> Array:  # type: ignore[override]
+        if not isinstance(label, str):
+            return np.asarray(self) == np.asarray(label)
         matches = np.flatnonzero(self.values == label).tolist()
         if len(matches) > _tuning.FEW_CODES:
             return (self.values == label).take(self.codes)

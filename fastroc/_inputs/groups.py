@@ -1,5 +1,6 @@
 """Groups and clusters: one column of keys, or a dict or frame of columns."""
 
+import math
 import numbers
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
@@ -83,9 +84,13 @@ def _as_keys(value: object, name: str) -> Array:
         refuse_first(np.isnat(column), None, name, _GIVE_A_GROUP)
     if column.dtype.kind == "O":
         keys = column.tolist()
-        if not set(map(type, keys)) <= {str, int, bytes} and any(missing := list(map(is_missing, keys))):
+        if not set(map(type, keys)) <= {str, int, bytes} and any(missing := list(map(_is_no_key, keys))):
             refuse_first(np.array(missing), column, name, _GIVE_A_GROUP)
     return check_finite(column, name, _GIVE_A_GROUP) if column.dtype.kind == "f" else column
+
+
+def _is_no_key(key: object) -> bool:
+    return not math.isfinite(key) if isinstance(key, float) else is_missing(key)
 
 
 def _narrowed(keys: Array, name: str) -> Array:

@@ -42,9 +42,10 @@ def check_same_classes(first: list[Any], second: list[Any]) -> None:
 
 
 def as_labels(value: object, name: str, *, allow_scalar: bool = False) -> Array:
-    """Labels of any shape. A container's categories or text stay `Coded`, which the functions here read quickly."""
-    coded = as_coded(value, lambda distinct: check_discrete(as_array(distinct, name), name))
-    return as_array(value, name, allow_scalar=allow_scalar) if coded is None else cast(Array, coded)
+    """Labels of any shape. A container's text stays `Coded`, which the functions here read quickly."""
+    if (coded := as_coded(value, lambda distinct: as_array(distinct, name))) is None:
+        return as_array(value, name, allow_scalar=allow_scalar)
+    return cast(Array, coded) if coded.dtype.kind == "O" else np.asarray(coded)
 
 
 def is_text(labels: Array) -> bool:
@@ -157,8 +158,6 @@ def as_targets(value: Any, name: str) -> Any:
     if is_sparse(value) and value.ndim == 2 and value.shape[1] > 1:
         return value
     targets = as_labels(value, name)
-    if not is_text(targets):
-        targets = np.asarray(targets)
     if targets.ndim > 2:
         raise ValueError(f"{name} has shape {targets.shape}. Pass a label for each row, or a matrix of indicators.")
     return targets[:, 0] if targets.shape[1:] == (1,) else targets
