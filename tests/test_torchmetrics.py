@@ -137,6 +137,14 @@ def test_from_logits_settles_it():
         assert found == pytest.approx(roc_auc_score(np.eye(3)[target], scores))
 
 
+def test_a_class_may_be_ruled_out_in_the_first_batch():
+    preds, target = sample("multiclass")
+    preds[::5, 0] = -torch.inf
+    torch.testing.assert_close(
+        *(kind("multiclass", num_classes=3)(preds, target) for kind in (AUROC, torchmetrics.AUROC))
+    )
+
+
 def test_only_rows_that_count_decide_on_logits():
     preds, target = sample("multiclass")
     metric = AUROC("multiclass", num_classes=3, ignore_index=-100)

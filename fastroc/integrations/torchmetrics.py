@@ -183,7 +183,7 @@ class CountsMetric(Metric):  # type: ignore[misc]
         if rows.numel() == 0:
             return self._logits
         low, high = map(float, rows.aminmax())
-        if not math.isfinite(high - low):
+        if math.isnan(low):
             return self._logits  # The accumulator refuses these, and names the row.
         logits = low < 0 or high > 1
         if self._logits in (None, logits):
