@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -12,6 +12,8 @@ from ._tables.areas import PRECISION_AREA, roc_area
 from ._tables.table import Table, Tables
 from ._types import Array, Count, MetricName
 from ._warnings import lacks_class, warn
+
+_Value = TypeVar("_Value", float, Array)
 
 
 class Metric(NamedTuple):
@@ -56,6 +58,10 @@ def roc_auc(max_fpr: float = 1.0) -> Metric:
     return Metric("ROC AUC", lambda tables: roc_area(max_fpr, whole=tables.is_whole).of_tables(tables))
 
 
+def gini(roc_auc: _Value) -> _Value:
+    return 2 * roc_auc - 1
+
+
 def pr_auc(straight: bool = False) -> Metric:
     return _of_precision("The precision-recall area", lambda tables: summaries.pr_area(tables, straight))
 
@@ -78,7 +84,7 @@ METRICS: dict[MetricName, Metric] = {
     "roc_auc": roc_auc(),
     "average_precision": _of_precision("Average precision", PRECISION_AREA.of_tables),
     "pr_auc": pr_auc(),
-    "gini": Metric("The Gini coefficient", lambda tables: 2 * roc_auc().compute(tables) - 1),
+    "gini": Metric("The Gini coefficient", lambda tables: gini(roc_auc().compute(tables))),
     "ks": Metric("KS", summaries.ks),
     "equal_error_rate": Metric("The equal error rate", summaries.equal_error_rate, higher_is_better=False),
     "break_even": _of_precision("The break-even point", summaries.break_even),

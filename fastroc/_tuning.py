@@ -46,7 +46,7 @@ PAIR_BLOCK_ROWS = 1 << 16  # Two columns of labels, widened to int64, then fit t
 LOSS_BLOCK_CELLS = 1 << 16  # A few float64 temporaries fit it too, and each step outweighs taking the GIL back.
 
 # Functions of the counts
-BISECTION_PROBES = 1024  # An array operation on this many rows takes hardly longer than on one.
+BISECTION_PROBES = 512  # An array operation on this many rows takes hardly longer than on one.
 SEARCH_BLOCKS = 2048  # The search for the best threshold starts from at most this many blocks of rows,
 SEARCH_FAN = 16  # and cuts those that might hold it into this many.
 

@@ -257,3 +257,8 @@ def test_each_bin_of_gains_has_its_own_counts(scale):
     expected = {"bin_rows": np.full(5, 20 * unit), "bin_positives": own * unit, "bin_negatives": (20 - own) * unit}
     for name, column in (expected | {"bin_rate": own / 20, "bin_lift": own / 20 / y.mean()}).items():
         assert gains[name] == pytest.approx(column)
+
+
+def test_the_last_bin_of_gains_reaches_rows_of_next_to_no_weight():
+    gains = fastroc.threshold_counts([0, 1], [2, 1], [1, 1e-30]).gains(2)
+    assert (gains["gain"].tolist(), gains["threshold"].tolist()) == ([0, 1], [2, 1])

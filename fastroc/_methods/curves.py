@@ -167,6 +167,7 @@ class Curves(Counted):
         rows = float(self.positives + self.negatives)
         flagged, bin_rows = steps * rows / n_bins, np.full(n_bins, rows / n_bins)
         tp, fp, rows_above = summaries.top(self._table.alone(), flagged)
+        tp[-1], fp[-1], rows_above[-1] = self.positives, self.negatives, len(self.tp)  # Also rows of next to no weight.
         thresholds = self.thresholds[np.minimum(rows_above, len(self.tp) - 1)]
         so_far = OperatingPoint(thresholds, tp, fp, self.positives, self.negatives)
         own = OperatingPoint(thresholds, np.diff(tp, prepend=0), np.diff(fp, prepend=0), self.positives, self.negatives)

@@ -17,7 +17,7 @@ from .limits import Limits
 
 Objective = RateName | Callable[[OperatingPoint], ArrayLike]
 
-_SKETCH_ROWS = 1024  # This many points of the ROC curve give its area to 0.001, enough to tell which way it bends.
+_SKETCH_ROWS = 256  # This many points of the ROC curve give its area closely enough to tell which way it bends.
 
 
 class _Candidates(_QuietPoint):

@@ -128,7 +128,7 @@ class Summaries(Counted):
         >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).gini()
         0.5
         """
-        return self.metric("gini")
+        return _catalog.gini(self.roc_auc())
 
     def ks(self) -> float:
         """Return the Kolmogorov-Smirnov statistic: the widest gap, either way, between recall and `fpr`.

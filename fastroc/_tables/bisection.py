@@ -1,5 +1,6 @@
 """Finding places along the curves of tables of counts, without reading the rows between."""
 
+import math
 from collections.abc import Callable
 from typing import NamedTuple
 
@@ -12,14 +13,13 @@ from .table import Tables
 
 def count_leading(sizes: Array, holds: Callable[[Array], Array]) -> Array:
     """For each of `sizes`, the greatest number up to it that `holds` is true of, or 0. Once false, it stays false."""
-    found, fan = np.zeros(sizes.shape, np.int64), max(2, _tuning.BISECTION_PROBES // max(sizes.size, 1))
-    probes, step = np.arange(1, fan).reshape(-1, *[1] * sizes.ndim), 1
-    while step * fan <= sizes.max(initial=0):
-        step *= fan
-    while step and sizes.any():
-        trials = found + step * probes
-        found += step * ((trials <= sizes) & holds(np.minimum(trials, sizes))).sum(axis=0)
-        step //= fan
+    found, span = np.zeros(sizes.shape, np.int64), int(sizes.max(initial=0)) + 1
+    rounds = math.ceil(math.log(span + 0.5, max(2, _tuning.BISECTION_PROBES // max(sizes.size, 1))))
+    fan = math.ceil((span + 0.5) ** (1 / rounds))
+    probes = np.arange(1, fan).reshape(-1, *[1] * sizes.ndim)
+    for power in reversed(range(rounds if span > 1 else 0)):
+        trials = found + fan**power * probes
+        found += fan**power * ((trials <= sizes) & holds(np.minimum(trials, sizes))).sum(axis=0)
     return found
 
 

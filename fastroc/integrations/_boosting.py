@@ -70,9 +70,7 @@ class BoosterMetric:
     ) -> float:
         """Take (predictions, data set), as the native interfaces give, or (labels, predictions) and the rest."""
         if isinstance(second, DataSet):
-            first, second, weight, query_sizes = (
-                second.get_label(), first, second.get_weight(), getattr(second, "get_group", lambda: None)()
-            )  # fmt: skip
+            return self.evaluate(second.get_label(), first, second.get_weight(), getattr(second, "get_group", list)())
         weights, sizes = _if_any(weight, "sample_weight"), _if_any(query_sizes, "group")
         labels, scores = self.labels_of(first), as_array(second, "y_score")
         if labels.size == scores.size:  # XGBoost may hand a multilabel matrix over flat.
