@@ -43,7 +43,7 @@ FEW_CODES = 16  # Up to here, comparing a column with each code is quicker than 
 # Hard labels, and means over rows of probabilities
 FEW_CLASSES = 256  # Up to here the whole confusion matrix stays in cache.
 PAIR_BLOCK_ROWS = 1 << 16  # Two columns of labels, widened to int64, then fit the second-level cache.
-LOSS_BLOCK_CELLS = 1 << 16  # A few float64 temporaries fit it too, and each step outweighs taking the GIL back.
+LOSS_BLOCK_CELLS = 1 << 17  # Temporaries stay in cache, and each step outweighs taking the GIL back.
 
 # Functions of the counts
 BISECTION_PROBES = 512  # An array operation on this many rows takes hardly longer than on one.

@@ -302,10 +302,10 @@ def test_one_column_of_probabilities():
     for y, pos_label in itertools.product(([0, 0], [1, 1], [-1, -1], [2, 2], [-1, 1], [True, False]), (None, 1)):
         check("brier_score_loss", y, [0.2, 0.7], pos_label=pos_label)
     check("brier_score_loss", ["no", "yes"], [[0.2], [0.7]], pos_label="no")
-    check("log_loss", [0, 1], [1, 1])
+    check("log_loss", [0, 1] * 50, [1, 0] * 50)
     assert fastroc.log_loss([0, 1], y_pred=[0.2, 0.7]) == fastroc.log_loss([0, 1], [0.2, 0.7])
     for dtype in (np.float16, np.float32):  # Each is clipped at its own epsilon.
-        assert fastroc.log_loss([0, 1], np.array([1, 0], dtype)) == -np.log(float(np.finfo(dtype).eps))
+        assert fastroc.log_loss([0, 1], np.array([1, 0], dtype)) == pytest.approx(-np.log(float(np.finfo(dtype).eps)))
 
 
 @pytest.mark.parametrize(

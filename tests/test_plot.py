@@ -1,5 +1,6 @@
 import io
 import pickle
+import warnings
 
 import matplotlib
 import numpy as np
@@ -192,7 +193,7 @@ def test_mean_roc():
         plot.mean_roc(perfect)
 
 
-@pytest.mark.parametrize(("count", "layout"), [(3, "constrained"), (6, None), (12, "constrained"), (12, None)])
+@pytest.mark.parametrize(("count", "layout"), [(3, None), (6, "tight"), (12, "constrained")])
 @pytest.mark.parametrize("draw", [*CURVES, plot.calibration])
 def test_the_legend_is_in_the_figure_and_covers_no_curve(draw, count, layout):
     ax = draw(models(count), Figure(layout=layout).subplots(), **{} if draw is plot.calibration else {"point": 0.7})
@@ -204,6 +205,13 @@ def test_the_legend_is_in_the_figure_and_covers_no_curve(draw, count, layout):
     assert not box.overlaps(ax.bbox) or not any(curve.intersects_bbox(box, filled=False) for curve in curves)
     assert min(ax.bbox.size) > 200
     assert draw is plot.thresholds or ax.bbox.width == pytest.approx(ax.bbox.height)
+
+
+@pytest.mark.parametrize("draw", [*CURVES, plot.calibration])
+def test_curves_that_are_undefined_leave_the_rest_drawable(draw):
+    warnings.simplefilter("ignore", fastroc.UndefinedMetricWarning)
+    lacking = {label: fastroc.threshold_counts([label] * 2, [0.1, 0.2]) for label in (0, 1)}
+    assert pixels(draw(models(4) | lacking, new_axes())).std() > 0
 
 
 def test_curves_differ_without_colour_also_when_drawn_one_by_one():

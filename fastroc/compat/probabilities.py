@@ -36,6 +36,8 @@ from .._types import Array, Label
 from .._warnings import warn
 from .naming import calling
 
+_FACTORS = 16  # Each is at least 2**-52, so their product does not underflow.
+
 
 def _gate(y_true: object, y_score: object, sample_weight: object, name: str) -> tuple[Any, Array, Array | None]:
     """Labels or indicators, a column or a matrix of scores whose values are not yet checked, and weights."""
@@ -132,6 +134,13 @@ def _of_true_class(columns: Array, block: Array) -> Array:
     return block.take(np.arange(0, block.size, block.shape[1]) + columns)
 
 
+def _products(chances: Array, eps: float) -> Array:
+    """Logarithms would take half the time, and that of a product is the sum of its factors'."""
+    factors = np.ones((_FACTORS, -(-len(chances) // _FACTORS)))
+    np.clip(chances, eps, 1 - eps, out=factors.ravel()[: len(chances)])
+    return factors.prod(axis=0)
+
+
 def log_loss(
     y_true: ArrayLike,
     y_proba: ArrayLike | None = None,
@@ -177,7 +186,8 @@ def log_loss(
     def loss(outcomes: Array, block: Array) -> Array:
         if outcomes.ndim == 2:
             return _row_sums(outcomes * log_losses(block, eps))
-        return log_losses(_of_true_class(outcomes, block), eps)
+        chances = _of_true_class(outcomes, block)
+        return log_losses(chances, eps) if weights is not None else log_losses(_products(chances, eps), 0)
 
     return _mean_loss(loss, _outcomes(y, proba, labels), proba, weights, normalize)
 

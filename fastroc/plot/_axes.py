@@ -65,7 +65,7 @@ def draw_line(
     """Draw one curve. The caller's `kwargs` win over our `style`. `shown` is the part of a falling `x` in view."""
     from matplotlib import cbook, lines
 
-    if "marker" in kwargs:
+    if "marker" in kwargs or np.isnan(x + y).all():  # matplotlib cannot space markers along an undefined curve.
         style = {name: value for name, value in style.items() if not name.startswith("marke")}
     x, y = thin(x, y, shown)
     if shown and "markevery" in style:  # matplotlib would space markers all the way out to a stray score.
@@ -109,10 +109,10 @@ def mark(ax: "Axes", line: "Line2D", point: OperatingPoint, x: float | Array, y:
 
 def draw_guide(ax: "Axes", heights: tuple[float, float], meaning: str = "Chance", colour: Any = "0.6") -> None:
     """Draw a line of reference from x = 0 to 1, unless the same one is there already."""
-    drawn = [line.get_ydata() for line in ax.lines if hasattr(line, "fastroc_guide")]
-    if not np.isnan(heights).any() and not any(np.allclose(each, heights, 1e-9, 0) for each in drawn):
+    drawn = [vars(line).get("fastroc_guide") for line in ax.lines]
+    if not np.isnan(heights).any() and heights not in drawn:
         (line,) = ax.plot([0, 1], heights, color=colour, linestyle=(0, (8, 5)), linewidth=0.7, marker="", zorder=1)
-        vars(line)["fastroc_guide"] = True
+        vars(line)["fastroc_guide"] = heights
         explain(ax, line, meaning, is_shared=True)
 
 

@@ -59,7 +59,8 @@ def precision_recall(
 
 
 def _probit(rates: Array) -> Array:
-    return np.vectorize(NormalDist().inv_cdf, otypes=[float])(np.clip(rates, 1e-15, 1 - 1e-15))
+    with np.errstate(invalid="ignore"):  # An undefined curve is nan.
+        return np.vectorize(NormalDist().inv_cdf, otypes=[float])(np.clip(rates, 1e-15, 1 - 1e-15))
 
 
 def _from_probit(deviates: Array) -> Array:

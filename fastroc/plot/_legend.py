@@ -1,12 +1,13 @@
 """A legend that shows names as they were typed, says each thing once, and covers no curve."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.legend import Legend
+    from matplotlib.path import Path
     from matplotlib.transforms import Bbox
 
 PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
@@ -53,16 +54,16 @@ def draw_legend(ax: "Axes", place: str) -> None:
     if not ax.get_legend_handles_labels()[0]:
         return
     if taken := vars(ax).pop("fastroc_room", None):  # Take back what an earlier legend was given.
-        anchor, position = taken
+        anchor, cell = taken
         ax.set_anchor(anchor)
-        _move(ax, position)
-    if earlier := ax.get_legend():
-        earlier.remove()
+        if cell is not None:
+            ax.set_subplotspec(cell)
+    ax.legend_ = None
     settle(ax)
     legend = _legend(ax)
     for spare_guides in (True, False):
         for trial in (place, *_PLACES):
-            legend.set_loc(trial)
+            legend.set(loc=trial)
             if _is_clear(ax, legend.get_window_extent(), spare_guides):
                 return
     _put_outside(ax, legend)
@@ -87,7 +88,7 @@ def _legend(ax: "Axes", columns: int = 1) -> "Legend":
         rest = Line2D([], [], linestyle="none", label=f"and {len(handles) - _MOST_ENTRIES + 1:,} more")
         handles[_MOST_ENTRIES - 1 :] = [rest]
     handles += shared
-    size = "small" if len(handles) <= 16 else "x-small"
+    size = "small" if len(handles) <= 16 and min(ax.bbox.size) > 2.2 * ax.figure.dpi else "x-small"
     legend = ax.legend(handles=handles, fontsize=size, ncols=columns, handlelength=2.6, labelspacing=0.35)
     for handle, key, text in zip(handles, legend.legend_handles, legend.get_texts(), strict=True):
         if entry := _entry(handle):
@@ -102,7 +103,7 @@ def _is_clear(ax: "Axes", box: "Bbox", spare_guides: bool) -> bool:
         return False
     box = box.expanded(_CLEARANCE, _CLEARANCE).padded(4)
     lines = [line for line in ax.lines if spare_guides or not hasattr(line, "fastroc_guide")]
-    shapes = [(line, line.get_path(), False) for line in lines]
+    shapes: list[tuple[Artist, Path, bool]] = [(line, line.get_path(), False) for line in lines]
     shapes += [
         (band, path, True) for band in ax.collections if hasattr(band, "fastroc_band") for path in band.get_paths()
     ]
@@ -113,34 +114,32 @@ def _is_clear(ax: "Axes", box: "Bbox", spare_guides: bool) -> bool:
 
 def _put_outside(ax: "Axes", legend: "Legend") -> None:
     """To the right of the Axes or below them, whichever leaves their shorter side longer."""
-    from matplotlib.transforms import Bbox, ScaledTranslation
+    from matplotlib.transforms import ScaledTranslation
 
-    position, dpi, box = ax.get_position(original=True), ax.figure.dpi, legend.get_window_extent()
-    room = position.transformed(ax.figure.transSubfigure)
-    vars(ax)["fastroc_room"] = ax.get_anchor(), position
+    figure, box = ax.figure, legend.get_window_extent()
+    room = ax.get_position(original=True).transformed(figure.transSubfigure)
     columns = max(1, min(int(room.width // box.width), len(legend.get_texts())))
     labels = ax.bbox.y0 - (ax.xaxis.get_tightbbox() or ax.bbox).y0
     width, height = room.width - box.width, room.height - labels - box.height / columns
     if min(width, room.height) >= min(room.width, height):
-        legend.set_loc("upper left")
-        legend.set_bbox_to_anchor((1, 1))
-        ax.set_anchor("E")
-        left = Bbox.from_bounds(room.x0, room.y0, max(width, room.width / 4), room.height)
+        legend.set(loc="upper left", bbox_to_anchor=(1, 1), frame_on=False)
+        _give_room(ax, "E", width / room.width)
     else:
         legend = _legend(ax, columns)
-        legend.set_loc("upper center")
-        legend.set_bbox_to_anchor(
-            (0.5, 0), ax.transAxes + ScaledTranslation(0, -labels / dpi, ax.figure.dpi_scale_trans)
-        )
-        ax.set_anchor("S")
-        height = max(room.height - legend.get_window_extent().height - dpi / 8, room.height / 4)
-        left = Bbox.from_bounds(room.x0, room.y1 - height, room.width, height)
-    legend.set_frame_on(False)
-    _move(ax, left.transformed(ax.figure.transSubfigure.inverted()))
+        legend.set(loc="upper center", frame_on=False)
+        below_labels = ScaledTranslation(0, -labels / figure.dpi, figure.dpi_scale_trans)
+        legend.set_bbox_to_anchor((0.5, 0), ax.transAxes + below_labels)
+        _give_room(ax, "S", 1 - (legend.get_window_extent().height + labels / 2) / room.height)
 
 
-def _move(ax: "Axes", position: "Bbox") -> None:
-    """Move the Axes as a colour bar would, for figures that have no layout engine. One that has still decides."""
-    in_layout = ax.get_in_layout()
-    ax.set_position(position)
-    ax.set_in_layout(in_layout)
+def _give_room(ax: "Axes", side: Literal["E", "S"], share_kept: float) -> None:
+    """Split the Axes' cell as a colour bar does, which lasts through `tight_layout`. Constrained layout needs no help."""
+    cell = None if ax.figure.figure.get_constrained_layout() else ax.get_subplotspec()
+    vars(ax)["fastroc_room"] = ax.get_anchor(), cell
+    ax.set_anchor(side)
+    if cell is not None:
+        shares = [kept := max(share_kept, 0.25), 1 - kept]
+        if side == "E":
+            ax.set_subplotspec(cell.subgridspec(1, 2, width_ratios=shares, wspace=0)[0])
+        else:
+            ax.set_subplotspec(cell.subgridspec(2, 1, height_ratios=shares, hspace=0)[0])

@@ -38,7 +38,7 @@ def _write_cells(ax: "Axes", image: "AxesImage", cells: Array, shares: Array | N
         number = int(value) if whole and (values_format or "").endswith("d") else value
         texts[place] = [_value_text(value, whole) if values_format is None else format(number, values_format)]
         if shares is not None:
-            texts[place].append(_share_text(shares[place]))
+            texts[place].append(_share_text(shares.item(place)))
     longest = max(2, *(len(line) for lines in texts.values() for line in lines))
     cell_points = min(ax.bbox.width, ax.bbox.height) * 72 / ax.figure.dpi / len(cells)
     size = min(11, 1.25 * cell_points / max(longest, 0 if shares is None else 4))  # A digit is about 0.65 em wide.

@@ -159,6 +159,8 @@ def calibration(
         caption = model.caption(f"Brier = {model.counts.brier():#.3g}")
         draw_line(ax, bins["predicted"], bins["observed"], caption, style, kwargs)
     draw_guide(ax, (0, 1), "Perfectly calibrated")
-    top = max((line.get_xydata().max(initial=0) for line in ax.lines if not hasattr(line, "fastroc_guide")), default=0)
+    top = max(
+        (np.max(line.get_xydata(), initial=0) for line in ax.lines if not hasattr(line, "fastroc_guide")), default=0
+    )
     limits = np.multiply(UNIT_RANGE, min(1.05 * top, 1) or 1)
     return finish_square(ax, "Mean predicted probability", "Share of positives", "upper left", tuple(limits))
