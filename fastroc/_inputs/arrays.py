@@ -6,7 +6,7 @@ import numbers
 import sys
 from collections.abc import Iterator
 from contextvars import ContextVar
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
 import numpy as np
 
@@ -16,12 +16,24 @@ from .devices import from_dlpack, from_tensor
 _FOREIGN = 2  # The `isbuiltin` of bfloat16, float8 and the like, as JAX hands them over. Their `kind` is arbitrary.
 NUMBERS = (numbers.Real, decimal.Decimal, np.bool_)
 TWO_COLUMNS = "For two columns of probabilities pass y_score[:, 1], and for logits y_score[:, 1] - y_score[:, 0]."
+_UNMOVED = contextlib.nullcontext()
 _origin: ContextVar[tuple[tuple[int, ...], Array | None] | None] = ContextVar("origin", default=None)
 
 
-@contextlib.contextmanager
-def originally(shape: tuple[int, ...], kept: Array | None) -> Iterator[None]:
+class Shaped(Protocol):
+    """An array, a tensor or a sparse matrix."""
+
+    @property
+    def shape(self) -> tuple[int, ...]: ...
+
+
+def originally(shape: tuple[int, ...], kept: Array | None) -> contextlib.AbstractContextManager[None]:
     """Within this, errors name the caller's place: rows were flattened from `shape`, and only the `kept` remain."""
+    return _UNMOVED if kept is None and len(shape) == 1 else _moved(shape, kept)
+
+
+@contextlib.contextmanager
+def _moved(shape: tuple[int, ...], kept: Array | None) -> Iterator[None]:
     token = _origin.set((shape, kept))
     try:
         yield
@@ -41,15 +53,15 @@ def refuse_first(bad: Array, values: Array | None, name: str, why: str) -> NoRet
     raise ValueError(f"{name} holds {'NaN' if found == 'nan' else found} at {place}. {why}")
 
 
-def is_missing(value: Any) -> bool:
+def is_missing(value: object) -> bool:
     """Whether a Python object is None, NaN, NaT or pandas' NA, or is a tuple that holds one."""
     if isinstance(value, tuple):
         return any(map(is_missing, value))
-    differs = value != value
+    differs: object = value != value
     return value is None or type(value).__name__ == "NAType" or differs is True or differs is np.True_
 
 
-def is_tensor(value: Any) -> bool:
+def is_tensor(value: object) -> bool:
     return isinstance(value, getattr(sys.modules.get("torch"), "Tensor", ()))
 
 
@@ -58,11 +70,11 @@ def library_of(array: Any) -> Any:
     return sys.modules["torch"] if is_tensor(array) else np
 
 
-def is_sparse(value: Any) -> bool:
-    return hasattr(value, "tocsr")
+def is_sparse(value: object) -> bool:
+    return hasattr(type(value), "tocsr")
 
 
-def as_array(value: Any, name: str, *, allow_scalar: bool = False, kinds: str = "biufU") -> Array:
+def as_array(value: object, name: str, *, allow_scalar: bool = False, kinds: str = "biufU") -> Array:
     """Any container as an array of numbers or of strings, with no entry masked or null. NaN is left in."""
     array = value if type(value) is np.ndarray else _whole(value, name)
     kind = array.dtype.kind
@@ -126,8 +138,9 @@ def _convert(value: Any, name: str) -> tuple[Array, Array | None, str]:
         elif dtype in ("Int128", "UInt128"):
             value = np.array(value.to_list(), object)
     elif hasattr(type(value), "isna"):
-        if not isinstance(getattr(value, "dtype", None), np.dtype):
-            gaps, kind = np.asarray(value.isna()), "null or NaN"
+        if isinstance(getattr(value, "dtype", None), np.dtype):
+            return np.asarray(value.to_numpy()), None, ""
+        gaps, kind = np.asarray(value.isna()), "null or NaN"
     elif hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         return from_dlpack(value, name), None, ""
     array = np.asanyarray(value)
@@ -190,7 +203,7 @@ def _unbox(objects: Array, name: str) -> Array:
     return floats
 
 
-def as_column(value: Any, name: str, kinds: str = "biufU") -> Array:
+def as_column(value: object, name: str, kinds: str = "biufU") -> Array:
     """One value for each row. A single column counts as that."""
     array = as_array(value, name, kinds=kinds)
     if array.ndim == 1:
@@ -203,5 +216,5 @@ def as_column(value: Any, name: str, kinds: str = "biufU") -> Array:
     return array[:, 0]
 
 
-def is_matrix(value: Any) -> bool:
-    return value.ndim > 1 and tuple(value.shape[1:]) != (1,)
+def is_matrix(value: Shaped) -> bool:
+    return len(value.shape) > 1 and tuple(value.shape[1:]) != (1,)

@@ -184,8 +184,10 @@ def as_coded(column: Any, convert: Callable[[Any], Array]) -> Coded | None:
 
     None if it has no codes, or has a bad value. Converting the whole column then finds that value's first row.
     """
-    if isinstance(column, np.ndarray | Coded):
-        return column if isinstance(column, Coded) else None
+    if isinstance(column, Coded):
+        return column
+    if isinstance(dtype := getattr(column, "dtype", None), np.dtype) and dtype.kind != "O":
+        return None
     homes = (kind.__module__.partition(".")[0] for kind in type(column).__mro__)
     if not (reader := next((_READERS[home] for home in homes if home in _READERS), None)):
         return None

@@ -1,6 +1,7 @@
 """Class labels: which values occur, which of them is positive, and their integer codes."""
 
 import numbers
+from collections.abc import Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -11,29 +12,29 @@ from .coded import Coded, as_coded
 from .values import OptionError, check_finite
 
 
-def describe(classes: Any) -> str:
+def describe(classes: Array | Sequence[object]) -> str:
     shown = [repr(label) for label in np.asarray(classes, object)[:6].tolist()]
     return "{" + ", ".join(shown + ["..."] * (len(classes) > 6)) + "}"
 
 
-def as_label(label: Any, name: str) -> Any:
+def as_label(label: Any, name: str) -> Label | None:
     """A single label, or None, as a plain Python value."""
     label = label.item() if getattr(label, "ndim", None) == 0 else label
     if label is not None and (not isinstance(label, str | numbers.Real) or label != label):
         raise OptionError(f"{name} is {label!r}, but must be a number, a bool or a string.")
-    return label
+    return cast("Label | None", label)
 
 
-def positive_label(pos_label: Any) -> Any:
-    return 1 if pos_label is None else as_label(pos_label, "pos_label")
+def positive_label(pos_label: Label | None) -> Label:
+    return 1 if (label := as_label(pos_label, "pos_label")) is None else label
 
 
-def check_same_pos_label(first: Any, second: Any) -> None:
+def check_same_pos_label(first: Label, second: Label) -> None:
     if first != second:
         raise ValueError(f"One side has pos_label {first!r} and the other {second!r}, so they cannot be added.")
 
 
-def check_same_classes(first: list[Any], second: list[Any]) -> None:
+def check_same_classes(first: list[Label], second: list[Label]) -> None:
     if first != second:
         raise ValueError(
             f"One side has the {len(first)} classes {describe(first)} and the other the {len(second)} classes "
@@ -109,7 +110,7 @@ def positions_in(classes: Array, wanted: Array) -> Array:
     return np.array([position_of.get(label, -1) for label in wanted.tolist()], np.int64)
 
 
-def check_default_classes(classes: list[Any], labels: Array | None = None) -> None:
+def check_default_classes(classes: Sequence[Label], labels: Array | None = None) -> None:
     """Without a `pos_label`, labels must be 0 and 1, or -1 and 1."""
     if set(classes) <= {0, 1} or set(classes) <= {-1, 1}:
         return
@@ -123,13 +124,13 @@ def check_default_classes(classes: list[Any], labels: Array | None = None) -> No
     refuse_first(stray, labels, "y_true", why)
 
 
-def check_pos_label(pos_label: Any, classes: Array) -> None:
+def check_pos_label(pos_label: Label | None, classes: Array) -> None:
     """A positive label may be absent from a single class, but among two or more it must be a mistake."""
     if len(classes) > 1 and pos_label not in classes.tolist():
         raise ValueError(f"pos_label is {pos_label!r}, but the labels are {describe(classes)}. Pass one of those.")
 
 
-def rows_equal(labels: Array, label: Any) -> Array:
+def rows_equal(labels: Array, label: Label | None) -> Array:
     return labels == label if is_text(labels) == isinstance(label, str) else np.zeros(labels.shape, bool)
 
 

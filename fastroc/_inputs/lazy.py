@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
@@ -12,14 +12,14 @@ from .._warnings import warn
 _EAGER = {np.ndarray, list, type(None)}  # Small batches feel a closer look at these.
 
 
-def _is_lazy(value: object) -> bool:
-    return hasattr(type(value), "__dask_graph__")
-
-
-def _lazy_parts(value: object) -> list[Any]:
-    if isinstance(value, Mapping):
-        return [part for each in value.values() for part in _lazy_parts(each)]
-    return [value] if _is_lazy(value) else []
+def _lazy_parts(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        if type(value) in _EAGER:
+            continue
+        if hasattr(type(value), "__dask_graph__"):
+            yield value
+        elif type(value) is dict or isinstance(value, Mapping):
+            yield from _lazy_parts(value.values())
 
 
 def _filled(value: object, results: dict[int, object]) -> Any:
@@ -45,9 +45,7 @@ def check_one_order(lazy: list[Any]) -> None:
 
 def computed(*arguments: object) -> tuple[Any, ...]:
     """The arguments, with all that are lazy computed in one graph. A dict's values count as arguments."""
-    if "dask" not in sys.modules or _EAGER.issuperset(map(type, arguments)):
-        return arguments
-    if not (lazy := [part for each in arguments for part in _lazy_parts(each)]):
+    if "dask" not in sys.modules or not (lazy := list(_lazy_parts(arguments))):
         return arguments
     check_one_order(lazy)
     with warnings.catch_warnings():

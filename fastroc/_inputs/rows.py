@@ -56,7 +56,7 @@ def _flat(value: object, labels: Array, name: str, form: Form) -> Array:
             check_shapes(labels, array, name)
         elif not is_matrix(labels) and not (alike and form == "batch"):
             check_rows(labels, as_column(array, name), name, allow_empty=True)
-    return array.reshape(-1)
+    return array if array.ndim == 1 else array.reshape(-1)
 
 
 def as_columns(
@@ -72,26 +72,26 @@ def as_columns(
     if ignore_label is not None:
         check_positives_count(ignore_label := as_ignore_label(ignore_label), pos_label)
     shaped, ignored = padded_labels(y_true, ignore_label, allow_scalar=form == "batch")
-    if is_matrix(shaped) and form != "batch" and (form == "column" or shaped.ndim == 2):
+    is_column = not is_matrix(shaped)
+    if not is_column and form != "batch" and (form == "column" or shaped.ndim == 2):
         raise ValueError(
             f"y_true has shape {shaped.shape}, but one value for each row is needed. To pool all entries, flatten "
             "every argument with .ravel(). For a column for each class, use class_counts. If these are scores, "
             "the arguments are swapped."
         )
     labels = shaped if shaped.ndim == 1 else shaped.ravel()
-    columns = {name: check_numeric(_flat(value, shaped, name, form), name) for name, value in scores.items()}
+    columns = {}
+    for name, value in scores.items():
+        columns[name] = check_numeric(_flat(value, shaped, name, form), name)
+        check_rows(labels, columns[name], name, allow_empty=form == "batch")
     weights = None if sample_weight is None else _flat(sample_weight, shaped, "sample_weight", form)
-    for name, column in columns.items():
-        check_rows(labels, column, name, allow_empty=form == "batch")
     kept = None if ignored is None else ~ignored.ravel()
     if kept is not None:
         if form != "batch" and not kept.any():
-            raise ValueError(
-                f"y_true holds only the ignore_label, {ignore_label!r}. At least one row is needed."
-            )
+            raise ValueError(f"y_true holds only the ignore_label, {ignore_label!r}. At least one row is needed.")
         labels, columns = labels[kept], {name: column[kept] for name, column in columns.items()}
         weights = None if weights is None else weights[kept]
-    shape = shaped.shape if is_matrix(shaped) else (shaped.size,)
+    shape = (shaped.size,) if is_column else shaped.shape
     if weights is not None:
         with originally(shape, kept):
             weights = as_weights(weights, labels, allow_nothing=form == "batch")

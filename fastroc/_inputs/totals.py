@@ -7,7 +7,7 @@ import numpy as np
 from .._types import Array
 from .arrays import as_array, as_column, refuse_first
 from .lazy import computed
-from .values import check_finite, check_numeric
+from .values import DROP_OR_MEND, check_finite, check_numeric
 
 _MOST_ROWS = 2**62  # Rates add counts together in int64.
 
@@ -21,7 +21,7 @@ def _as_columns(**given: Any) -> tuple[Array, Array, Array]:
             raise ValueError(
                 f"{scores_name} has {len(scores)} rows but {name} has {len(column)}. They must have the same length."
             )
-        if check_finite(column, name).min(initial=0) < 0:
+        if check_finite(column, name, DROP_OR_MEND).min(initial=0) < 0:
             refuse_first(column < 0, column, name, "Counts cannot be negative.")
     return scores, counts[0][1], counts[1][1]
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from .._types import Array
-from .arrays import as_array, as_column, refuse_first
+from .arrays import Shaped, as_array, as_column, refuse_first
 
 _KERNEL_DTYPES = {np.dtype(char).num for char in "?bBhHiIlLqQefd"}  # By number: other packages' dtypes reuse chars.
 DROP_OR_MEND = "NaN and infinity are not accepted: drop those rows or mend their source."
@@ -18,12 +18,12 @@ class OptionError(ValueError, TypeError):
     """An option has the wrong value or type. It is both, as scikit-learn's is."""
 
 
-def check_choice(value: Any, choices: Collection[Any], name: str) -> None:
+def check_choice(value: object, choices: Collection[object], name: str) -> None:
     if not (value is None or isinstance(value, str | numbers.Real | np.bool_)) or value not in choices:
         raise OptionError(f"{name} is {value!r}, but must be one of {', '.join(map(repr, choices))}.")
 
 
-def check_range(value: Any, interval: str, name: str) -> float:
+def check_range(value: object, interval: str, name: str) -> float:
     """Check a number against an interval in the usual notation, such as "(0, 1]"."""
     low, high = map(float, interval[1:-1].split(","))
     excluded = [end for end, bracket in ((low, interval[0]), (high, interval[-1])) if bracket in "()"]
@@ -32,7 +32,7 @@ def check_range(value: Any, interval: str, name: str) -> float:
     return float(value)
 
 
-def check_count(value: Any, least: int, name: str) -> int:
+def check_count(value: object, least: int, name: str) -> int:
     if not isinstance(value, numbers.Integral) or int(value) < least:
         raise OptionError(f"{name} is {value!r}, but must be an integer of at least {least}.")
     return int(value)
@@ -52,7 +52,7 @@ def as_threshold(threshold: Any) -> Any:
     return threshold
 
 
-def check_rows(labels: Any, other: Any, name: str, *, allow_empty: bool = False) -> None:
+def check_rows(labels: Shaped, other: Shaped, name: str, *, allow_empty: bool = False) -> None:
     """Check that `other` has a row for each label."""
     rows = labels.shape[0]
     if rows != other.shape[0]:
@@ -61,7 +61,7 @@ def check_rows(labels: Any, other: Any, name: str, *, allow_empty: bool = False)
         raise ValueError(f"y_true and {name} are empty. At least one row is needed.")
 
 
-def check_shapes(labels: Any, other: Any, name: str) -> None:
+def check_shapes(labels: Shaped, other: Shaped, name: str) -> None:
     if labels.shape != other.shape:
         raise ValueError(
             f"y_true has shape {tuple(labels.shape)} but {name} has {tuple(other.shape)}. They must match."
@@ -95,7 +95,7 @@ def _advice_on_scores(scores: Array, finite: Array) -> str:
     return f"{why} drop any NaN, and rank all rows at once: np.unique(scores, return_inverse=True)[1]."
 
 
-def as_weights(sample_weight: Any, labels: Any, *, allow_nothing: bool = False) -> Array | None:
+def as_weights(sample_weight: object, labels: Shaped, *, allow_nothing: bool = False) -> Array | None:
     """Weights as contiguous float64: finite, not negative, and not all zero unless that is allowed."""
     if sample_weight is None:
         return None

@@ -14,7 +14,7 @@ from .._inputs.arrays import is_matrix, is_tensor
 from .._inputs.labels import as_label, mark_positives
 from .._inputs.padding import as_ignore_label
 from .._inputs.rows import Form, Rule, as_columns
-from .._inputs.values import kernels_read
+from .._inputs.values import as_weights, kernels_read
 from .._tables.areas import Area
 from .._tables.table import Table
 from .._types import Label
@@ -86,8 +86,13 @@ def _as_they_are(
 ) -> Rows | None:
     """Rows that need no conversion: tensors on a device, or plain arrays, whose small batches feel every step."""
     if type(labels) is np.ndarray and type(scores) is np.ndarray:
-        plain = weights is ignore_label is None and scores.ndim == 1 and labels.shape == scores.shape and len(scores)
-        return Rows(labels, scores) if plain and kernels_read(labels) and kernels_read(scores) else None
+        plain = ignore_label is None and scores.ndim == 1 and labels.shape == scores.shape and len(scores)
+        if not (plain and kernels_read(labels) and kernels_read(scores)):
+            return None
+        if weights is None:
+            return Rows(labels, scores)
+        is_column = type(weights) is np.ndarray and weights.shape == scores.shape
+        return Rows(labels, scores, as_weights(weights, labels)) if is_column else None
     return on_device(labels, scores, weights, ignore_label, form) if stays_on_device(scores) else None
 
 

@@ -171,6 +171,7 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
     >>> fastroc.auc([0, 0.5, 1], [0, 1, 1])
     0.75
     """
+    x, y = computed(x, y)
     # In float64, since differences of unsigned integers would wrap around.
     xs, ys = (check_numeric(as_column(value, name), name).astype(np.float64) for value, name in ((x, "x"), (y, "y")))
     if len(xs) != len(ys) or len(xs) < 2:

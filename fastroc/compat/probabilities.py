@@ -82,7 +82,7 @@ def _outcomes(y: Any, proba: Array, labels: ArrayLike | None) -> Array:
     """A true column for each row, or the caller's matrix of indicators."""
     with calling(y_score="y_proba"):
         classes, is_sorted = _sorted_classes(labels, proba)
-        if not is_sorted:
+        if classes is not None and not is_sorted:
             warn(f"labels is not ascending. The columns are taken to be those of {describe(classes)}.", UserWarning)
         return dense_indicators(y) if y.ndim == 2 else _true_columns(y, proba, classes)
 

@@ -11,7 +11,7 @@ from .._engines.rows import Rows
 from .._inputs import probabilities
 from .._inputs.arrays import as_array, is_matrix, refuse_first
 from .._inputs.rows import checked_rows
-from .._inputs.values import as_max_fpr, as_weights, check_choice, check_finite, check_range
+from .._inputs.values import DROP_OR_MEND, as_max_fpr, as_weights, check_choice, check_finite, check_range
 from .._problems.segments import Segments
 from .._types import Array, MetricName
 from .._warnings import warn
@@ -94,7 +94,9 @@ class BoosterMetric:
 
     def labels_of(self, y_true: ArrayLike) -> Array:
         labels = as_array(y_true, "y_true")
-        return labels if self.min_relevance is None else check_finite(labels, "y_true") >= self.min_relevance
+        return (
+            labels if self.min_relevance is None else check_finite(labels, "y_true", DROP_OR_MEND) >= self.min_relevance
+        )
 
     def _as_needed(self, scores: Array, is_exclusive: bool) -> Array:
         """Margins of separate labels rank as their probabilities do, so only some metrics need them converted."""
