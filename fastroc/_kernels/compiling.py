@@ -72,6 +72,13 @@ def kernel(function: _Function) -> _Function:
             machine_code = compiled[dtypes]
         return machine_code(*args)
 
+    def bare(*args: Any) -> Any:
+        """The machine code for arguments like these. It saves a microsecond a call, and checks no type."""
+        call(*args)
+        (variant,) = compiled[tuple(map(getattr, pick(args), _DTYPE, _NONE))].overloads.values()
+        return variant.entry_point
+
+    vars(call)["bare"] = bare
     overload(call, jit_options=_OPTIONS, strict=False)(lambda *args: function)
     return cast(_Function, call)
 

@@ -97,6 +97,7 @@ class Buffered(Stored, Generic[Batch]):
 
     def _clear(self) -> None:
         self._pile, self._tally, self._pile_bytes = Pile(), Tally.empty(1), _tuning.BUFFER_BYTES
+        self._counting_paid = False  # Whether the last pile was larger than its tables.
 
     def _count(self, batches: list[Batch]) -> Tally:
         raise NotImplementedError
@@ -120,11 +121,12 @@ class Buffered(Stored, Generic[Batch]):
         check_countable(self._tally.weight + pile.weight)
         if pile.nbytes <= most * 7 // 8:  # A tray stops short of the limit, by up to a batch.
             return pile, self._tally
-        if (self._max_bytes is None or pile.nbytes < self._max_bytes // 8) and not pile.outweighs_its_tables():
+        may_wait = self._max_bytes is None or pile.nbytes < self._max_bytes // 8
+        if may_wait and not self._counting_paid and not pile.outweighs_its_tables():
             self._pile_bytes = 2 * pile.nbytes
             return pile, self._tally
         counted = self._count(pile.batches())
-        counted.tables()
+        self._counting_paid = len(counted.tables().tp) * ROW_BYTES < pile.nbytes
         return Pile(), self._plus(counted)
 
     def _plus(self, more: Tally) -> Tally:

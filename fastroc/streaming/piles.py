@@ -50,7 +50,7 @@ class Pile(Generic[Batch]):
         offsets, columns = np.cumsum([0, *map(len, parts)]), parts[0].shape[1]
         rows, some_columns = offsets[-1], slice(None, None, -(-columns // _SAMPLED_COLUMNS))
         # At the break-even, a sample of this size holds a few dozen tied pairs.
-        drawn = np.unique(np.random.default_rng(0).integers(rows, size=4 * math.isqrt(rows)))
+        drawn = np.sort(np.random.default_rng(0).choice(rows, min(4 * math.isqrt(rows), rows), replace=False))
         picks = zip(parts, np.split(drawn, drawn.searchsorted(offsets[1:-1])), offsets, strict=False)
         sample = np.concatenate([part[picked - first, some_columns] for part, picked, first in picks])
         distinct = np.mean([min(_distinct_at_least(column), rows) for column in sample.T])

@@ -6,12 +6,14 @@ a batch, and then the gate accepts or explains it.
 
 import sys
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from .. import _kernels
 from .._engines.rows import Rows
+from .._types import Array
 
 _LABELS = "bool", "uint8", "int32", "int64", "float32", "float64"
 _SCORES = {"float16": "float16", "bfloat16": "float32", "float32": "float32", "float64": "float64"}  # And as kept.
@@ -22,12 +24,16 @@ class Tray(ABC):
 
     def __init__(self, labels: Any, scores: Any, rows: int, most_bytes: int) -> None:
         self._labels_dtype, self._scores_dtype = labels.dtype, scores.dtype
-        self._kept = np.dtype(_SCORES[_name(scores.dtype)])
-        self._exponent = np.array(np.inf, self._kept).view(f"i{self._kept.itemsize}").item()
-        self._labels_like, self._words_like = np.empty(0, _name(labels.dtype)), np.empty(0, f"u{scores.itemsize}")
-        self.filled, self._room = 0, max(size_of(scores), min(rows, most_bytes // (1 + self._kept.itemsize)))
-        self._positive, self._words = np.empty(self._room, bool), np.empty(self._room, f"u{self._kept.itemsize}")
+        self._kept = kept = np.dtype(_SCORES[_name(scores.dtype)])
+        self._exponent = np.array(np.inf, kept).view(f"i{kept.itemsize}").item()
+        self._like = np.empty(0, _name(labels.dtype)), np.empty(0, f"u{scores.itemsize}")
+        self.filled, self._room = 0, max(size_of(scores), min(rows, most_bytes // (1 + kept.itemsize)))
+        self._positive, self._words = np.empty(self._room, bool), np.empty(self._room, f"u{kept.itemsize}")
         self.nbytes = self._positive.nbytes + self._words.nbytes
+        self._append = self._kernel(*self._like, self._positive, self._words, 0, 0)
+
+    @abstractmethod
+    def _kernel(self, *args: Array | int) -> Callable[..., bool]: ...
 
     @abstractmethod
     def take(self, labels: Any, scores: Any) -> bool:
@@ -43,47 +49,44 @@ class Tray(ABC):
 
 
 class _ArrayTray(Tray):
+    def _kernel(self, *args: Array | int) -> Callable[..., bool]:
+        return vars(_kernels.appending.append)["bare"](*args)
+
     def take(self, labels: Any, scores: Any) -> bool:
         if not (type(labels) is type(scores) is np.ndarray and _are_alike(labels.shape, scores.shape)):
             return False
-        labels, scores = labels.ravel(), scores.ravel()
-        end = self.filled + len(scores)
-        if not (labels.dtype == self._labels_dtype and scores.dtype == self._scores_dtype and end <= self._room):
+        labels, scores, start = labels.ravel(), scores.ravel(), self.filled
+        if not (labels.dtype == self._labels_dtype and scores.dtype == self._scores_dtype):
             return False
-        if not (labels.flags.aligned and scores.flags.aligned and len(labels) == len(scores)):
+        if not (labels.flags.aligned and scores.flags.aligned and len(labels) == len(scores) <= self._room - start):
             return False
-        words = scores.view(self._words_like.dtype)
-        if clean := _kernels.appending.append(labels, words, self._positive, self._words, self.filled, self._exponent):
-            self.filled = end
+        words = scores.view(self._like[1].dtype)
+        if clean := self._append(labels, words, self._positive, self._words, start, self._exponent):
+            self.filled = start + len(words)
         return clean
 
 
 class _TensorTray(Tray):
+    def _kernel(self, *args: Array | int) -> Callable[..., bool]:
+        return vars(_kernels.appending.append_from)["bare"](0, 0, 0, *args)
+
     def take(self, labels: Any, scores: Any) -> bool:
         if not (type(labels) is type(scores) is sys.modules["torch"].Tensor and labels.is_cpu and scores.is_cpu):
             return False
         if not (labels.dtype is self._labels_dtype and scores.dtype is self._scores_dtype):
             return False
         try:
-            labels, scores, rows = labels.contiguous(), scores.contiguous(), scores.numel()
+            labels, scores, rows, start = labels.contiguous(), scores.contiguous(), scores.numel(), self.filled
             labels_at, scores_at, alike = labels.data_ptr(), scores.data_ptr(), _are_alike(labels.shape, scores.shape)
         except RuntimeError:  # Sparse, nested and traced tensors have no plain memory.
             return False
-        end = self.filled + rows
-        if not (alike and labels_at and scores_at and end <= self._room) or labels.is_neg() or scores.is_neg():
+        if not (alike and labels_at and scores_at and rows <= self._room - start) or labels.is_neg() or scores.is_neg():
             return False
-        if clean := _kernels.appending.append_from(
-            labels_at,
-            scores_at,
-            rows,
-            self._labels_like,
-            self._words_like,
-            self._positive,
-            self._words,
-            self.filled,
-            self._exponent,
+        like_labels, like_words = self._like
+        if clean := self._append(
+            labels_at, scores_at, rows, like_labels, like_words, self._positive, self._words, start, self._exponent
         ):
-            self.filled = end
+            self.filled = start + rows
         return clean
 
 
