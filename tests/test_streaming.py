@@ -224,3 +224,75 @@ def test_classes_share_a_cap():
 def test_empty_class_accumulators_keep_their_classes():
     make = fastroc.ClassAccumulator
     assert list((make() + make(max_bytes=4096) + make(labels=[0, 1])).compute()) == [0, 1]
+
+
+@pytest.mark.usefixtures("both_engines")
+def test_capped_classes_match_capped_columns():
+    y, scores = class_problem(0, 600)
+    scores = np.c_[scores_of("logits", 600, float), scores[:, 0].round(1), scores_of("nested", 600, float), 0 * y]
+    marks = np.where([True, True, True, False], np.eye(4)[y], np.nan)
+    columns = marks, scores.astype(np.float32)
+    counts = streamed(lambda: fastroc.ClassAccumulator(None, np.nan, 4096), 0, *columns).compute()
+    assert [each.is_exact for each in counts.values()] == [False, True, False, True]
+    for number in range(3):
+        alone = fastroc.Accumulator(max_bytes=1024)
+        alone.update(*(column[:, number] for column in columns))
+        assert_same_counts(counts[number], alone.compute())
+        assert_same_counts((counts + counts)[number], alone.compute() + alone.compute())
+    pooled = sum(fastroc.ThresholdCounts._of(each._table, 1, each._dropped_bits) for each in counts.values())
+    assert counts.roc_auc("micro") == pooled.roc_auc()
+
+
+def test_nan_as_padding_survives_storage():
+    accumulator = pickle.loads(pickle.dumps(fastroc.Accumulator(ignore_label=np.float32("nan"))))
+    accumulator.load_state_dict(accumulator.state_dict())
+    accumulator.update([1, np.nan, 0, None], [0.9, np.nan, 0.2, 0.5])
+    assert accumulator.compute() == fastroc.threshold_counts([1, 0], [0.9, 0.2])
+
+
+def test_class_options_reach_every_batch():
+    rng = np.random.default_rng(0)
+    y, logits = rng.integers(0, 3, (40, 3, 3)), rng.normal(size=(40, 3, 3, 3))
+    options = {"labels": [0, 1, 2], "class_axis": np.int64(1), "from_logits": np.True_}
+    merged = streamed(lambda: fastroc.ClassAccumulator(**options), 0, y, logits)
+    resumed = fastroc.ClassAccumulator()
+    resumed.load_state_dict(merged.state_dict())
+    resumed.update(y, logits)
+    whole = fastroc.class_counts(y, logits, **options)
+    assert resumed.compute() == whole + whole
+    assert whole != fastroc.class_counts(y, logits, from_logits=True, class_axis=-1)
+    raw = fastroc.ClassAccumulator()
+    raw.update([0], [[0.2, 0.3, 0.5]])
+    for other in (raw, fastroc.ClassAccumulator(from_logits=False)):
+        with pytest.raises(ValueError, match="from_logits=True and the other"):
+            merged + other
+
+
+@pytest.mark.usefixtures("both_scales")
+def test_a_weight_for_each_row_and_task():
+    (y, scores), weight = class_problem(0), np.arange(600).reshape(150, 4) % 5 / 4
+    counts = streamed(fastroc.ClassAccumulator, 0, np.eye(4)[y], scores, weight).compute()
+    for task in range(4):
+        assert_same_counts(counts[task], fastroc.threshold_counts(y == task, scores[:, task], weight[:, task]))
+
+
+@pytest.mark.parametrize(
+    ("y", "scores", "message"),
+    [
+        ([0, 1, 2], np.eye(3) * 5 - 1, "from_logits"),
+        ([0, 1, -100], np.eye(3), "ignore_label"),
+        ([1, 2, 2], np.eye(3), "Label 0 never occurs"),
+        (np.arange(48).reshape(2, 2, 3, 4) % 3 > 0, np.zeros((2, 2, 3, 4)), "class_axis"),
+    ],
+)
+def test_a_stream_gives_each_warning_of_one_call_once(y, scores, message):
+    with pytest.warns(UserWarning, match=message) as whole:
+        fastroc.class_counts(y, scores)
+    accumulator = fastroc.ClassAccumulator()
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        for _ in range(2):
+            accumulator.reset()
+            for _ in range(3):
+                accumulator.update(y, scores)
+                accumulator.compute()
+    assert [(str(each.message), each.filename) for each in caught] == [(str(each.message), __file__) for each in whole]

@@ -45,14 +45,15 @@ def _count(rows: Rows) -> Table | None:
             for some in blocks(parts[number].start, parts[number].stop, block)
         )
 
-    return _tabulate(histograms, scores.dtype) if all(run_tasks(count, range(len(parts)), threads)) else None
+    return tabulate(histograms, scores.dtype) if all(run_tasks(count, range(len(parts)), threads)) else None
 
 
-def _tabulate(histograms: Array, dtype: np.dtype[np.generic]) -> Table:
+def tabulate(histograms: Array, dtype: np.dtype[np.generic]) -> Table:
+    """The table of one or more histograms that `count_words` filled."""
     cells, sign = histograms.reshape(len(histograms), -1, 2), histograms.shape[1] // 4
     if dtype.kind == "f":  # -0.0 is 0.0.
         cells[:, 0], cells[:, sign] = cells[:, 0] + cells[:, sign], 0
-    bits = np.flatnonzero((histograms.view(np.uint64) != 0).any(axis=0))[::-1]
+    bits = np.flatnonzero(histograms.any(axis=0).view(np.uint16) != 0)[::-1]
     if dtype.kind != "u":  # Negative scores have the greatest bits, and negative floats fall as their bits rise.
         negative = np.count_nonzero(bits >= sign)
         bits = np.concatenate([bits[negative:], bits[:negative][:: -1 if dtype.kind == "f" else 1]])

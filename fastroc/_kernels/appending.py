@@ -7,7 +7,8 @@ from numba import types
 from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
-from .compiling import In, Out, helper, kernel
+from .compiling import In, MaybeOut, Out, helper, kernel
+from .histogram import count_words
 from .machine import width_of
 
 
@@ -26,23 +27,26 @@ def _array_at(typing: Any, address: Any, length: Any, like: Any) -> Any:
 
 
 @helper
-def _append(labels: In, words: In, positive: Out, scores: Out, start: int, exponent: int) -> bool:
+def _append(labels: In, words: In, positive: Out, scores: Out, cells: MaybeOut, start: int, exponent: int) -> bool:
     word, widening = scores.dtype.type, np.uint8(width_of(scores) - width_of(words))
     marks, copies, mask, clean = positive[start:], scores[start:], word(exponent), True
     for i in range(len(words)):
         label, score = labels[i], word(word(words[i]) << widening)
         marks[i], copies[i] = label == 1, score
         clean &= ((label == 0) | (label == 1)) & (word(score & mask) != mask)
+    if cells is not None and len(cells) and clean:
+        count_words(marks[: len(words)], copies[: len(words)], cells)
     return clean
 
 
 @kernel
-def append(labels: In, words: In, positive: Out, scores: Out, start: int, exponent: int) -> bool:
+def append(labels: In, words: In, positive: Out, scores: Out, cells: MaybeOut, start: int, exponent: int) -> bool:
     """Copy rows to `start` and on. Return whether all labels are 0 or 1, and no score has a full `exponent`.
 
-    Scores are the bits of floats. Those of bfloat16 become the leading bits of float32.
+    Scores are the bits of floats. Those of bfloat16 become the leading bits of float32. Clean rows of 16
+    bits are also counted in `cells`, if there are any.
     """
-    return _append(labels, words, positive, scores, start, exponent)
+    return _append(labels, words, positive, scores, cells, start, exponent)
 
 
 @kernel
@@ -54,9 +58,10 @@ def append_from(
     words: In,
     positive: Out,
     scores: Out,
+    cells: MaybeOut,
     start: int,
     exponent: int,
 ) -> bool:
     """As `append`, from two addresses. `labels` and `words` give only the dtypes."""
     some_labels, some_words = _array_at(labels_at, rows, labels), _array_at(words_at, rows, words)
-    return _append(some_labels, some_words, positive, scores, start, exponent)
+    return _append(some_labels, some_words, positive, scores, cells, start, exponent)

@@ -165,11 +165,16 @@ class Accumulator(Buffered[Rows]):
         return either(in_tray, checked, size_of(y_score))
 
     def _settle(self) -> None:
-        if self._tray:
+        if not self._tray:
+            return
+        if counted := self._tray.table():
+            state, (positives, negatives) = (self._pile, self._plus(Tally.of(counted.alone()))), counted.totals
+        else:
             rows = self._tray.rows()
             positives = int(np.count_nonzero(rows.labels))
-            seen = self._seen_with([0] * (positives < len(rows.labels)) + [1] * (positives > 0))
-            (self._pile, self._tally), self._seen, self._tray = self._with(rows), seen, None
+            state, negatives = self._with(rows), len(rows.labels) - positives
+        seen = self._seen_with([0] * bool(negatives) + [1] * bool(positives))
+        (self._pile, self._tally), self._seen, self._tray = state, seen, None
 
     def _seen_with(self, classes: list[Label]) -> list[Label]:
         """The labels seen so far. 0 in one batch and -1 in another would be refused by one call, too."""

@@ -11,33 +11,48 @@ from typing import Any
 
 import numpy as np
 
-from .. import _kernels
+from .. import _kernels, _tuning
+from .._engines import histogram
 from .._engines.rows import Rows
+from .._tables.table import Table
 from .._types import Array
 
+_CELLS_BYTES = 2 * 8 << 16  # Two counts for each possible score.
 _LABELS = "bool", "uint8", "int32", "int64", "float32", "float64"
 _SCORES = {"float16": "float16", "bfloat16": "float32", "float32": "float32", "float64": "float64"}  # And as kept.
 
 
 class Tray(ABC):
-    """Room for unweighted rows whose labels are 0 and 1, and which come in one pair of dtypes."""
+    """Room for unweighted rows whose labels are 0 and 1, and which come in one pair of dtypes.
+
+    In a long run of 16-bit scores it keeps a histogram instead, and each batch only passes through that room.
+    """
 
     def __init__(self, labels: Any, scores: Any, rows: int, most_bytes: int) -> None:
         self._labels_dtype, self._scores_dtype = labels.dtype, scores.dtype
         self._kept = kept = np.dtype(_SCORES[_name(scores.dtype)])
         self._exponent = np.array(np.inf, kept).view(f"i{kept.itemsize}").item()
         self._like = np.empty(0, _name(labels.dtype)), np.empty(0, f"u{scores.itemsize}")
+        is_narrow = scores.itemsize == 2
+        self._keeps_rows = not (is_narrow and rows >= _tuning.HISTOGRAM_ROWS and most_bytes >= 2 * _CELLS_BYTES)
+        # Cells that are not in use are empty, and not None, so that one compiled kernel serves both ways.
+        self._cells = np.zeros(0 if self._keeps_rows else _CELLS_BYTES // 8, np.uint64) if is_narrow else None
+        most_bytes = most_bytes if self._keeps_rows else _CELLS_BYTES // 2
         self.filled, self._room = 0, max(size_of(scores), min(rows, most_bytes // (1 + kept.itemsize)))
         self._positive, self._words = np.empty(self._room, bool), np.empty(self._room, f"u{kept.itemsize}")
-        self.nbytes = self._positive.nbytes + self._words.nbytes
-        self._append = self._kernel(*self._like, self._positive, self._words, 0, 0)
+        self.nbytes = self._positive.nbytes + self._words.nbytes + (0 if self._keeps_rows else _CELLS_BYTES)
+        self._append = self._kernel(*self._like, self._positive, self._words, self._cells, 0, 0)
 
     @abstractmethod
-    def _kernel(self, *args: Array | int) -> Callable[..., bool]: ...
+    def _kernel(self, *args: Array | int | None) -> Callable[..., bool]: ...
 
     @abstractmethod
     def take(self, labels: Any, scores: Any) -> bool:
         """Add a batch, or return False and stay as before."""
+
+    def table(self) -> Table | None:
+        """The counts so far, if it keeps those and no rows."""
+        return None if self._keeps_rows or self._cells is None else histogram.tabulate(self._cells[None], self._kept)
 
     def rows(self) -> Rows:
         """The rows so far. It takes no more after this."""
@@ -49,7 +64,7 @@ class Tray(ABC):
 
 
 class _ArrayTray(Tray):
-    def _kernel(self, *args: Array | int) -> Callable[..., bool]:
+    def _kernel(self, *args: Array | int | None) -> Callable[..., bool]:
         return vars(_kernels.appending.append)["bare"](*args)
 
     def take(self, labels: Any, scores: Any) -> bool:
@@ -61,13 +76,13 @@ class _ArrayTray(Tray):
         if not (labels.flags.aligned and scores.flags.aligned and len(labels) == len(scores) <= self._room - start):
             return False
         words = scores.view(self._like[1].dtype)
-        if clean := self._append(labels, words, self._positive, self._words, start, self._exponent):
-            self.filled = start + len(words)
+        if clean := self._append(labels, words, self._positive, self._words, self._cells, start, self._exponent):
+            self.filled = start + len(words) if self._keeps_rows else 0
         return clean
 
 
 class _TensorTray(Tray):
-    def _kernel(self, *args: Array | int) -> Callable[..., bool]:
+    def _kernel(self, *args: Array | int | None) -> Callable[..., bool]:
         return vars(_kernels.appending.append_from)["bare"](0, 0, 0, *args)
 
     def take(self, labels: Any, scores: Any) -> bool:
@@ -84,9 +99,18 @@ class _TensorTray(Tray):
             return False
         like_labels, like_words = self._like
         if clean := self._append(
-            labels_at, scores_at, rows, like_labels, like_words, self._positive, self._words, start, self._exponent
+            labels_at,
+            scores_at,
+            rows,
+            like_labels,
+            like_words,
+            self._positive,
+            self._words,
+            self._cells,
+            start,
+            self._exponent,
         ):
-            self.filled = start + rows
+            self.filled = start + rows if self._keeps_rows else 0
         return clean
 
 
@@ -110,4 +134,4 @@ def tray_for(labels: Any, scores: Any) -> type[Tray] | None:
         kind = _TensorTray
     else:
         return None
-    return kind if _name(labels.dtype) in _LABELS and _name(scores.dtype) in _SCORES else None
+    return kind if _name(labels.dtype) in _LABELS and _name(scores.dtype) in _SCORES and size_of(scores) else None

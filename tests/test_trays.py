@@ -1,0 +1,157 @@
+"""Plain batches, which go round the gate, and rows that wait to be counted."""
+
+import copy
+import pickle
+import tracemalloc
+
+import numpy as np
+import pytest
+
+import fastroc
+from fastroc import _engines, _tuning
+from fastroc._problems import columns
+from fastroc.streaming import binary
+
+from .samples import assert_same_counts, class_problem, labels_of, scores_of
+
+
+@pytest.fixture
+def torch():
+    return pytest.importorskip("torch")
+
+
+@pytest.fixture
+def gated(monkeypatch, compiled):
+    """The batches that went through the gate."""
+    calls, gate = [], binary.checked_rows
+    monkeypatch.setattr(binary, "checked_rows", lambda *args, **options: calls.append(args) or gate(*args, **options))
+    monkeypatch.setattr(_tuning, "HISTOGRAM_ROWS", 100)
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("library", "labels", "scores"),
+    [
+        ("numpy", "int64", "float16"),
+        ("numpy", "bool", "float32"),
+        ("numpy", "int64", "float64"),
+        ("torch", "int64", "bfloat16"),
+        ("torch", "float32", "float32"),
+    ],
+)
+def test_plain_batches_give_the_same_counts(gated, torch, library, labels, scores):
+    y = torch.tensor(labels_of(3000)).to(getattr(torch, labels))
+    score = torch.tensor(scores_of("logits", 6000, float)).to(getattr(torch, scores))[::2]
+    score[:2] = torch.tensor([-0.0, 0.0])
+    y, score = (y.numpy(), score.numpy()) if library == "numpy" else (y, score.requires_grad_())
+    accumulator, cuts = fastroc.Accumulator(), [0, 20, 50, 51, 400, 420, 900, 2000, 2010, 3000]
+    for start, stop in zip(cuts, cuts[1:], strict=False):
+        accumulator.update(y[start:stop], score[start:stop, None] if start % 2 else score[start:stop])
+        if stop == 900:
+            earlier = copy.copy(accumulator)
+    assert not gated
+    assert_same_counts(accumulator.compute(), fastroc.threshold_counts(y, score))
+    assert_same_counts(earlier.compute(), fastroc.threshold_counts(y[:900], score[:900]))
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+@pytest.mark.parametrize(("label", "score"), [(1, np.nan), (0, -np.inf), (2, 0.5), (256, 0.5), (-1, 0.5)])
+def test_a_bad_batch_among_plain_ones_changes_nothing(gated, torch, dtype, label, score):
+    y, scores = torch.tensor(labels_of(40)), torch.linspace(0, 1, 40, dtype=getattr(torch, dtype))
+    accumulator = fastroc.Accumulator()
+    for _ in range(3):
+        accumulator.update(y, scores)
+    expected = fastroc.threshold_counts(y.tile(3), scores.tile(3))
+    y[33], scores[33] = label, score
+    with pytest.raises(ValueError, match="at row 33"):
+        accumulator.update(y, scores)
+    assert accumulator.compute() == expected
+
+
+def test_what_a_tray_cannot_read_goes_through_the_gate(gated, torch):
+    y, score = torch.tensor([1.0, 0, 0, 1]), torch.tensor([0.1, 0.2, 0.3, 0.4])
+    negated = torch.complex(score, score).conj().imag[:1]
+    for batch in [(y[:1], negated), (y.double(), score.numpy()), (y.numpy(), score.numpy().astype(">f4"))]:
+        accumulator = fastroc.Accumulator()
+        for each in [(y, score), (y, score), batch]:
+            accumulator.update(*each)
+        assert accumulator.compute() == sum(fastroc.threshold_counts(*each) for each in [(y, score), (y, score), batch])
+    for wrong in (y[:3], y.reshape(2, 2)):
+        for library in (torch.as_tensor, np.asarray):
+            accumulator = fastroc.Accumulator()
+            for _ in range(2):
+                accumulator.update(library(y == 1), library(score))
+            with pytest.raises(ValueError, match="They must"):
+                accumulator.update(library(wrong == 1), library(score))
+
+
+def test_settings_hold_for_plain_batches(gated):
+    y, score = np.array([1, 0, 0]), np.array([0.1, 0.2, 0.3])
+    for options, totals in [({"pos_label": 0}, (2, 1)), ({"ignore_label": 0}, (1, 0)), ({"ignore_label": 9}, (1, 2))]:
+        accumulator = fastroc.Accumulator(**options)
+        accumulator.update(y, score)
+        assert (accumulator.compute().positives, accumulator.compute().negatives) == totals
+    for first, second in [(y, 2 * y - 1), (2 * y - 1, y)]:
+        accumulator = fastroc.Accumulator()
+        accumulator.update(first, score)
+        with pytest.raises(ValueError, match="same two classes"):
+            accumulator.update(second, score)
+
+
+@pytest.mark.usefixtures("both_engines")
+@pytest.mark.parametrize(
+    ("scores", "max_bytes", "most"),
+    [
+        (lambda rng, n: rng.random(n), None, 15 * 400_000),  # A table would take 24 bytes a row.
+        (lambda rng, n: np.arange(n) // 100 / 7, None, 400_000),  # Sorted ties, which a strided sample would miss.
+        (lambda rng, n: rng.random(n).astype(np.float16), None, 700_000),
+        (lambda rng, n: rng.random(n), 1 << 19, 1 << 19),
+    ],
+)
+def test_the_state_is_the_smaller_of_rows_and_table(scores, max_bytes, most, monkeypatch):
+    def state_bytes():
+        accumulator, before, sizes = fastroc.Accumulator(max_bytes=max_bytes), tracemalloc.get_traced_memory()[0], []
+        for batch in zip(y.reshape(-1, 4000), score.reshape(-1, 4000), strict=True):
+            accumulator.update(*batch)
+            sizes.append(tracemalloc.get_traced_memory()[0] - before)
+        return max(sizes)
+
+    monkeypatch.setattr(_tuning, "BUFFER_BYTES", 1 << 17)
+    y, score = labels_of(400_000), scores(np.random.default_rng(0), 400_000)
+    state_bytes()  # Compiling allocates too.
+    tracemalloc.start()
+    try:
+        assert state_bytes() < most
+    finally:
+        tracemalloc.stop()
+
+
+def test_areas_make_no_table_and_agree_with_it(monkeypatch):
+    def figures(counts):
+        return np.r_[counts.positives, counts.negatives, counts.roc_auc(), counts.average_precision()].tolist()
+
+    y, scores = class_problem(0)
+    gaps = np.where(np.arange(600).reshape(150, 4) % 7, np.eye(4)[y], np.nan)
+    cases = [
+        (fastroc.Accumulator(), fastroc.threshold_counts(y == 1, scores[:, 1]), (y == 1, scores[:, 1])),
+        (fastroc.ClassAccumulator(), fastroc.class_counts(y, scores), (y, scores)),
+        (fastroc.ClassAccumulator(None, np.nan), fastroc.class_counts(gaps, scores, ignore_label=np.nan), (gaps, scores)),
+    ]
+    for accumulator, whole, batch in cases:
+        for rows in slice(70), slice(70, None):
+            accumulator.update(*(column[rows] for column in batch))
+        counts = accumulator.compute()
+        accumulator.update(*batch)
+        with monkeypatch.context() as patch:
+            patch.delattr(_engines, "table")
+            patch.delattr(columns, "tables")
+            assert figures(counts) == figures(whole)
+        assert counts.roc_auc(max_fpr=0.3) == whole.roc_auc(max_fpr=0.3)
+        assert pickle.loads(pickle.dumps(counts)) == counts == whole
+        assert accumulator.compute() == whole + whole
+
+
+def test_late_columns_are_frozen_too():
+    total = sum([fastroc.threshold_counts(labels_of(n), scores_of("logits", n, float)) for n in (50, 3)])
+    assert not any(column.flags.writeable for column in (total.fp, total.tp, total.thresholds))
+    assert not hasattr(total, "threshold")
