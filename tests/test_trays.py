@@ -1,6 +1,7 @@
 """Plain batches, which go round the gate, and rows that wait to be counted."""
 
 import copy
+import itertools
 import pickle
 import tracemalloc
 
@@ -45,7 +46,7 @@ def test_plain_batches_give_the_same_counts(gated, torch, library, labels, score
     score[:2] = torch.tensor([-0.0, 0.0])
     y, score = (y.numpy(), score.numpy()) if library == "numpy" else (y, score.requires_grad_())
     accumulator, cuts = fastroc.Accumulator(), [0, 20, 50, 51, 400, 420, 900, 2000, 2010, 3000]
-    for start, stop in zip(cuts, cuts[1:], strict=False):
+    for start, stop in itertools.pairwise(cuts):
         accumulator.update(y[start:stop], score[start:stop, None] if start % 2 else score[start:stop])
         if stop == 900:
             earlier = copy.copy(accumulator)
@@ -135,7 +136,11 @@ def test_areas_make_no_table_and_agree_with_it(monkeypatch):
     cases = [
         (fastroc.Accumulator(), fastroc.threshold_counts(y == 1, scores[:, 1]), (y == 1, scores[:, 1])),
         (fastroc.ClassAccumulator(), fastroc.class_counts(y, scores), (y, scores)),
-        (fastroc.ClassAccumulator(None, np.nan), fastroc.class_counts(gaps, scores, ignore_label=np.nan), (gaps, scores)),
+        (
+            fastroc.ClassAccumulator(None, np.nan),
+            fastroc.class_counts(gaps, scores, ignore_label=np.nan),
+            (gaps, scores),
+        ),
     ]
     for accumulator, whole, batch in cases:
         for rows in slice(70), slice(70, None):
