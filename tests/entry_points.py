@@ -1,6 +1,7 @@
 """Every public function that takes rows, once. test_laws.py runs each law over all of them."""
 
 import dataclasses
+import functools
 import importlib
 import importlib.util
 import inspect
@@ -56,7 +57,7 @@ class Entry:
     options: dict = dataclasses.field(default_factory=dict)
     more: dict = dataclasses.field(default_factory=dict)  # The argument for each further column that it takes.
     adapter: Callable | None = None  # Makes a function of rows from the public object, where that is not one.
-    exempt: frozenset = frozenset()  # The laws that it does not have.
+    exempt: frozenset = frozenset()  # Laws that it lacks, and containers or faults that it takes its own way.
     estimate_only: frozenset = frozenset()  # The laws that hold for its estimate, but not for the limits.
 
     def __str__(self):
@@ -146,6 +147,21 @@ def logged(metric_class):
     return call
 
 
+def reported(evaluate):
+    """The figures of a report that depend on ranks alone, for the whole and for each slice."""
+
+    def figures(model):
+        point = {name: model["operating_point"][name] for name in ("threshold", "tp", "fp", "recall")}
+        return point | {name: model[name] for name in ("roc_auc", "roc_auc_ci", "average_precision", "ks")}
+
+    @functools.wraps(evaluate)
+    def call(**arguments):
+        report = evaluate(**arguments).to_dict()
+        return [[figures(model) for model in part["models"]] for part in [report, *(report.get("slices") or [])]]
+
+    return call
+
+
 def on_dask(function):
     import dask
     import dask.array as da
@@ -198,6 +214,7 @@ DECISIONS = "binary decisions", "multiclass decisions", "multilabel decisions"
 RATES = "precision_score recall_score f1_score precision_recall_fscore_support"
 SEEDED = {"n_resamples": 20, "seed": 0}
 RESAMPLED = frozenset({"order", "repeats"})  # A seed draws row numbers, and a weighted row is drawn as one.
+FRAMES = "pandas frame", "polars frame", "arrow table"  # To `evaluate`, their columns are models.
 ONE_CONTAINER = frozenset({"containers", "gate"})  # The adapter, or another library, has the rows before the gate does.
 
 ENTRY_POINTS = [
@@ -220,6 +237,9 @@ ENTRY_POINTS = [
     Entry("bootstrap_ci", options=SEEDED, more={"rival": "baseline", "group": "cluster"}, estimate_only=RESAMPLED),
     Entry("roc_band", options=SEEDED, exempt=RESAMPLED),
     Entry("roc_band", options=SEEDED, more={"group": "cluster"}, exempt={"repeats"}),
+    Entry("evaluate", more={"group": "by"}, adapter=reported, estimate_only={"repeats"}),
+    Entry("evaluate", more={"group": "cluster"}, adapter=reported),
+    Entry("evaluate", "multiclass", adapter=reported, exempt={"monotone", *FRAMES}, estimate_only={"repeats"}),
     *entries("confusion_matrix balanced_accuracy_score matthews_corrcoef", DECISIONS[:2]),
     *entries("accuracy_score multilabel_confusion_matrix", DECISIONS),
     *entries("precision_score recall_score f1_score", DECISIONS[:1]),
@@ -234,7 +254,10 @@ ENTRY_POINTS = [
     *entries("plot_roc_curve plot_precision_recall_curve", adapter=drawn, exempt=ONE_CONTAINER),
     Entry("plot_confusion_matrix", "multiclass decisions", adapter=drawn, exempt=ONE_CONTAINER),
     *entries(
-        "integrations.xgboost.eval_metric integrations.lightgbm.eval_metric", adapter=boosted, exempt={"containers"}
+        "integrations.xgboost.eval_metric integrations.lightgbm.eval_metric",
+        ["binary", *CLASSES],
+        adapter=boosted,
+        exempt={"containers", "renaming", "a fraction"},  # Boosters number their classes, and grade relevance.
     ),
     *entries(
         "integrations.torchmetrics.AUROC integrations.torchmetrics.AveragePrecision "

@@ -68,8 +68,8 @@ def differ(first, second):
 
 def held(entry, law, result):
     """The part of a result that a law speaks of."""
-    wanted = ("estimate", "difference") if law in entry.estimate_only else ""
-    return {path: values for path, values in result.items() if path.endswith(wanted)}
+    loose = ("low", "high", "standard_error", "statistic", "pvalue") if law in entry.estimate_only else ()
+    return {path: values for path, values in result.items() if not path.endswith(loose)}
 
 
 def public_names_that_take_rows():
@@ -186,7 +186,7 @@ def test_every_container_gives_the_same(entry):
 
         containers["tensor"] = torch.tensor
         containers["bfloat16 with grad"] = lambda v: torch.tensor(v, dtype=torch.bfloat16, requires_grad=True)
-    for name, make in containers.items():
+    for name, make in [(name, make) for name, make in containers.items() if name not in entry.exempt]:
         given = {key: each if each.ndim > 1 and name in FOR_COLUMNS else make(each) for key, each in columns.items()}
         assert_same(entry(given), expected, note=name)
 
@@ -306,7 +306,7 @@ def test_bad_input_gets_the_same_message_everywhere(entry):
             if "containers" in entry.exempt and fault not in ("NaN", "infinity", "negative", "a fraction"):
                 continue
             message, model = refusal(entry, column, spoil), refusal(MODELS[entry.kind], column, spoil)
-            alike = model in message or fault == "a row short"  # Batches have shapes, where others have lengths.
+            alike = model in message or fault in {"a row short", *entry.exempt}  # Batches have shapes, not lengths.
             if not (alike and f"<{column}>" in message and re.search(pattern, message)):
                 differences.append(f"{fault} in {column}: {message!r}, against {model!r}")
     assert not differences, "\n".join(differences)
