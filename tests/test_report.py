@@ -65,16 +65,18 @@ def test_the_figures(weights):
 @pytest.mark.parametrize(
     "design", [{}, {"cluster": USER}, {"sample_weight": WEIGHT}], ids=["plain", "clusters", "weights"]
 )
-@pytest.mark.parametrize(("method", "test_method"), [("delong", "delong"), ("score", "padded")])
-def test_the_intervals(design, method, test_method):
+@pytest.mark.parametrize(
+    ("method", "of_test", "of_rates"), [("delong", "delong", "wilson"), ("score", "padded", "exact")]
+)
+def test_the_intervals(design, method, of_test, of_rates):
     report = evaluate(Y, MODELS, confidence=0.8, method=method, **design)
     old, new = report.models
     with warnings.catch_warnings(action="ignore"):
         area = fastroc.roc_auc_ci(Y, NEW, 0.8, method=method, **design)
-        assert new.paired_test == fastroc.delong_test(Y, NEW, OLD, confidence=0.8, method=test_method, **design)
+        assert new.paired_test == fastroc.delong_test(Y, NEW, OLD, confidence=0.8, method=of_test, **design)
     assert (old.paired_test, new.intervals["roc_auc"]) == (None, approx(area))
     assert new.intervals["gini"][:3] == approx([2 * each - 1 for each in area[:3]])
-    assert new.intervals.get("npv") == (None if design else new.operating_point.interval("npv", 0.8))
+    assert new.intervals.get("npv") == (None if design else new.operating_point.interval("npv", 0.8, method=of_rates))
     assert any("no intervals" in note for note in report.notes) == bool(design)
     assert report.to_dict()["models"][1]["roc_auc_ci"] == approx(
         {"low": area.low, "high": area.high, "confidence": 0.8}

@@ -118,7 +118,7 @@ def _add_flags(report: argparse.ArgumentParser) -> None:
 
     add = report.add_argument_group("intervals").add_argument
     add("--confidence", type=level, default=0.95, metavar="LEVEL", help="their level (default: 0.95)")
-    add("--method", choices=["delong", "score"], default="delong", help="for ROC AUC; score suits small samples")
+    add("--method", choices=["delong", "score"], default="delong", help="score suits small samples")
 
     add = report.add_argument_group("output").add_argument
     add("--plot", type=picture, metavar="FILE", help="write the figure as PNG, SVG or PDF")

@@ -59,7 +59,7 @@ def _respell(pool: Pool, columns: list[str], given: str | None, in_file: str) ->
         text = f"replace(trim({column}, {literal(_SPACES)}), '\N{MINUS SIGN}', '-')"
         pool.sql(f"UPDATE rows SET {column} = if(lower({text}) IN {MISSING}, NULL, {text}) WHERE {in_file}")
         for_points = f"count(*) FILTER ({_fits(column, '.')}) - count(*) FILTER ({_fits(column, ',')})"
-        if lead := pool.sql(f"SELECT {for_points} FROM rows WHERE {in_file}").fetchone()[0]:
+        if lead := pool.sql(f"SELECT {for_points} FROM rows WHERE {in_file}")[0][0]:
             marks[column] = "." if lead > 0 else ","
     # A column such as 1,250 and 900 fits either mark, and then the file's other columns may tell.
     common = next(iter(marks.values())) if len(set(marks.values())) == 1 else None

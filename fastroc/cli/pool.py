@@ -28,23 +28,23 @@ def explain(error: Exception) -> str:
 class Pool:
     """The table `rows`. Its columns are `c0`, `c1` and so on, and each is either a NumPy type or text."""
 
-    def __init__(self, sql: Any, wanted: list[str], options: argparse.Namespace) -> None:
-        self.sql, self.notes, self.starts = sql, list[str](), [0]
+    def __init__(self, connection: Any, wanted: list[str], options: argparse.Namespace) -> None:
+        self._connection, self.notes, self.starts = connection, list[str](), [0]
         self._files, wanted = files.expand(options.files), list({fold(name): name for name in wanted}.values())
         self._columns = {fold(name): f"c{number}" for number, name in enumerate(wanted)}
         for path in self._files:
             shown = "standard input" if path == "-" else path
             try:
                 with tempfile.TemporaryDirectory() as scratch:
-                    (file := File(path, wanted, options, sql, Path(scratch))).load()
+                    (file := File(path, wanted, options, self.sql, Path(scratch))).load()
             except (ValueError, duckdb.Error) as error:
                 raise ValueError(f"{shown}: {error if isinstance(error, ValueError) else explain(error)}") from error
             self.notes += (f"{shown}: {note}" for note in file.notes)
             self._add(file.names)
 
     def _add(self, names: list[str]) -> None:
-        types = {row[0]: row[1] for row in self.sql("DESCRIBE part").fetchall()}
-        self.starts.append(self.starts[-1] + self.sql("SELECT count(*) FROM part").fetchone()[0])
+        types = {row[0]: row[1] for row in self.sql("DESCRIBE part")}
+        self.starts.append(self.starts[-1] + self.sql("SELECT count(*) FROM part")[0][0])
         if is_first := len(self.starts) == 2:
             self.names, self.types = dict(zip(types, names, strict=True)), types
             self.sql("ALTER TABLE part RENAME TO rows")
@@ -57,6 +57,9 @@ class Pool:
         if not is_first:
             self.sql("INSERT INTO rows FROM part")
 
+    def sql(self, query: str) -> list[Any]:
+        return self._connection.execute(query).fetchall()
+
     def column(self, name: str) -> str:
         return self._columns[fold(name)]
 
@@ -64,12 +67,13 @@ class Pool:
         file = bisect.bisect_right(self.starts, row) - 1
         return f"data row {row - self.starts[file] + 1:,}" + f" of {self._files[file]}" * (len(self._files) > 1)
 
-    def fetch(self, expression: str) -> Any:
-        return self.sql(f"SELECT {expression} AS result FROM rows").fetchnumpy()["result"]
+    def fetch(self, expression: str, table: str = "rows") -> Any:
+        # A relation fills its array several times as fast as `execute` does.
+        return self._connection.sql(f"SELECT {expression} AS result FROM {table}").fetchnumpy()["result"]
 
     def first(self, column: str, condition: str) -> tuple[int, str] | None:
         query = f"SELECT rowid, {column}::VARCHAR FROM rows WHERE {column} IS NOT NULL AND {condition} LIMIT 1"
-        return self.sql(query).fetchone()
+        return next(iter(self.sql(query)), None)
 
     def refuse(self, column: str, condition: str, why: str) -> None:
         if found := self.first(column, condition):
@@ -80,10 +84,10 @@ class Pool:
         distinct = f"(SELECT DISTINCT {column} AS value FROM rows WHERE {column} IS NOT NULL ORDER BY 1)"
         if self.types[column] == "VARCHAR":
             self.sql(f"DROP TYPE IF EXISTS category; CREATE TYPE category AS ENUM {distinct}")
-            texts = self.sql("SELECT enum_range(NULL::category)").fetchone()[0]
+            texts = self.sql("SELECT enum_range(NULL::category)")[0][0]
             rows = codes = self.fetch(f"enum_code({column}::category)")
         else:
-            values, texts = self.sql(f"SELECT value, value::VARCHAR AS text FROM {distinct}").fetchnumpy().values()
+            values, texts = (self.fetch(each, distinct) for each in ("value", "value::VARCHAR"))
             codes, missing = values.searchsorted(np.asarray(rows := self.fetch(column))), MISSING
         texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
         kept = dict.fromkeys(text for text in texts if text.lower() not in missing)

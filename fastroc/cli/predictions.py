@@ -34,7 +34,7 @@ def read(options: argparse.Namespace) -> Predictions:
     try:
         with duckdb.connect(config=config | {"temp_directory": ""}) as connection:
             connection.execute("SET enable_progress_bar = false")  # It would go to standard output.
-            return _read(Pool(connection.execute, wanted, options), options)
+            return _read(Pool(connection, wanted, options), options)
     except duckdb.Error as error:
         raise ValueError(explain(error)) from error
     except RuntimeError as error:  # How DuckDB reports Ctrl-C.

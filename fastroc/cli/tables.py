@@ -6,12 +6,15 @@ import glob
 import itertools
 import re
 import string
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from . import files, header
 from .header import fold
+
+Sql = Callable[[str], list[Any]]
 
 MOST_COLUMNS = 20_000
 
@@ -42,7 +45,7 @@ def _call(function: str, path: Path, **settings: object) -> str:
 class File:
     """Loads a file as the table `part`, where the wanted columns are `c0`, `c1` and so on."""
 
-    def __init__(self, file: str, wanted: list[str], options: argparse.Namespace, sql: Any, scratch: Path) -> None:
+    def __init__(self, file: str, wanted: list[str], options: argparse.Namespace, sql: Sql, scratch: Path) -> None:
         self.notes: list[str] = []
         self.names = list(wanted)  # Loading gives them the file's own spelling.
         self._file, self._options, self._sql, self._scratch = file, options, sql, scratch
@@ -86,13 +89,13 @@ class File:
         query = f"CREATE OR REPLACE TABLE part AS SELECT {', '.join(selected)} FROM {source}"
         self._sql(query)
         blank = "c0 IS NULL OR (typeof(c0) = 'VARCHAR' AND c0::VARCHAR < '!' AND trim(c0::VARCHAR, ' \t') = '')"
-        if self._sql(f"FROM part WHERE {blank} LIMIT 1").fetchone():  # Only now are the other columns read.
+        if self._sql(f"FROM part WHERE {blank} LIMIT 1"):  # Only now are the other columns read.
             self._sql(f"{query} WHERE regexp_matches(concat({whole_row or ', '.join(cells)}), '\\S')")
 
     def _load_parquet(self, path: Path) -> None:
         source, schema = _call("read_parquet", path), f"parquet_schema({literal(glob.escape(str(path)))})"
-        stored = {name for (name,) in self._sql(f"SELECT name FROM {schema}").fetchall()}
-        columns = [row[0] for row in self._sql(f"DESCRIBE FROM {source}").fetchall()]
+        stored = {name for (name,) in self._sql(f"SELECT name FROM {schema}")}
+        columns = [row[0] for row in self._sql(f"DESCRIBE FROM {source}")]
         names = [name if name in stored else name.rpartition("_")[0] for name in columns]  # A second x became x_1.
         self._select(source, names, [f"#{number + 1}" for number in range(len(names))])
 
@@ -102,7 +105,7 @@ class File:
         source = _call(
             "read_json_objects", text.path if text.is_plain else path, format="'auto'", compression=_AS_IT_IS
         )
-        keys = [key for (key,) in self._sql(f"SELECT DISTINCT unnest(json_keys(json)) FROM {source}").fetchall()]
+        keys = [key for (key,) in self._sql(f"SELECT DISTINCT unnest(json_keys(json)) FROM {source}")]
         # Long numbers are put in quotes, or the parser would round them.
         record = r"""regexp_replace(json, '([^\\]":\s*)(-?[\d.]{17,}([eE][+-]?\d+)?)', '\1"\2"', 'g')"""
         pointers = (literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
@@ -139,7 +142,7 @@ class File:
                 size = sum(1 for line in source if line.strip()) - 1
             self.notes.append(
                 f"{first.where} is the first that only --lenient lets pass. Such lines may be misread, "
-                f"and {size:,} lines gave {self._sql('SELECT count(*) FROM part').fetchone()[0]:,} rows."
+                f"and {size:,} lines gave {self._sql('SELECT count(*) FROM part')[0][0]:,} rows."
             )
             return
         raise ValueError(f"{fault.where} {_REJECTIONS.get(fault.kind, f'cannot be read ({fault.kind.lower()}).')}")
@@ -179,8 +182,8 @@ class File:
             SELECT line_byte_position, error_type::VARCHAR, csv_line FROM reject_errors
             WHERE trim(csv_line, {literal(found.delimiter + found.quote + string.whitespace)}) != '' ORDER BY 1, 2 DESC
         """
-        if not (rejected := self._sql(f"{query} LIMIT 1").fetchone()):
-            return None
-        with path.open("rb") as file:  # DuckDB's own count misses the line ends within quotes.
-            line = found.line + file.read(rejected[0]).count(b"\n") + 1
-        return _Fault(line, rejected[1], f"Line {line:,}, {rejected[2].strip()[:60]!r},")
+        for place, kind, text in self._sql(f"{query} LIMIT 1"):
+            with path.open("rb") as file:  # DuckDB's own count misses the line ends within quotes.
+                line = found.line + file.read(place).count(b"\n") + 1
+            return _Fault(line, kind, f"Line {line:,}, {text.strip()[:60]!r},")
+        return None

@@ -78,7 +78,8 @@ def evaluate(
     floor_confidence : float, optional
         Make the floors hold on new data with this confidence, as `confidence` does in `ThresholdCounts.best`.
     confidence, method
-        The level of every interval, and the method for ROC AUC, as in `roc_auc_ci`.
+        The level of every interval, and the method for ROC AUC, as in `roc_auc_ci`. "score", for small samples, also
+        makes the paired test "padded" and the rates' intervals "exact".
     labels, from_logits
         For many classes, as in `class_counts`.
     class_names : sequence of str, optional

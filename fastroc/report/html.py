@@ -18,7 +18,7 @@ _STYLE = """
 .fastroc caption { text-align: left; font-weight: bold; padding: 0.3em 0; caption-side: top }
 .fastroc tr { border-bottom: 1px solid #8884 }
 .fastroc th, .fastroc td { padding: 0.25em 0.7em; text-align: right; vertical-align: top }
-.fastroc th[scope=row] { text-align: left; font-weight: normal }
+.fastroc th[scope=row] { text-align: left; font-weight: normal; min-width: 9em }
 .fastroc small { display: block; opacity: 0.7 }
 .fastroc li { text-align: left; overflow-wrap: anywhere }
 """
@@ -29,7 +29,7 @@ _PAGE = """<!DOCTYPE html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>fastroc report</title>
 <link rel="icon" href="data:,">
-<style>body {{ font: 15px/1.4 system-ui, sans-serif; max-width: 85em; margin: 2em auto; padding: 0 1em }}</style>
+<style>body {{ font: 15px/1.4 system-ui, sans-serif; max-width: 100em; margin: 2em auto; padding: 0 1em }}</style>
 </head>
 <body>
 <h1>fastroc report</h1>
@@ -72,9 +72,9 @@ def fragment(report: "Report") -> str:
     )
     shelves += ([grid] for grid in wording.grids(report))
     parts = [f"<style>{_STYLE}</style>", f"<p>{_text(wording.headline(report))}</p>"]
-    parts += (f'<div class="tables">{"".join(map(_table, shelf))}</div>' for shelf in shelves)
     if report.notes:
         parts.append(f"<ul>{''.join(f'<li>{_text(note)}</li>' for note in report.notes)}</ul>")
+    parts += (f'<div class="tables">{"".join(map(_table, shelf))}</div>' for shelf in shelves)
     return '<div class="fastroc">' + "\n".join(parts) + "</div>"
 
 

@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -41,9 +42,9 @@ def warnings_as(notes: list[str]) -> Iterator[None]:
         warnings.simplefilter("always", UserWarning)
         warnings.filterwarnings("ignore", "The scores look reversed")  # A report has its own note, and its own remedy.
         yield
-    # `evaluate` has one name for the methods of the interval and of the test that suit small samples.
+    # `evaluate` has one name for all the methods that suit small samples.
     messages = (str(each.message) for each in caught if issubclass(each.category, UserWarning))
-    notes += dict.fromkeys(message.replace('method="padded"', 'method="score"') for message in messages)
+    notes += dict.fromkeys(re.sub('method="(padded|exact)"', 'method="score"', message) for message in messages)
 
 
 def gathered(notes: Iterable[tuple[str, str]], separator: str = ", ") -> Iterator[str]:
@@ -58,8 +59,10 @@ def gathered(notes: Iterable[tuple[str, str]], separator: str = ", ") -> Iterato
 def measure(rows: Rows, settings: Settings) -> Report:
     notes, models = {name: list[str]() for name in rows.scores}, []
     predicted = np.column_stack(list(rows.scores.values())).argmax(axis=1) if rows.has_many_classes else None
+    sizes = []
     for place, name in enumerate(rows.scores):
         positive = rows.labels == place if rows.has_many_classes else rows.labels
+        sizes.append(int(np.count_nonzero(positive)))
         counts = threshold_counts(positive, rows.scores[name], rows.weights)
         has_both = counts.positives > 0 and counts.negatives > 0
         with warnings_as(notes[name] if has_both else []):
@@ -72,17 +75,16 @@ def measure(rows: Rows, settings: Settings) -> Report:
         if not has_both:
             lacking = "positive" if counts.negatives else "negative"
             notes[name].append(f"There are no {lacking} rows to count, so ROC AUC and some rates are undefined.")
-    sizes = np.bincount(rows.labels, minlength=len(rows.class_names))
     with warnings_as([]):  # Of a class that is absent, which has its note.
         overall = None if predicted is None else _overall(rows, predicted, models)
     return Report(
         rows=len(rows.labels),
-        positives=None if overall else int(sizes[1]),
+        positives=None if overall else sizes[0],
         prevalence=None if overall else counts.prevalence,
         class_names=rows.class_names,
         models=tuple(models),
         overall=overall,
-        is_small=bool(sizes.min() < _tuning.FEW_UNITS),
+        is_small=min(*sizes, len(rows.labels) - max(sizes)) < _tuning.FEW_UNITS,
         weighted=rows.weights is not None,
         confidence=settings.confidence,
         method=settings.method,
@@ -95,24 +97,20 @@ def _model(
     name: str, positive: Array, counts: ThresholdCounts, point: OperatingPoint | None, rows: Rows, settings: Settings
 ) -> ModelReport:
     scores, first = rows.scores[name], next(iter(rows.scores))
-    design: dict[str, Any] = {
-        "cluster": rows.clusters,
-        "sample_weight": rows.weights,
-        "confidence": settings.confidence,
-    }
+    level, is_careful = settings.confidence, settings.method == "score"
+    design: dict[str, Any] = {"cluster": rows.clusters, "sample_weight": rows.weights, "confidence": level}
     if is_plain := rows.clusters is None and rows.weights is None:
-        area = counts.roc_auc_ci(confidence=settings.confidence, method=settings.method)
+        area = counts.roc_auc_ci(confidence=level, method=settings.method)
     else:
         area = roc_auc_ci(positive, scores, method=settings.method, **design)
     gini = Interval(2 * area.estimate - 1, 2 * area.low - 1, 2 * area.high - 1, 2 * area.standard_error)
     intervals = {"roc_auc": area, "gini": gini}
     if point and is_plain:
-        intervals |= {rate: point.interval(rate, confidence=settings.confidence) for rate in RATES_WITH_INTERVALS}
+        for rate in RATES_WITH_INTERVALS:
+            intervals[rate] = point.interval(rate, level, method="exact" if is_careful else "wilson")
     test, within, calibration = None, None, None
     if name != first and not rows.has_many_classes:
-        test = delong_test(
-            positive, scores, rows.scores[first], method="padded" if settings.method == "score" else "delong", **design
-        )
+        test = delong_test(positive, scores, rows.scores[first], method="padded" if is_careful else "delong", **design)
     if rows.clusters is not None:
         within = grouped_roc_auc(positive, scores, rows.clusters, sample_weight=rows.weights)
     if name in settings.probabilities:

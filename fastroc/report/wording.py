@@ -103,51 +103,42 @@ def _brief(title: str, headings: list[str], rows: list[tuple[list[Cell], "ModelR
     for start, model in rows:
         numbers = figures(model)
         cells = {name: _estimate(numbers[name], model.intervals.get(name)) for name in names}
-        lines.append(
-            start
-            + list((cells | {"threshold": Cell(str(numbers["threshold"]))} if "threshold" in cells else cells).values())
-        )
+        cells["threshold"] = Cell(str(numbers["threshold"]))
+        lines.append(start + [cells[name] for name in names])
     return Grid(title, lines)
 
 
-def _of_many_classes(report: "Report", overall: Any) -> list[Grid]:
-    parts, names = [report, *report.slices], overall._fields[:-1]
-    if report.slices:
-        rows = [[Cell(""), Cell("rows"), *(Cell(word(name)) for name in names)]]
-        rows += [
-            [_name(report, each), _count(each.rows), *(Cell(_rate(getattr(each.overall, name))) for name in names)]
-            for each in parts
-        ]
-    else:
-        rows = [
-            [Cell(""), Cell("all rows")],
-            *([Cell(word(name)), Cell(_rate(getattr(overall, name)))] for name in names),
-        ]
-    shown = ["roc_auc", "average_precision", "threshold", "recall", "precision", "f1"]
-    if all(math.isnan(figures(model)["threshold"]) for model in report.models):
-        shown.remove("threshold")
+def _overall(report: "Report") -> Grid:
+    rows = [[Cell(""), Cell("rows")]]
+    for part in (report, *report.slices):
+        numbers = part.overall._asdict() if part.overall else {}
+        del numbers["confusion_matrix"]
+        rows.append([_name(report, part), _count(part.rows), *(Cell(_rate(each)) for each in numbers.values())])
+    rows[0] += (Cell(word(name)) for name in numbers)
+    return Grid("All classes", rows if report.slices else [list(column) for column in zip(*rows, strict=True)])
+
+
+def _each_class(report: "Report") -> Grid:
+    has_thresholds = not all(math.isnan(figures(model)["threshold"]) for model in report.models)
+    names = ["roc_auc", "average_precision", *["threshold"] * has_thresholds, "recall", "precision", "f1"]
+    rows = [([Cell(model.name), _count(model.counts.positives)], model) for model in report.models]
     title = f"Each class against the rest, by {report.threshold_rule}, with {level(report)}"
-    classes = [([Cell(model.name), _count(model.counts.positives)], model) for model in report.models]
-    grids = [Grid("All classes", rows), _brief(title, ["", "weight" if report.weighted else "rows"], classes, shown)]
-    if len(report.class_names) <= _MOST_CLASSES_IN_MATRIX:
-        labels = list(map(Cell, report.class_names))
-        cells = [[label, *map(_count, row)] for label, row in zip(labels, overall.confusion_matrix, strict=True)]
-        grids.append(Grid("True class down, and the class with the top score across", [[Cell(""), *labels], *cells]))
-    return grids
+    return _brief(title, ["", "weight" if report.weighted else "rows"], rows, names)
+
+
+def _each_slice(report: "Report", place: int) -> Grid:
+    model, parts = report.models[place], report.slices
+    rows = [([_name(report, part), _count(part.rows), _count(part.positives)], part.models[place]) for part in parts]
+    names = ["roc_auc", "average_precision", *(["recall", "specificity"] if model.operating_point else [])]
+    return _brief(f"{model.name} in each slice, with {level(report)}", ["", "rows", "positives"], rows, names)
 
 
 def grids(report: "Report") -> list[Grid]:
     """The tables that follow the models: one of slices for each, or those of a report for many classes."""
-    if report.overall:
-        return _of_many_classes(report, report.overall)
-    found = []
-    for place, model in enumerate(report.models if report.slices else ()):
-        rows = [
-            ([_name(report, part), _count(part.rows), _count(part.positives)], part.models[place])
-            for part in report.slices
-        ]
-        names = ["roc_auc", "average_precision", *(["recall", "specificity"] if model.operating_point else [])]
-        found.append(
-            _brief(f"{model.name} in each slice, with {level(report)}", ["", "rows", "positives"], rows, names)
-        )
+    if not report.overall:
+        return [_each_slice(report, place) for place in range(len(report.models)) if report.slices]
+    found, labels = [_overall(report), _each_class(report)], list(map(Cell, report.class_names))
+    if len(labels) <= _MOST_CLASSES_IN_MATRIX:
+        rows = [[label, *map(_count, row)] for label, row in zip(labels, report.overall.confusion_matrix, strict=True)]
+        found.append(Grid("True class down, and the class with the top score across", [[Cell(""), *labels], *rows]))
     return found
