@@ -1,7 +1,6 @@
 """Tensors and other accelerators' arrays, brought to the host."""
 
 import sys
-from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -32,15 +31,19 @@ def from_tensor(tensor: Any, name: str) -> Array:
         raise ValueError(f"{name} is a tensor that NumPy cannot read. {fix} The cause: {error}") from error
 
 
+class _OnHost:
+    """Asks an array for a copy on the host. `from_dlpack(device="cpu")` does the same, but NumPy 2.0 lacks it."""
+
+    def __init__(self, array: Any) -> None:
+        self._array = array
+
+    def __dlpack__(self, **options: object) -> object:
+        return self._array.__dlpack__(**options | {"dl_device": (_DLPACK_CPU, 0)})
+
+
 def _through_dlpack(value: Any) -> Array:
-    if value.__dlpack_device__()[0] == _DLPACK_CPU:
-        return np.from_dlpack(value)
-    # What from_dlpack(device="cpu") does, which NumPy 2.0 lacks.
-    host = _DLPACK_CPU, 0
-    copier = SimpleNamespace(
-        __dlpack__=lambda **options: value.__dlpack__(**options | {"dl_device": host}), __dlpack_device__=lambda: host
-    )
-    return np.from_dlpack(copier)
+    source: Any = value if value.__dlpack_device__()[0] == _DLPACK_CPU else _OnHost(value)
+    return np.from_dlpack(source)
 
 
 def _widened(value: Any) -> Array:
