@@ -31,7 +31,8 @@ def test_the_types_name_what_the_tables_hold():
 
 
 @pytest.mark.parametrize("name", METRICS)
-def test_joined_tables_give_each_ones_own_value(name):
+def test_joined_tables_give_each_ones_own_value(name, monkeypatch):
+    monkeypatch.setattr("fastroc._tuning.TABLE_BLOCK_ROWS", 7)
     parts = [fastroc.threshold_counts(*forecasts(n, n, 1 + n % 3)[:2]) for n in (1, 2, 3, 5, 40, 300, 1)]
     parts.append(fastroc.threshold_counts([1, 1], [0.2, 0.7]))
     for place in (0, 3, 10):
@@ -94,7 +95,8 @@ def test_the_pr_area_of_gentle_and_steep_steps(scale, monkeypatch):
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("weighted", [False, True])
-def test_losses_against_scikit_learn(dtype, weighted):
+def test_losses_against_scikit_learn(dtype, weighted, monkeypatch):
+    monkeypatch.setattr("fastroc._tuning.TABLE_BLOCK_ROWS", 7)
     y, score, weight = forecasts(0, digits=2)
     y[:4], score[:4] = [1, 0, 1, 0], [0, 1, 1, 0]
     score, weight = score.astype(dtype), weight if weighted else None

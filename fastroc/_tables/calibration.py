@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 
-from .. import rates
+from .. import _tuning, rates
+from .._threads import blocks, run_tasks, threads_for
 from .._types import Array
-from .bisection import count_leading
+from .bisection import count_leading, in_first
 from .table import Table, Tables
 
 _FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
-_Loss = Callable[[Array], Array]  # Of the chance that a score gave to what happened.
+_Map = Callable[[Array], Array]
 
 
 def epsilon_of(dtype: np.dtype[Any]) -> float:
@@ -34,30 +35,41 @@ def stray_score(tables: Tables) -> float | None:
     return next(iter(extremes[(extremes < 0) | (extremes > 1)].tolist()), None)
 
 
-def _probabilities(tables: Tables) -> Array:
+def _each_row(tables: Tables, term: Callable[[Array, Array, Array], Array]) -> Array:
+    """`term(score, positives, negatives)` of each row's own counts, in blocks whose temporaries stay in cache."""
     if (stray := stray_score(tables)) is not None:
         raise ValueError(
             f"The scores include {stray:g}, but log loss, Brier score and calibration need probabilities, from 0 to 1. "
             "For logits, count 1 / (1 + np.exp(-y_score)), or for exclusive classes pass from_logits=True. "
             "Divide percentages by 100."
         )
-    return tables.thresholds.astype(np.float64, copy=False)
+    terms, starts = np.empty(len(tables.tp)), tables.starts
+
+    def own(column: Array, rows: slice) -> Array:
+        counts = np.diff(column[rows], prepend=column[rows.start - 1]).astype(np.float64, copy=False)
+        firsts = starts[slice(*starts.searchsorted((rows.start, rows.stop)))]
+        counts[firsts - rows.start] = column[firsts]
+        return counts
+
+    def fill(rows: slice) -> None:
+        terms[rows] = term(np.asarray(tables.thresholds[rows], np.float64), own(tables.tp, rows), own(tables.fp, rows))
+
+    run_tasks(fill, blocks(0, len(terms), _tuning.TABLE_BLOCK_ROWS), threads_for(len(terms)))
+    return terms
 
 
-def _mean_loss(tables: Tables, loss: _Loss, of_positives: Array, of_negatives: Array) -> Array:
-    positives, negatives = (column - tables.above(column) for column in (tables.tp, tables.fp))
-    losses = positives * loss(of_positives) + negatives * loss(1 - of_negatives)
+def _mean_loss(tables: Tables, of_positive: _Map, of_negative: _Map) -> Array:
+    losses = _each_row(tables, lambda score, hits, others: hits * of_positive(score) + others * of_negative(score))
     return rates.divide((tables.reduce(np.add, losses), tables.positives + tables.negatives))
 
 
 def log_loss(tables: Tables) -> Array:
-    scores, eps = _probabilities(tables), epsilon_of(tables.thresholds.dtype)
-    return _mean_loss(tables, lambda chance: log_losses(chance, eps), scores, scores)
+    eps = epsilon_of(tables.thresholds.dtype)
+    return _mean_loss(tables, lambda score: log_losses(score, eps), lambda score: log_losses(1 - score, eps))
 
 
 def brier(tables: Tables) -> Array:
-    scores = _probabilities(tables)
-    return _mean_loss(tables, squared_misses, scores, scores)
+    return _mean_loss(tables, squared_misses, lambda score: squared_misses(1 - score))
 
 
 def _cell_tops(edges: Array, dropped_bits: int) -> Array:
@@ -65,17 +77,16 @@ def _cell_tops(edges: Array, dropped_bits: int) -> Array:
     return np.fmin((edges.view(np.uint64) | np.uint64((1 << dropped_bits) - 1)).view(np.float64), 1.0)
 
 
-def _bounds(table: Table, dropped_bits: int, least: _Loss, most: _Loss) -> tuple[float, float]:
+def _bounds(table: Table, dropped_bits: int, least: _Map, most: _Map) -> tuple[float, float]:
     """At best, each positive lay at the top of its cell and each negative at the bottom. At worst, the reverse."""
     tables = table.alone()
-    edges = _probabilities(tables)
-    tops = _cell_tops(edges, dropped_bits)
-    low, high = _mean_loss(tables, least, tops, edges).item(), _mean_loss(tables, most, edges, tops).item()
+    low = _mean_loss(tables, lambda edge: least(_cell_tops(edge, dropped_bits)), lambda edge: least(1 - edge)).item()
+    high = _mean_loss(tables, most, lambda edge: most(1 - _cell_tops(edge, dropped_bits))).item()
     return low * (1 - rates.WEIGHT_SLACK), high * (1 + rates.WEIGHT_SLACK)
 
 
 def log_loss_bounds(table: Table, dropped_bits: int) -> tuple[float, float]:
-    def either_clip(choose: np.ufunc) -> _Loss:  # Cells do not record whether their scores were float32.
+    def either_clip(choose: np.ufunc) -> _Map:  # Cells do not record whether their scores were float32.
         return lambda chance: choose(log_losses(chance, epsilon_of(_FLOAT32)), log_losses(chance, epsilon_of(_FLOAT64)))
 
     return _bounds(table, dropped_bits, either_clip(np.minimum), either_clip(np.maximum))
@@ -87,32 +98,29 @@ def brier_bounds(table: Table, dropped_bits: int) -> tuple[float, float]:
 
 def reliability(table: Table, dropped_bits: int, n_bins: int, uniform: bool) -> dict[str, Array]:
     """The bins that hold anything, by ascending score. A score on an edge is in the lower bin, as in scikit-learn."""
-    tables = table.alone()
-    scores = _probabilities(tables)
+    size = len(table.tp)
     if uniform:
         edges = np.linspace(0, 1, n_bins + 1)[1:-1]
-        cuts = count_leading(np.full(len(edges), len(scores)), lambda rows: scores[rows - 1] > edges)
+        cuts = count_leading(np.full(n_bins - 1, size), lambda rows: table.thresholds[rows - 1] > edges)
     else:
-        cuts = _rows_above_quantiles(table, n_bins)
-    bins = tables._replace(offsets=np.unique(np.concatenate(([0], cuts, [len(scores)]))))
-    positives, negatives = (column - tables.above(column) for column in (table.tp, table.fp))
-    rows = positives + negatives
-    sums = {"predicted": rows * scores, "observed": positives}
-    weights = bins.reduce(np.add, rows)
-    held = np.flatnonzero(weights)[::-1]
+        above = _weight_above_quantiles(table, n_bins)
+        cuts = count_leading(np.full(n_bins - 1, size), lambda rows: table.tp[rows - 1] + table.fp[rows - 1] <= above)
+    bins = Tables(*table, np.unique(np.concatenate(([0], cuts, [size]))))
+    positives, negatives = (np.diff(in_first(column, bins.offsets)) for column in (table.tp, table.fp))
+    held = np.flatnonzero(positives + negatives)[::-1]
+    weights = (positives + negatives)[held]
 
-    def mean(values: Array) -> Array:
-        return bins.reduce(np.add, values)[held] / weights[held]
+    def mean(of_score: _Map) -> Array:
+        terms = _each_row(table.alone(), lambda score, hits, others: (hits + others) * of_score(score))
+        return bins.reduce(np.add, terms)[held] / weights
 
-    columns = {name: mean(values) for name, values in sums.items()} | {"weight": weights[held]}
-    return columns | ({"predicted_high": mean(rows * _cell_tops(scores, dropped_bits))} if dropped_bits else {})
+    columns = {"predicted": mean(lambda score: score), "observed": positives[held] / weights, "weight": weights}
+    return columns | ({"predicted_high": mean(lambda edge: _cell_tops(edge, dropped_bits))} if dropped_bits else {})
 
 
-def _rows_above_quantiles(table: Table, n_bins: int) -> Array:
-    flagged, total = table.tp + table.fp, table.positives + table.negatives
-    if table.is_whole or (flagged == np.floor(flagged)).all():  # Whole weights act as repeated rows.
-        # NumPy's quantile lies between two scores, and the lower of them has this rank.
-        below = np.array([step * (int(total) - 1) // n_bins + 1 for step in range(1, n_bins)], flagged.dtype)
-    else:
-        below = np.arange(1, n_bins) / n_bins * (total * (1 - rates.WEIGHT_SLACK))
-    return flagged.searchsorted(total - below, "right")
+def _weight_above_quantiles(table: Table, n_bins: int) -> Array:
+    total = table.positives + table.negatives
+    if table.is_whole or all((column == np.floor(column)).all() for column in (table.tp, table.fp)):
+        # Whole weights act as repeats. NumPy's quantile lies between two scores, the lower of which has this rank.
+        return total - np.array([step * (int(total) - 1) // n_bins + 1 for step in range(1, n_bins)], table.tp.dtype)
+    return total - np.arange(1, n_bins) / n_bins * (total * (1 - rates.WEIGHT_SLACK))

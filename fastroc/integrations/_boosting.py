@@ -151,7 +151,7 @@ def _if_any(values: ArrayLike | None, name: str) -> Array | None:
 
 
 def _explain_stray_labels(labels: Array) -> None:
-    if labels.dtype.kind in "iuf" and (stray := ~np.isin(labels, (-1, 0, 1))).any():
+    if labels.dtype.kind in "iuf" and (stray := (abs(labels) > 1) & (abs(labels) < np.inf)).any():
         why = (
             "With one score for each row, labels must be 0 and 1. For grades of relevance, give eval_metric the lowest "
             'positive one as min_relevance. For several classes, use an objective such as "multi:softprob" or '
