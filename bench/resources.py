@@ -15,6 +15,8 @@ from . import data
 from .tables import duration, print_table, timed
 from .timing import TINY, sized
 from .workloads.binary import numpy_auc
+from .workloads.classes import many_classes
+from .workloads.streams import stream_classes
 
 
 def _status(field):
@@ -39,6 +41,16 @@ def memory():
             assert abs(answer - expected) < 1e-12
             name = "fastroc" if library is fastroc else "scikit-learn"
             yield [f"AUC, {n // 10**6}M {dtype}", name, duration(seconds), f"{peak / n:.1f}"]
+    y, scores = many_classes()
+    expected = fastroc.roc_auc_score(y, scores, multi_class="ovr")
+    answer, seconds, peak = with_peak(lambda: stream_classes(y, scores))
+    assert abs(answer - expected) < 1e-12
+    yield [
+        "ClassAccumulator, 50,000 x 1,000 float32, by score",
+        "fastroc",
+        duration(seconds),
+        f"{peak / scores.size:.1f}",
+    ]
 
 
 def plots():

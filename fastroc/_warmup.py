@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _tuning
-from ._kernels.switch import insisting
+from ._kernels.switch import either, insisting
+from ._types import Array
 from .compat.curves import roc_curve
 from .compat.fscores import f1_score
 from .compat.ranking import average_precision_score, roc_auc_score
-from .streaming import Accumulator
+from .streaming import Accumulator, trays
 
 
 @insisting("compile")
@@ -38,7 +39,7 @@ def warmup(
     rows = np.arange(2 * _tuning.SMALL)
     for dtype in [score_dtypes] if isinstance(score_dtypes, str | type | np.dtype) else score_dtypes:
         for weights, labels in itertools.product((None, np.ones(len(rows)))[: 1 + weighted], (rows % 2, rows % 2 == 1)):
-            scores = (rows % 3).astype(dtype)  # So many ties also reach the histogram that stands in for a sort.
+            scores = (rows % 3 * 1.1).astype(dtype)  # So many ties also reach the histogram that stands in for a sort.
             for metric in (roc_auc_score, average_precision_score, roc_curve):
                 metric(labels, scores, sample_weight=weights)
             f1_score(rows % 3, labels, sample_weight=weights, average="micro")
@@ -50,3 +51,16 @@ def warmup(
         if everything:
             rare = np.eye(_tuning.WIDE_ROWS, _tuning.WIDE_COLUMNS, dtype=bool)
             roc_auc_score(rare, rare.astype(dtype))
+    if everything:
+        _warm_streams(np.arange(_tuning.HISTOGRAM_ROWS) % 2)
+
+
+def _warm_streams(labels: Array) -> None:
+    for weights in None, np.ones(len(labels)):
+        capped = Accumulator(max_bytes=1024)
+        for _ in range(2):
+            capped.update(labels, np.arange(len(labels)) * 1.1, weights)
+    for dtype, each in itertools.product(("float16", "float32", "uint8"), (labels, labels == 1)):
+        roc_auc_score(each, labels.astype(dtype))  # Such float32 is what bfloat16 is widened to.
+    Accumulator().update(labels, labels.astype(np.float16))
+    either(trays.compile_for_tensors, lambda: None, 0)

@@ -72,7 +72,8 @@ def _add_compiled(a: Tables, b: Tables) -> Tables:
     (left, scale), (right, _) = orderable(a.thresholds), orderable(b.thresholds)
     columns = [np.empty(len(left) + len(right), dtype) for dtype in (scale.ordered, a.tp.dtype, a.tp.dtype)]
     offsets = np.zeros(len(a.offsets), np.int64)
-    _kernels.merging.merge(*map(readable, (left, *a[1:], right, *b[1:])), *columns, offsets)
+    arrays = [*map(readable, (left, *a[1:], right, *b[1:])), *columns, offsets]
+    _kernels.merging.merge(*arrays)
     for column in columns:
         column.resize(offsets[-1], refcheck=False)
     return Tables(scale.restore(columns[0]), columns[1], columns[2], offsets)

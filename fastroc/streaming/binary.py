@@ -17,7 +17,7 @@ from .._tables.merging import join_scores
 from .._tables.storage import Settings
 from .._tables.table import Table
 from .._tables.tally import Tally, Uncounted
-from .._types import Label
+from .._types import Count, Label
 from .._warnings import warn
 from ..counts import ThresholdCounts
 from .buffering import Buffered
@@ -51,6 +51,9 @@ class Accumulator(Buffered[Rows]):
     >>> accumulator.compute().roc_auc()
     0.75
     """
+
+    _tray: Tray | None
+    _seen: list[Label]
 
     def __init__(
         self, pos_label: Label | None = None, ignore_label: Label | None = None, max_bytes: int | None = None
@@ -129,8 +132,7 @@ class Accumulator(Buffered[Rows]):
 
     def _clear(self) -> None:
         super()._clear()
-        self._tray: Tray | None = None
-        self._seen: list[Label] = []
+        self._tray, self._seen = None, []
 
     def _update_on_device(self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None) -> bool:
         is_plain = self._pos_label in (None, 1)
@@ -140,7 +142,7 @@ class Accumulator(Buffered[Rows]):
             counted = _engines.table(rows)
         except Unclean:
             return False
-        seen = self._seen_with([0] * bool(counted.negatives) + [1] * bool(counted.positives))
+        seen = self._seen_with(_labels_of(*counted.totals))
         self._include(Tally.of(counted.alone()))
         self._seen = seen
         return True
@@ -173,7 +175,7 @@ class Accumulator(Buffered[Rows]):
             rows = self._tray.rows()
             positives = int(np.count_nonzero(rows.labels))
             state, negatives = self._with(rows), len(rows.labels) - positives
-        seen = self._seen_with([0] * bool(negatives) + [1] * bool(positives))
+        seen = self._seen_with(_labels_of(positives, negatives))
         (self._pile, self._tally), self._seen, self._tray = state, seen, None
 
     def _seen_with(self, classes: list[Label]) -> list[Label]:
@@ -221,10 +223,15 @@ class Accumulator(Buffered[Rows]):
         accumulator, counts = cls(**settings["options"]), ThresholdCounts._from_state(settings["counts"], tables)
         check_same_pos_label(positive_label(accumulator._pos_label), counts.pos_label)
         accumulator._include(counts._tally)
-        if not isinstance(seen := settings["labels_seen"], list) or None in seen:
+        seen = settings["labels_seen"]
+        if not isinstance(seen, list) or not all(isinstance(each, Label) and each == each for each in seen):
             raise ValueError(f"labels_seen is {seen!r}.")
-        accumulator._seen = accumulator._seen_with([as_label(label, "labels_seen") for label in seen])
+        accumulator._seen = accumulator._seen_with(seen)
         return accumulator
+
+
+def _labels_of(positives: Count, negatives: Count) -> list[Label]:
+    return [label for label, count in enumerate((negatives, positives)) if count]
 
 
 def _joined(batches: list[Rows]) -> Rows:

@@ -46,7 +46,7 @@ class Pile(Generic[Batch]):
 
     def outweighs_its_tables(self) -> bool:
         """Whether counting is likely to save memory, as it does where scores are often tied."""
-        parts = [batch.scores.reshape(len(batch.scores), -1) for batch in self.batches()]
+        parts: list[Array] = [batch.scores.reshape(len(batch.scores), -1) for batch in self.batches()]
         offsets, columns = np.cumsum([0, *map(len, parts)]), parts[0].shape[1]
         rows, some_columns = offsets[-1], slice(None, None, -(-columns // _SAMPLED_COLUMNS))
         # At the break-even, a sample of this size holds a few dozen tied pairs.

@@ -4,6 +4,7 @@ The gate, and making arrays of tensors, take ten times as long as that for a tho
 a batch, and then the gate accepts or explains it.
 """
 
+import itertools
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from .._engines.rows import Rows
 from .._tables.table import Table
 from .._types import Array
 
+Given = Any  # Whatever the caller passed, read as an array or a tensor only once its type is known.
+
 _CELLS_BYTES = 2 * 8 << 16  # Two counts for each possible score.
 _LABELS = "bool", "uint8", "int32", "int64", "float32", "float64"
 _SCORES = {"float16": "float16", "bfloat16": "float32", "float32": "float32", "float64": "float64"}  # And as kept.
@@ -28,7 +31,7 @@ class Tray(ABC):
     In a long run of 16-bit scores it keeps a histogram instead, and each batch only passes through that room.
     """
 
-    def __init__(self, labels: Any, scores: Any, rows: int, most_bytes: int) -> None:
+    def __init__(self, labels: Given, scores: Given, rows: int, most_bytes: int) -> None:
         self._labels_dtype, self._scores_dtype = labels.dtype, scores.dtype
         self._kept = kept = np.dtype(_SCORES[_name(scores.dtype)])
         self._exponent = np.array(np.inf, kept).view(f"i{kept.itemsize}").item()
@@ -47,7 +50,7 @@ class Tray(ABC):
     def _kernel(self, *args: Array | int | None) -> Callable[..., bool]: ...
 
     @abstractmethod
-    def take(self, labels: Any, scores: Any) -> bool:
+    def take(self, labels: Given, scores: Given) -> bool:
         """Add a batch, or return False and stay as before."""
 
     def table(self) -> Table | None:
@@ -56,10 +59,10 @@ class Tray(ABC):
 
     def rows(self) -> Rows:
         """The rows so far. It takes no more after this."""
-        if self._room > self.filled:
-            self._room = self.filled
-            for column in self._positive, self._words:
-                column.resize(self.filled, refcheck=False)  # No view of it exists yet.
+        self._room = self.filled
+        for column in self._positive, self._words:
+            if len(column) > self.filled:  # Then no view of it exists yet.
+                column.resize(self.filled, refcheck=False)
         return Rows(self._positive, self._words.view(self._kept))
 
 
@@ -67,7 +70,7 @@ class _ArrayTray(Tray):
     def _kernel(self, *args: Array | int | None) -> Callable[..., bool]:
         return vars(_kernels.appending.append)["bare"](*args)
 
-    def take(self, labels: Any, scores: Any) -> bool:
+    def take(self, labels: Given, scores: Given) -> bool:
         if not (type(labels) is type(scores) is np.ndarray and _are_alike(labels.shape, scores.shape)):
             return False
         labels, scores, start = labels.ravel(), scores.ravel(), self.filled
@@ -85,7 +88,7 @@ class _TensorTray(Tray):
     def _kernel(self, *args: Array | int | None) -> Callable[..., bool]:
         return vars(_kernels.appending.append_from)["bare"](0, 0, 0, *args)
 
-    def take(self, labels: Any, scores: Any) -> bool:
+    def take(self, labels: Given, scores: Given) -> bool:
         if not (type(labels) is type(scores) is sys.modules["torch"].Tensor and labels.is_cpu and scores.is_cpu):
             return False
         if not (labels.dtype is self._labels_dtype and scores.dtype is self._scores_dtype):
@@ -122,11 +125,11 @@ def _name(dtype: object) -> str:
     return dtype.type.__name__ if isinstance(dtype, np.dtype) else str(dtype).removeprefix("torch.")
 
 
-def size_of(scores: Any) -> int:
+def size_of(scores: Given) -> int:
     return scores.size if isinstance(scores, np.ndarray) else scores.numel()
 
 
-def tray_for(labels: Any, scores: Any) -> type[Tray] | None:
+def tray_for(labels: Given, scores: Given) -> type[Tray] | None:
     """The kind of tray that may take such a batch."""
     if type(labels) is type(scores) is np.ndarray and labels.dtype.isnative and scores.dtype.isnative:
         kind: type[Tray] = _ArrayTray
@@ -135,3 +138,10 @@ def tray_for(labels: Any, scores: Any) -> type[Tray] | None:
     else:
         return None
     return kind if _name(labels.dtype) in _LABELS and _name(scores.dtype) in _SCORES and size_of(scores) else None
+
+
+def compile_for_tensors() -> None:
+    """Compile for the usual dtypes, without importing torch: scores of float16, bfloat16 and float32."""
+    for labels, (given, kept) in itertools.product(("int64", "float32"), [("u2", "u2"), ("u2", "u4"), ("u4", "u4")]):
+        like, room = (np.empty(0, labels), np.empty(0, given)), (np.empty(0, bool), np.empty(0, kept))
+        _kernels.appending.append_from(0, 0, 0, *like, *room, np.empty(0, np.uint64) if given == "u2" else None, 0, 0)
