@@ -135,6 +135,7 @@ KEYS = {
     "numpy text": np.array(NAMES),
     "pandas text": pd.Series(NAMES),
     "pandas objects": pd.Series(NAMES, dtype=object),
+    "pandas objects with NUL": pd.Series([f"\0{name}" for name in NAMES], dtype=object),
     "pandas categories": pd.Series(pd.Categorical(NAMES, ["unused", *dict.fromkeys(NAMES)])),
     "polars text": pl.Series(NAMES),
     "polars categories": pl.Series(NAMES, dtype=pl.Categorical),

@@ -131,14 +131,19 @@ def _of_pandas(column: Any) -> _Factors | None:
         return factors
     if not isinstance(array, pandas.api.extensions.ExtensionArray):
         return None
-    if array.dtype.kind not in "OU" and not getattr(array.dtype, "tz", None):
-        return None
-    if array.dtype.name == "object":
-        array = np.asarray(array)
-        addresses = np.frombuffer(array.tobytes(), np.uintp)  # Rows often share a few objects, which need no hashing.
-        if len(np.unique(addresses[: _tuning.HEAD_ROWS])) <= _tuning.FEW_CODES:
-            return _Factors(pandas.factorize(addresses)[0], array.take)
-    return _Factors(pandas.factorize(array)[0], array.take)
+    if array.dtype.name in ("object", "str", "string"):
+        return _of_objects(np.asarray(array), pandas.factorize)
+    is_boxed = array.dtype.kind == "O" or getattr(array.dtype, "tz", None)  # Periods, intervals and zoned times.
+    return _Factors(array.factorize()[0], array.take) if is_boxed else None
+
+
+def _of_objects(objects: Array, factorize: Callable[[Array], tuple[Array, Array]]) -> _Factors | None:
+    """Rows often share a few objects. The strings themselves are not for pandas 2 to hash: it stops at a NUL."""
+    addresses = np.frombuffer(objects.tobytes(), np.uintp)
+    if len(np.unique(addresses[: _tuning.HEAD_ROWS])) <= _tuning.FEW_CODES:
+        return _Factors(factorize(addresses)[0], objects.take)
+    codes = _two_codes(objects, lambda some, value: some == np.fromiter([value], object))
+    return None if codes is None else _Factors(codes, objects.take)
 
 
 def _of_polars(column: Any) -> _Factors | None:
