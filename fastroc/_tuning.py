@@ -46,7 +46,7 @@ PAIR_BLOCK_ROWS = 1 << 16  # Two columns of labels, widened to int64, then fit t
 LOSS_BLOCK_CELLS = 1 << 17  # Temporaries stay in cache, and each step outweighs taking the GIL back.
 
 # Functions of the counts
-TABLE_BLOCK_ROWS = 1 << 15  # The temporaries of this many rows of a table stay in cache.
+TABLE_BLOCK_ROWS = 1 << 16  # Temporaries of this many rows stay in cache, and each step outweighs taking the GIL back.
 BISECTION_PROBES = 512  # An array operation on this many rows takes hardly longer than on one.
 SEARCH_BLOCKS = 2048  # The search for the best threshold starts from at most this many blocks of rows,
 SEARCH_FAN = 16  # and cuts those that might hold it into this many.
