@@ -126,9 +126,12 @@ ALPHABETS = {
 }
 
 
-@pytest.mark.usefixtures("both_scales")
-@pytest.mark.parametrize("alphabet", ALPHABETS)
-def test_hard_labels(alphabet):
+@pytest.mark.parametrize(
+    ("alphabet", "engine"),
+    [(name, "portable") for name in ALPHABETS] + [("bool", "miniature"), ("many", "miniature"), ("small", "compiled")],
+)
+def test_hard_labels(alphabet, engine, request):
+    request.getfixturevalue(engine)
     rng, classes = np.random.default_rng(0), ALPHABETS[alphabet]
     n = 30 + 3 * len(classes)
     y = rng.choice(classes, n)

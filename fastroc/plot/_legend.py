@@ -133,7 +133,7 @@ def _put_outside(ax: "Axes", legend: "Legend") -> None:
 
 
 def _give_room(ax: "Axes", side: Literal["E", "S"], share_kept: float) -> None:
-    """Split the Axes' cell as a colour bar does, which lasts through `tight_layout`. Constrained layout needs no help."""
+    """Split the Axes' cell as a colour bar does, which outlasts `tight_layout`. Constrained layout needs no help."""
     cell = None if ax.figure.figure.get_constrained_layout() else ax.get_subplotspec()
     vars(ax)["fastroc_room"] = ax.get_anchor(), cell
     ax.set_anchor(side)
