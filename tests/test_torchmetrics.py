@@ -182,6 +182,7 @@ def test_an_absent_class_is_never_counted_as_zero():
         (lambda: AUROC("binary", max_fpr=2), "max_fpr"),
         (lambda: AUROC("binary", max_bytes=1), "max_bytes"),
         (lambda: AUROC("binary", average="samples"), "average"),
+        (lambda: AveragePrecision("binary", undefined="zero"), "undefined"),
         (lambda: AUROC("binary", pos_label=1), "pos_label"),
         (lambda: CountsMetric("ks"), "callable"),
         (lambda: AUROC("multiclass", num_classes=3)(*sample("multilabel")), "without axis 1"),

@@ -6,7 +6,7 @@ import math
 import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import torch
@@ -14,6 +14,7 @@ from torch import Tensor
 from torchmetrics import Metric
 
 from .._inputs.values import OptionError, as_max_fpr, check_choice, check_count
+from .._types import Array
 from .._warnings import warn
 from ..counts import ThresholdCounts
 from ..multiclass import ClassCounts
@@ -25,7 +26,6 @@ Task = Literal["binary", "multiclass", "multilabel"]
 Average = Literal["macro", "weighted", "micro", "none"] | None
 Undefined = Literal["warn", "skip", "nan", "raise"]
 
-_TASKS = "binary", "multiclass", "multilabel"
 _KINDS = {True: "logits", False: "probabilities"}
 _SETTLE = "Give every batch the same kind of scores, and say which with from_logits=True or from_logits=False."
 _COINCIDENCE = 1e-9  # Logits must be less likely than this to pass for probabilities, since a run has many batches.
@@ -35,7 +35,7 @@ _COINCIDENCE = 1e-9  # Logits must be less likely than this to pass for probabil
 class _Part:
     """The one entry of a metric's list state. `logits` is None until multiclass scores have been seen."""
 
-    accumulator: Any
+    accumulator: Any  # An Accumulator or a ClassAccumulator, the same throughout one metric.
     logits: bool | None
 
     def __copy__(self, memo: object = None) -> "_Part":
@@ -119,7 +119,7 @@ class CountsMetric(Metric):  # type: ignore[misc]
         super().__init__(**kwargs)
         if not callable(function):
             raise OptionError(f"function is {function!r}, but must be callable, as lambda counts: counts.ks() is.")
-        check_choice(task, _TASKS, "task")
+        check_choice(task, get_args(Task), "task")
         check_choice(from_logits, (None, True, False), "from_logits")
         self._function, self._task, self._ignore_index, self._max_bytes = function, task, ignore_index, max_bytes
         name, columns = ("num_labels", num_labels) if task == "multilabel" else ("num_classes", num_classes)
@@ -230,7 +230,9 @@ class CountsMetric(Metric):  # type: ignore[misc]
         super()._load_from_state_dict(state_dict, prefix, *args)
 
 
-def _area(name: str, average: Average, undefined: Undefined, counts: ThresholdCounts | ClassCounts, **more: Any) -> Any:
+def _area(
+    name: str, average: Average, undefined: Undefined, counts: ThresholdCounts | ClassCounts, **more: float
+) -> float | Array:
     measure = getattr(counts, name)
     if isinstance(counts, ThresholdCounts):
         return measure(**more)
@@ -241,21 +243,25 @@ def _area(name: str, average: Average, undefined: Undefined, counts: ThresholdCo
     return measure(None if average == "none" else average, "nan" if undefined == "warn" else undefined, **more)
 
 
+def _area_function(
+    name: str, thresholds: object, average: Average, undefined: Undefined, **more: float
+) -> Callable[[ThresholdCounts | ClassCounts], float | Array]:
+    """`_area` with its options checked. It is no closure, so that the metric can be pickled."""
+    if thresholds is not None:
+        raise OptionError("thresholds must be None: every distinct score is one. To bound memory, pass max_bytes.")
+    check_choice(average, ("macro", "weighted", "micro", "none", None), "average")
+    check_choice(undefined, get_args(Undefined), "undefined")
+    return functools.partial(_area, name, average, undefined, **more)
+
+
 class _Area(CountsMetric):
     higher_is_better = True
     plot_lower_bound, plot_upper_bound = 0.0, 1.0
 
     def __new__(cls, task: Task | None = None, *args: Any, **kwargs: Any) -> Self:
         # A collection made from a list logs under class names, and torchmetrics has a class for each task.
-        is_ours = cls in (AUROC, AveragePrecision) and task in _TASKS
+        is_ours = cls in (AUROC, AveragePrecision) and task in get_args(Task)
         return super().__new__(globals()[f"{str(task).title()}{cls.__name__}"] if is_ours else cls)
-
-    def __init__(self, area: Callable[..., Any], thresholds: object, average: Average, **options: Any) -> None:
-        if thresholds is not None:
-            raise OptionError("thresholds must be None: every distinct score is one. To bound memory, pass max_bytes.")
-        check_choice(average, ("macro", "weighted", "micro", "none", None), "average")
-        check_choice(undefined := options.pop("undefined"), ("warn", "skip", "nan", "raise"), "undefined")
-        super().__init__(functools.partial(area, average, undefined), **options)
 
 
 class AUROC(_Area):
@@ -301,9 +307,10 @@ class AUROC(_Area):
         undefined: Undefined = "warn",
         **kwargs: Any,
     ) -> None:
-        area = functools.partial(_area, "roc_auc", max_fpr=as_max_fpr(max_fpr))
-        shape = {"task": task, "num_classes": num_classes, "num_labels": num_labels, "ignore_index": ignore_index}
-        super().__init__(area, thresholds, average, undefined=undefined, **shape, **kwargs)
+        area = _area_function("roc_auc", thresholds, average, undefined, max_fpr=as_max_fpr(max_fpr))
+        super().__init__(
+            area, task, num_classes=num_classes, num_labels=num_labels, ignore_index=ignore_index, **kwargs
+        )
 
 
 class AveragePrecision(_Area):
@@ -336,9 +343,10 @@ class AveragePrecision(_Area):
         undefined: Undefined = "warn",
         **kwargs: Any,
     ) -> None:
-        area = functools.partial(_area, "average_precision")
-        shape = {"task": task, "num_classes": num_classes, "num_labels": num_labels, "ignore_index": ignore_index}
-        super().__init__(area, thresholds, average, undefined=undefined, **shape, **kwargs)
+        area = _area_function("average_precision", thresholds, average, undefined)
+        super().__init__(
+            area, task, num_classes=num_classes, num_labels=num_labels, ignore_index=ignore_index, **kwargs
+        )
 
 
 class BinaryAUROC(AUROC): ...
