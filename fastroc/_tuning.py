@@ -30,6 +30,7 @@ LONG_SEGMENT = 200_000  # From here a segment is worth all threads. Shorter ones
 SEGMENT_BATCH_ROWS = 1 << 15  # Short segments share a call, in batches whose tables fit the second-level cache.
 BAND_SCORES = 1 << 16  # A matrix is summed, or put through a softmax, in bands that fit the second-level cache.
 POOLING_ROWS = 1 << 15  # Likewise for the tables that a micro average turns back into rows.
+NARROW_COLUMNS = 32  # NumPy is slow along rows this short, so their softmax runs down the columns.
 WIDE_COLUMNS = 32  # The wide engine's vectors run across columns, and its threads divide them.
 WIDE_ROWS = 4000  # With fewer, laying out a tile's positives costs more than sorting all its scores.
 WIDE_POSITIVES = 255  # In a column. Each 32 add a pass over its scores.

@@ -60,7 +60,7 @@ def test_multilabel_logits_get_no_softmax():
         fastroc.class_counts(y, z, from_logits=True)
 
 
-@pytest.mark.parametrize("k", [2, 7, 300])
+@pytest.mark.parametrize("k", [2, 11, 32, 33, 300])
 def test_a_rows_softmax_depends_on_that_row_alone(k):
     z = (5 * logits(500, k)[1]).astype(np.float32)
     whole, order = softmax(z), np.random.default_rng(0).permutation(k)
@@ -149,6 +149,8 @@ def test_ordinary_labels_get_no_warning(y):
 
 def test_an_ignored_background_class():
     assert fastroc.class_counts([0, 1, 2], np.eye(3), ignore_label=0).roc_auc(undefined="skip") == 1
+    (accumulator := fastroc.ClassAccumulator(ignore_label=0)).update([0, 1, 2], np.eye(3))
+    assert accumulator.compute().roc_auc(undefined="skip") == 1
 
 
 @pytest.mark.usefixtures("both_scales")

@@ -53,6 +53,9 @@ def test_rows_stay_together_through_shuffles_and_projections(tmp_path):
     stored, keys = dd.read_parquet(tmp_path), dd.from_pandas(pd.DataFrame({"key": range(97)}), 12)
     for frame in (stored, stored.shuffle("key"), stored.merge(keys, on="key"), stored.sort_values("key")):
         assert on_dask.roc_auc_score(frame.y, frame.score * frame.one) == fastroc.roc_auc_score(y, score)
+    shuffled = stored.shuffle("key")
+    with pytest.warns(UserWarning, match="separate shuffles"):
+        on_dask.roc_auc_score(shuffled.y.to_dask_array(), shuffled.score.to_dask_array())
 
 
 def test_no_task_holds_all_distinct_scores(monkeypatch):
@@ -62,7 +65,7 @@ def test_no_task_holds_all_distinct_scores(monkeypatch):
     assert 800 < max(sizes) < 1300
 
 
-@pytest.mark.parametrize(("blocks", "ranges"), [(1, 1), (1, 70), (3, 9), (40, 1), (40, 8), (40, 13), (90, None)])
+@pytest.mark.parametrize(("blocks", "ranges"), [(1, 1), (1, 70), (3, 9), (40, 1), (40, 8), (40, 13), (20, None)])
 def test_any_number_of_blocks_and_ranges(blocks, ranges):
     y, score, weight = problem(blocks, 720, weighted=True)
     columns = [da.from_array(column, 720 // blocks) for column in (y, score, weight)]

@@ -1,9 +1,9 @@
 """A matrix of scores with a column for each class, and the labels that go with it."""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from .._types import Array, Label
 from .arrays import as_column, is_sparse, refuse_first
@@ -13,12 +13,12 @@ from .values import as_threshold
 _USUAL_PADDING = -100, 255  # PyTorch's and Hugging Face's, and that of segmentation masks.
 
 
-def dense_indicators(targets: Any) -> Array:
+def dense_indicators(targets: object) -> Array:
     indicators = as_indicators(targets, "y_true")
     return indicators.toarray() if is_sparse(indicators) else indicators
 
 
-def as_classes(labels: Any, columns: int | None = None) -> Array:
+def as_classes(labels: ArrayLike, columns: int | None = None) -> Array:
     """The `labels` option: distinct classes, one for each column of scores if there are any."""
     classes = check_discrete(as_column(labels, "labels"), "labels")
     if len(set(classes.tolist())) != len(classes):
@@ -34,6 +34,11 @@ def column_of_each_row(y: Array, classes: Array | None, columns: int, *, numbere
     Unless `classes` are given, they are the sorted labels. If too few of those occur and `numbered` is true,
     labels are taken for column numbers.
     """
+    numbers = np.arange(columns)
+    if y.dtype.kind in "iu" and (numbered if classes is None else np.array_equal(classes, numbers)):
+        codes = np.array(y, np.int64)  # The usual batch needs no look-up.
+        if codes.view(np.uint64).max() < columns:
+            return numbers if classes is None else classes, codes
     present, codes = encode(check_discrete(y, "y_true"))
     fix = f"Drop stray rows, {'pass padding as ignore_label, ' * numbered}or name the classes with labels."
     if classes is None:
@@ -44,7 +49,7 @@ def column_of_each_row(y: Array, classes: Array | None, columns: int, *, numbere
                 f"y_true holds {len(present)} classes, {describe(present)}, but y_score has {columns} columns. "
                 f"Each column needs its class. {fix}"
             )
-        classes = np.arange(columns)
+        classes = numbers
     codes = positions_in(classes, present)[codes]
     if (codes < 0).any():
         why = f"That is not among the classes, {describe(classes)}. {fix}"
@@ -69,7 +74,7 @@ def doubt_about_padding(classes: Array, *, numbered: bool) -> str | None:
     )
 
 
-def as_thresholds(threshold: object, classes: list[Label]) -> list[Any]:
+def as_thresholds(threshold: object, classes: list[Label]) -> list[ArrayLike | None]:
     """A threshold for each class, from one for all, a column or a mapping. A mapping may hold None."""
     if isinstance(threshold, Mapping):
         if set(threshold) != set(classes):

@@ -87,15 +87,15 @@ def check_exclusive(labels: Array, has_gaps: bool) -> None:
 
 def softmax(logits: Array) -> Array:
     """In float64, and to the same bits for a row whatever rows come with it and in whatever order its columns are."""
-    result = np.empty(logits.shape)
+    result, is_narrow = np.empty(logits.shape), logits.shape[1] <= _tuning.NARROW_COLUMNS
 
     def fill(band: slice) -> None:
-        powers = result[band]
-        powers[:] = logits[band]
+        powers = logits[band].astype(np.float64, order="F" if is_narrow else "C")
         powers -= powers.max(axis=1, keepdims=True)
         np.exp(powers, out=powers)
-        leading = powers + 2.0**22 - 2.0**22  # Multiples of 2**-30 add up exactly, and the rest hardly rounds.
-        powers /= (leading.sum(axis=1) + (powers - leading).sum(axis=1))[:, None]
+        leading = powers + 2.0**22 - 2.0**22  # Multiples of 2**-30, and below of 2**-66, add up exactly.
+        trailing = powers - leading + 2.0**-14 - 2.0**-14
+        np.divide(powers, (leading.sum(axis=1) + trailing.sum(axis=1))[:, None], out=result[band])
 
     with np.errstate(over="ignore", under="ignore"):
         run_tasks(fill, _bands(logits), threads_for(logits.size))
@@ -104,6 +104,8 @@ def softmax(logits: Array) -> Array:
 
 def doubt_about_saturation(scores: Array, labels: Array) -> str | None:
     """Ties at 1 among the right answers change no ranking. They do once a wrong answer is among them."""
+    if scores.max() < 1:
+        return None
     own = scores[labels] if labels.ndim == 2 else np.take_along_axis(scores, labels[:, None], 1)[:, 0]
     if scores[own < 2.0**-52].max(initial=0) < 1:
         return None

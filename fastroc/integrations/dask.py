@@ -20,6 +20,7 @@ from dask.highlevelgraph import HighLevelGraph
 from .. import _engines, _tuning
 from .._engines.rows import Rows
 from .._inputs.labels import as_label, check_default_classes, describe
+from .._inputs.lazy import check_one_order
 from .._inputs.rows import checked_rows
 from .._inputs.values import as_max_fpr, check_count, check_rows, check_total
 from .._tables import merging
@@ -80,6 +81,7 @@ def _aligned_blocks(columns: list[Column]) -> list[Sequence[Delayed]]:
         # Optimised apart, each column could get a shuffle of its own, and its rows in another order.
         frame = columns[0].map_partitions(_side_by_side, *columns[1:], enforce_metadata=False)
         return [frame.to_delayed()]
+    check_one_order(columns)
     arrays = [each.copy().compute_chunk_sizes() if math.isnan(each.shape[0]) else each for each in columns]
     for array, name in zip(arrays[1:], _NAMES[1:], strict=False):
         check_rows(arrays[0], array, name)

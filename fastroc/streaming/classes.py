@@ -112,7 +112,7 @@ class ClassAccumulator(Buffered[ClassRows]):
         if self._labels is None and "start" not in self._warned and (positives := counts.positives.sum()):
             # Positives that add up to the rows mean one label a row. One batch could not tell that 0 never occurs.
             is_exclusive = math.isclose(positives, counts.positives[0] + counts.negatives[0])
-            if is_exclusive and warn_if_labels_may_start_at_one(counts):
+            if is_exclusive and self._ignore_label != 0 and warn_if_labels_may_start_at_one(counts):
                 self._warned.add("start")
         return counts
 
