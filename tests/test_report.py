@@ -246,6 +246,12 @@ def test_refusals(scores, arguments, message):
         evaluate(Y, scores, **arguments)
 
 
+def test_a_frame_of_classes_is_told_to_name_them():
+    with pytest.raises(ValueError, match="name those with labels"):
+        evaluate(PET, pd.DataFrame(CHANCES))
+    assert evaluate(PET, pd.DataFrame(CHANCES), labels=[0, 1, 2]).overall.accuracy == (CHANCES.argmax(1) == PET).mean()
+
+
 def test_too_many_slices_are_refused():
     with pytest.raises(ValueError, match="1,200 slices, and the limit is 1,000"):
         evaluate(np.tile(Y, 2), np.tile(OLD, 2), by=np.arange(1200))

@@ -14,7 +14,7 @@ MOST_TITLE_LINES = 1_000
 
 
 class Header(NamedTuple):
-    """`line` counts from 0. `above` are the rows before it, and `below` a few of those after it."""
+    """`line` counts from 0, and an empty `delimiter` is any run of spaces. `below` are only the first few rows."""
 
     names: list[str]
     line: int
@@ -41,10 +41,17 @@ def lines_of(text: Text, options: argparse.Namespace, comments: list[int]) -> It
 
 def _rows(lines: list[str], delimiter: str, quote: str) -> Iterator[list[str]]:
     csv.field_size_limit(2**31 - 1)
-    mark = " " if delimiter == " " else "\x1f"  # The csv module takes one character, and --delimiter several.
-    marked = (" ".join(line.split()) if delimiter == " " else line.replace(delimiter, mark) for line in lines)
+    mark = "\x1f"  # The csv module takes one character, and --delimiter several.
+    marked = (line.replace(delimiter, mark) if delimiter else mark.join(line.split()) for line in lines)
     rows = csv.reader(marked, delimiter=mark, quotechar=quote or "\x1e", skipinitialspace=True)
-    return ([cell.replace(mark, delimiter) for cell in row] for row in rows if "".join(row).strip())
+    return ([cell.replace(mark, delimiter or " ") for cell in row] for row in rows if "".join(row).strip())
+
+
+def _starts(lines: list[str]) -> Iterator[tuple[int, str]]:
+    for number, line in enumerate(lines):
+        yield number, line
+        if line.startswith("#"):  # As numpy.savetxt writes a header.
+            yield number, line.lstrip("# ")
 
 
 def find(text: Text, options: argparse.Namespace, lacking: Callable[[list[str]], int]) -> Header:
@@ -54,23 +61,18 @@ def find(text: Text, options: argparse.Namespace, lacking: Callable[[list[str]],
         lines.append(line)
         if (size := size + len(line)) > LONGEST_LINE:
             break
-    quote, delimiters = (
-        '"' if options.quote is None else options.quote,
-        [options.delimiter] if options.delimiter else ",;\t| ",
-    )
-    # numpy.savetxt puts "# " before the header.
-    starts = [
-        (number, start) for number, line in enumerate(lines) for start in dict.fromkeys([line, line.lstrip("# ")])
-    ]
-    for (number, start), delimiter in itertools.product(starts, delimiters):
+    quote = '"' if options.quote is None else options.quote
+    delimiters = [options.delimiter] if options.delimiter else [",", ";", "\t", "|", ""]
+    for (number, start), delimiter in itertools.product(_starts(lines), delimiters):
         if not start.strip(f'{delimiter}" \t\n'):
             continue
         rows = _rows([start, *lines[number + 1 : number + 50]], delimiter, quote)
         names, after = next(rows, []), next(rows, [])
         # A title can mention the names too. Then the header follows it, or at least not as many words do.
-        if after and (not lacking(after) or (delimiter == " " and len(after) - len(names) not in (0, 1))):
+        if after and (not lacking(after) or (not delimiter and len(after) - len(names) not in (0, 1))):
             continue
-        candidates.append((lacking(names), len(names) < 2, number, delimiter == " ", delimiter, names))
+        names = [name or f"column{place:0{len(str(len(names) - 1))}}" for place, name in enumerate(names)]  # As DuckDB.
+        candidates.append((lacking(names), len(names) < 2, number, not delimiter, delimiter, names))
         if not lacking(names):
             break
     *_, number, _, delimiter, names = min(candidates, default=(0, 0, 0, 0, ",", []))

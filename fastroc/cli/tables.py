@@ -5,6 +5,7 @@ import difflib
 import glob
 import itertools
 import re
+import shutil
 import string
 from collections.abc import Callable
 from pathlib import Path
@@ -94,17 +95,17 @@ class File:
 
     def _load_parquet(self, path: Path) -> None:
         source, schema = _call("read_parquet", path), f"parquet_schema({literal(glob.escape(str(path)))})"
-        stored = {name for (name,) in self._sql(f"SELECT name FROM {schema}")}
-        columns = [row[0] for row in self._sql(f"DESCRIBE FROM {source}")]
-        names = [name if name in stored else name.rpartition("_")[0] for name in columns]  # A second x became x_1.
+        names = [row[0] for row in self._sql(f"DESCRIBE FROM {source}")]
+        if any(name[-1:].isdigit() for name in names):  # DuckDB calls a second x x_1.
+            stored = {name for (name,) in self._sql(f"SELECT name FROM {schema}")}
+            names = [name if name in stored else name.rpartition("_")[0] for name in names]
         self._select(source, names, [f"#{number + 1}" for number in range(len(names))])
 
     def _load_json(self, text: files.Text) -> None:
-        if not text.is_plain:
-            (path := self._scratch / "plain").write_text(text.path.read_text(text.encoding), "utf-8")
-        source = _call(
-            "read_json_objects", text.path if text.is_plain else path, format="'auto'", compression=_AS_IT_IS
-        )
+        if (path := text.path if text.is_plain else self._scratch / "plain") != text.path:
+            with text.path.open(encoding=text.encoding) as file, path.open("w", encoding="utf-8") as copy:
+                shutil.copyfileobj(file, copy)
+        source = _call("read_json_objects", path, format="'auto'", compression=_AS_IT_IS)
         keys = [key for (key,) in self._sql(f"SELECT DISTINCT unnest(json_keys(json)) FROM {source}")]
         # Long numbers are put in quotes, or the parser would round them.
         record = r"""regexp_replace(json, '([^\\]":\s*)(-?[\d.]{17,}([eE][+-]?\d+)?)', '\1"\2"', 'g')"""
@@ -114,9 +115,8 @@ class File:
 
     def _sheet(self, sheets: dict[str, files.Text]) -> files.Text:
         if (asked := self._options.sheet) is None:
-            lacks = {
-                name: self._lacking(header.find(sheets[name], self._options, self._lacking).names) for name in sheets
-            }
+            headers = {name: header.find(text, self._options, self._lacking) for name, text in sheets.items()}
+            lacks = {name: self._lacking(each.names) for name, each in headers.items()}
             found = [name for name in sheets if not lacks[name]] or sorted(sheets, key=lacks.__getitem__)[:1]
         else:
             found = [name for name in sheets if fold(name) == fold(asked)]
@@ -127,10 +127,10 @@ class File:
     def _load_csv(self, text: files.Text) -> None:
         found = self._checked(header.find(text, self._options, self._lacking))
         path, comments = text.path, list[int]()
-        if not text.is_plain or found.line or self._options.comment or found.delimiter == " ":
+        if not text.is_plain or found.line or self._options.comment or not found.delimiter:
             lines = itertools.islice(header.lines_of(text, self._options, comments), found.line, None)
             with (path := self._scratch / "plain").open("w", encoding="utf-8", newline="") as file:
-                file.writelines((" ".join(line.split()) + "\n" for line in lines) if found.delimiter == " " else lines)
+                file.writelines(lines if found.delimiter else (" ".join(line.split()) + "\n" for line in lines))
         if comments := [number for number in comments if number > found.line]:
             self.notes.append(f"--comment left out {len(comments):,} of its lines, from line {comments[0]:,} on.")
         # A quote is escaped by doubling it or, as Spark and R do, by a backslash. The one that reads further is right.
@@ -149,8 +149,10 @@ class File:
 
     def _checked(self, found: header.Header) -> header.Header:
         names, below = found.names, found.below
-        has_numbers = any(re.fullmatch(r"[+-]?\d*[.,]\d[\deE+-]*", name) for name in names) or "".join(names).isdigit()
-        if has_numbers and self._lacking(names) == len(self.names):
+        numeric = [
+            [bool(re.fullmatch(r"[\d.,+-]+([eE][+-]?\d+)?%?", cell)) for cell in row] for row in (names, *below[:1])
+        ]
+        if any(numeric[0]) and numeric[0] == numeric[-1] and self._lacking(names) == len(self.names):
             raise ValueError(
                 f"It has no header: line {found.line + 1} holds numbers. Add a line that names the columns."
             )
@@ -168,7 +170,7 @@ class File:
         """Load the lines that fit the header, and return the first that does not, unless it is empty."""
         cells = [f"f{number}" for number in range(len(found.names))]
         marks = {
-            "delim": literal(found.delimiter),
+            "delim": literal(found.delimiter or " "),
             "quote": literal(found.quote),
             "escape": literal(found.quote and escape),
         }

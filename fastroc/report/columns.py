@@ -67,7 +67,12 @@ def of_two_classes(
     title = getattr(scores, "name", None)
     models = named_columns(scores)
     arguments = {"scores": scores} if models is None else {f"scores[{name!r}]": models[name] for name in models}
-    rows = checked_rows(y_true, arguments, weights, pos_label)
+    try:
+        rows = checked_rows(y_true, arguments, weights, pos_label)
+    except ValueError as error:
+        if len(arguments) > 1 and pos_label is None and "pos_label" in str(error):
+            error.args = (f"{error} If the columns of scores are classes and not models, name those with labels.",)
+        raise
     positive = positive_label(pos_label)
     others = [label for label in rows.classes if label != positive]
     shown = [
@@ -89,7 +94,12 @@ def of_many_classes(
 ) -> Rows:
     if isinstance(scores, Mapping):
         scores = np.column_stack([as_array(column, f"scores[{name!r}]") for name, column in scores.items()])
-    rows = class_rows(y_true, scores, weights, None if labels is None else as_classes(labels), from_logits=from_logits)
+    try:
+        classes = None if labels is None else as_classes(labels)
+        rows = class_rows(y_true, scores, weights, classes, from_logits=from_logits)
+    except ValueError as error:
+        error.args = (str(error).replace("y_score", "scores"),)
+        raise
     if rows.labels.ndim > 1 or (rows.weights is not None and rows.weights.ndim > 1):
         raise ValueError("evaluate takes one label and one weight for each row. For several, use class_counts.")
     shown = _names(rows.classes.tolist(), names)
