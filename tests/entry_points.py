@@ -57,7 +57,7 @@ class Entry:
     options: dict = dataclasses.field(default_factory=dict)
     more: dict = dataclasses.field(default_factory=dict)  # The argument for each further column that it takes.
     adapter: Callable | None = None  # Makes a function of rows from the public object, where that is not one.
-    exempt: frozenset = frozenset()  # Laws that it lacks, and containers or faults that it takes its own way.
+    exempt: frozenset = frozenset()  # Laws that it lacks, and containers that it takes its own way.
     estimate_only: frozenset = frozenset()  # The laws that hold for its estimate, but not for the limits.
 
     def __str__(self):
@@ -257,7 +257,7 @@ ENTRY_POINTS = [
         "integrations.xgboost.eval_metric integrations.lightgbm.eval_metric",
         ["binary", *CLASSES],
         adapter=boosted,
-        exempt={"containers", "renaming", "a fraction"},  # Boosters number their classes, and grade relevance.
+        exempt={"containers", "renaming"},  # Boosters number their classes.
     ),
     *entries(
         "integrations.torchmetrics.AUROC integrations.torchmetrics.AveragePrecision "

@@ -306,7 +306,7 @@ def test_bad_input_gets_the_same_message_everywhere(entry):
             if "containers" in entry.exempt and fault not in ("NaN", "infinity", "negative", "a fraction"):
                 continue
             message, model = refusal(entry, column, spoil), refusal(MODELS[entry.kind], column, spoil)
-            alike = model in message or fault in {"a row short", *entry.exempt}  # Batches have shapes, not lengths.
+            alike = model in message or fault == "a row short"  # Batches have shapes, not lengths.
             if not (alike and f"<{column}>" in message and re.search(pattern, message)):
                 differences.append(f"{fault} in {column}: {message!r}, against {model!r}")
     assert not differences, "\n".join(differences)

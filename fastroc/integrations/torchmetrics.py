@@ -231,7 +231,7 @@ class CountsMetric(Metric):  # type: ignore[misc]
 
 
 def _area(
-    name: str, average: Average, undefined: Undefined, counts: ThresholdCounts | ClassCounts, **more: float
+    name: str, average: Average, undefined: Undefined, more: dict[str, float], counts: ThresholdCounts | ClassCounts
 ) -> float | Array:
     measure = getattr(counts, name)
     if isinstance(counts, ThresholdCounts):
@@ -251,7 +251,7 @@ def _area_function(
         raise OptionError("thresholds must be None: every distinct score is one. To bound memory, pass max_bytes.")
     check_choice(average, ("macro", "weighted", "micro", "none", None), "average")
     check_choice(undefined, get_args(Undefined), "undefined")
-    return functools.partial(_area, name, average, undefined, **more)
+    return functools.partial(_area, name, average, undefined, more)
 
 
 class _Area(CountsMetric):
