@@ -30,6 +30,7 @@ class Metric(NamedTuple):
     moves_with_prevalence: bool = False
     needs_probabilities: bool = False
     bounds: Callable[[Table, int], tuple[float, float]] | None = None
+    span: tuple[float, float] = 0.0, 1.0  # The values that it can take.
 
     def is_defined(self, positives: Array, negatives: Array) -> Array:
         if self.needs_probabilities:
@@ -84,12 +85,12 @@ METRICS: dict[MetricName, Metric] = {
     "roc_auc": roc_auc(),
     "average_precision": _of_precision("Average precision", PRECISION_AREA.of_tables),
     "pr_auc": pr_auc(),
-    "gini": Metric("The Gini coefficient", lambda tables: gini(roc_auc().compute(tables))),
+    "gini": Metric("The Gini coefficient", lambda tables: gini(roc_auc().compute(tables)), span=(-1.0, 1.0)),
     "ks": Metric("KS", summaries.ks),
     "equal_error_rate": Metric("The equal error rate", summaries.equal_error_rate, higher_is_better=False),
     "break_even": _of_precision("The break-even point", summaries.break_even),
     "best_f1": _of_precision("The best F1", summaries.best_f1),
-    "log_loss": _LOSS,
+    "log_loss": _LOSS._replace(span=(0.0, math.inf)),
     "brier": _LOSS._replace(title="The Brier score", compute=calibration.brier, bounds=calibration.brier_bounds),
 }
 

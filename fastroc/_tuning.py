@@ -68,6 +68,7 @@ FEW_UNITS = 30  # From here, ignoring the error of the variance itself costs und
 ROOM_IN_ERRORS = 3.5  # An estimate this many standard errors from 0 and 1 is nearly normal, like a count of 12.
 FEW_MISRANKED = 5  # The usual least count for a normal approximation.
 PADDING = 0.5  # The weight of a made-up row, as in Jeffreys' prior for a proportion.
+BIAS_STEPS = 4  # Two would undo a constant bias, but resamples show only part of a maximum's: 3 leaves KS at 92%.
 PRIOR_MISRANKED = 4  # With this many misranked units, the data and the worst case have an equal say on clusters.
 
 # Dask

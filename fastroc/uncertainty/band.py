@@ -7,7 +7,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._inputs.values import check_count, check_range
-from .._tables.summaries import recall_at_fpr
 from .._tables.table import Table
 from .._types import Array, Label
 from . import limits
@@ -58,13 +57,16 @@ def roc_band(
     undefined = np.full_like(fpr, math.nan)
 
     def curve(table: Table) -> Array:
-        return recall_at_fpr(table, fpr) if all(table.totals) else undefined
+        if not all(table.totals):
+            return undefined
+        return np.interp(fpr * table.negatives, np.append(0, table.fp), np.append(0, table.tp)) / table.positives
 
     def measure(rankings: Sequence[Ranking], times: Array) -> Array:
         return np.array([curve(table) for table in rankings[0].each_table(times)])
 
     if sample.too_few() or len(curves := limits.defined(resampler.run(measure, padded=True)[0])) < 2:
         return RocBand(fpr, undefined, undefined, confidence)
-    seen, stretch = curve(sample.counts(sample.models[0])._table), limits.stretch(sample.sizes(), confidence)
+    seen = np.asarray(sample.counts(sample.models[0]).recall_at(fpr=fpr))
+    stretch = limits.stretch(sample.sizes(), confidence)
     low, high = (seen + stretch * (limit - seen) for limit in limits.percentiles(curves, confidence))
     return RocBand(fpr, low.clip(0, seen), high.clip(seen, 1), confidence)

@@ -112,14 +112,13 @@ def bootstrap_ci(
     if math.isnan(estimate) or max(job.samples, key=lambda each: min(each.class_units)).too_few():
         return Interval(estimate, math.nan, math.nan, math.nan)
     resampler = Resampler(job.samples, job.unit_classes, n_resamples, seed)
-
-    def resampled(padded: bool) -> Array:
-        return resampler.run(job.measure, padded=padded, threaded=not callable(metric))
-
+    plain = resampler.run(job.measure, threaded=not callable(metric))
+    padded = resampler.run(job.measure, threaded=not callable(metric), padded=True) if method == "padded" else None
     better = 'method="padded"'
     if metric == "roc_auc" and baseline is None and job.is_binary:
         better += ', or roc_auc_ci with method="score"'
-    return limits.interval(estimate, resampled, _typical_sizes(job.samples), confidence, method == "padded", better)
+    bounds = _bounds(metric, job.samples, plain if padded is None else np.append(plain, padded))
+    return limits.interval(estimate, plain, padded, _typical_sizes(job.samples), confidence, bounds, better)
 
 
 class _Job(NamedTuple):
@@ -173,3 +172,14 @@ def _typical_sizes(samples: list[Sample]) -> Sizes:
     sizes = np.array([each.sizes() for each in samples if all(each.class_rows)], float)
     rows, units = (sizes[0] if len(sizes) == 1 else 1 / (1 / sizes).mean(axis=0)).tolist()
     return Sizes(tuple(rows), tuple(units))
+
+
+def _bounds(metric: Metric, samples: list[Sample], values: Array) -> tuple[float, float]:
+    """The metric's range. A function that never passes 0, 1 or the scores themselves is taken to be unable to."""
+    if not callable(metric):
+        return _catalog.named(metric).span
+    if len(samples) == 1 and np.isfinite(values).all():
+        scores = np.concatenate(samples[0].models)
+        if np.isin(values, scores).all():
+            return float(scores.min()), float(scores.max())
+    return -math.inf if (values < 0).any() else 0.0, math.inf if (values > 1).any() else 1.0

@@ -1,5 +1,6 @@
 """Run a measurement over resamples. A seed draws the same units for every model and every class."""
 
+import math
 import threading
 from collections.abc import Callable, Sequence
 
@@ -83,11 +84,13 @@ class Resampler:
 
 
 def _padded(rows: Rows, units: Array, first_unit: int, on_top: Array) -> tuple[Rows, Array]:
-    """The rows, and made-up ones of their classes' mean weight. An absent class stays absent."""
+    """The rows, and made-up ones for each class that they have."""
     positive, scores = rows.labels, rows.scores
     weights = np.ones(len(scores)) if rows.weights is None else rows.weights
     added = np.flatnonzero(np.isin(_PADDING_LABELS, [positive.any(), positive.all()]))
-    typical = [weights[positive == label].mean() / _PADDING_STEPS for label in _PADDING_LABELS[added]]
+    sides = [positive == label for label in _PADDING_LABELS[added]]
+    # The geometric mean of a row's weight and a unit's, as the rows of a cluster are neither independent nor copies.
+    typical = [weights[side].sum() / math.sqrt(side.sum() * np.count_nonzero(np.bincount(units[side]))) for side in sides]
     scores = np.append(scores, np.where(on_top[added], scores.max(), scores.min()))
-    padded = Rows(np.append(positive, _PADDING_LABELS[added]), scores, np.append(weights, typical))
+    padded = Rows(np.append(positive, _PADDING_LABELS[added]), scores, np.append(weights, np.divide(typical, _PADDING_STEPS)))
     return padded, np.append(units, first_unit + added)
