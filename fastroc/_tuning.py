@@ -57,11 +57,12 @@ BUFFER_BYTES = 1 << 23  # Rows wait at least this long to be counted. More would
 TRAY_GROWTH = 8  # Each tray costs as much as ten small batches, and its unused end is given back.
 AREAS_FROM_ROWS = 2  # Each sorts the rows anew. A table costs about two sorts, and then serves every area.
 
-# The bootstrap. The first two decide which resamples a seed draws.
+# The speed of intervals. The first two decide which resamples a seed draws.
 SHORTFALL_DEVIATIONS = 4  # Poisson totals aim this far short, so one resample in 15,000 has its batch drawn again.
 DRAW_ROWS = 1 << 20  # A batch of resamples takes a millisecond, in which Python's share is small.
 RESAMPLED_TABLE_ROWS = 400_000  # Their tables take 30 bytes a row, so fewer are made at a time.
 DRAWS_PER_SORTED_ROW = 16  # Array operations resample this many rows in about the time that they take to sort one.
+VARIANCE_ROWS = 1 << 13  # DeLong's variance reads a table in stretches, whose temporaries fit the second-level cache.
 
 # Intervals. These do change results: `python -m bench.coverage` shows how.
 FEW_UNITS = 30  # From here, ignoring the error of the variance itself costs under one point of coverage.

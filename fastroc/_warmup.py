@@ -13,6 +13,8 @@ from .compat.curves import roc_curve
 from .compat.fscores import f1_score
 from .compat.ranking import average_precision_score, roc_auc_score
 from .streaming import Accumulator, trays
+from .uncertainty.bootstrap import bootstrap_ci
+from .uncertainty.delong import roc_auc_ci
 
 
 @insisting("compile")
@@ -51,6 +53,9 @@ def warmup(
         if everything:
             rare = np.eye(_tuning.WIDE_ROWS, _tuning.WIDE_COLUMNS, dtype=bool)
             roc_auc_score(rare, rare.astype(dtype))
+            roc_auc_ci(rows % 2, scores)
+            for name in ("roc_auc", "average_precision"):
+                bootstrap_ci(rows % 2, scores, name, n_resamples=2, method="padded", seed=0)
     if everything:
         _warm_streams(np.arange(_tuning.HISTOGRAM_ROWS) % 2)
 

@@ -70,9 +70,9 @@ class Summaries(Counted):
         Examples
         --------
         >>> import fastroc
-        >>> counts = fastroc.threshold_counts([1, 1, 0, 1, 0, 0] * 50, [6, 5, 4, 3, 2, 1] * 50)
+        >>> counts = fastroc.counts_from_totals([3, 2, 1], [50, 30, 20], [10, 30, 60])
         >>> [round(value, 3) for value in counts.roc_auc_ci()]
-        [0.889, 0.853, 0.925, 0.018]
+        [0.76, 0.697, 0.823, 0.032]
         """
         confidence = variance.checked_level(confidence, method)
         return variance.interval(variance.of_table(self._table, self.is_exact), confidence, method)

@@ -5,12 +5,14 @@ against. Its variance follows from the spread of the placements (DeLong, DeLong 
 """
 
 import math
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from .. import _tuning
 from .._inputs.values import check_choice, check_range
+from .._threads import blocks
 from .._warnings import lacks_class, warn
 from . import student
 from .areas import PAIR_AREA
@@ -113,6 +115,12 @@ def warn_of_narrowness(sizes: Sizes, better: str) -> None:
     warn(f"The interval may be too narrow: {why}. Use {better}.", UserWarning)
 
 
+def from_squares(squares: Sequence[float], rows: Sequence[float]) -> float:
+    """DeLong's variance, from each class's sum of squares of placements that are counted in half pairs."""
+    within = sum(each * size / (size - 1) for each, size in zip(squares, rows, strict=True))
+    return within / (2.0 * math.prod(rows)) ** 2
+
+
 def of_table(table: Table, is_exact: bool) -> Estimate:
     if not table.is_whole:
         raise ValueError(
@@ -124,13 +132,19 @@ def of_table(table: Table, is_exact: bool) -> Estimate:
         return UNDEFINED
     area, variance = PAIR_AREA.of_table(table), math.nan
     if not too_few(int(positives), int(negatives)):
-        new_tp, new_fp = np.diff(table.tp, prepend=0), np.diff(table.fp, prepend=0)
-        sides = (new_tp, negatives - table.fp + new_fp / 2, negatives), (new_fp, table.tp - new_tp / 2, positives)
-        variance = sum(
-            float((rows * (beaten / others - area) ** 2).sum()) / (size * (size - 1))
-            for size, (rows, beaten, others) in zip(totals, sides, strict=True)
-        )
+        stretches = blocks(0, len(table.tp), _tuning.VARIANCE_ROWS)
+        squares = np.sum([_squares(table, rows, area) for rows in stretches], axis=0).tolist()
+        variance = from_squares(squares, totals)
     return Estimate(area, variance, Sizes(totals, totals), 0.0 if is_exact else tied_share(table.tp, table.fp) / 2)
+
+
+def _squares(table: Table, rows: slice, area: float) -> tuple[float, float]:
+    """Each class's squared distances from its mean placement, over some rows of the table."""
+    tp, fp = (np.append(float(column[rows.start - 1] if rows.start else 0), column[rows]) for column in table[1:])
+    return (
+        (np.diff(tp) * (fp[1:] + fp[:-1] - 2 * table.negatives * (1 - area)) ** 2).sum(),
+        (np.diff(fp) * (tp[1:] + tp[:-1] - 2 * table.positives * area) ** 2).sum(),
+    )
 
 
 def checked_level(confidence: float, method: AucMethod) -> float:

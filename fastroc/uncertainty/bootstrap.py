@@ -13,6 +13,7 @@ from .._inputs.lazy import computed
 from .._inputs.values import OptionError, check_choice, check_count, check_range
 from .._tables.variance import Sizes
 from .._types import Array, Label, MetricName
+from .._warnings import warn
 from ..counts import ThresholdCounts
 from ..multiclass import ClassCounts
 from ..multiclass.averaging import Average, Undefined, check_options
@@ -40,6 +41,7 @@ def bootstrap_ci(
     *,
     stratified: bool | None = None,
     method: Method = "percentile",
+    ignore_label: Label | None = None,
     labels: ArrayLike | None = None,
     average: Average = "macro",
     undefined: Undefined = "nan",
@@ -49,7 +51,7 @@ def bootstrap_ci(
 
     Parameters
     ----------
-    y_true, y_score, sample_weight, pos_label
+    y_true, y_score, sample_weight, pos_label, ignore_label
         As in `threshold_counts`, or for a matrix of scores as in `class_counts`. A row is drawn together with its
         weight, so weights are sampling weights, as in `roc_auc_ci`.
     metric : str or callable
@@ -102,13 +104,17 @@ def bootstrap_ci(
     if _has_classes(y_true, models["y_score"], labels, from_logits):
         if pos_label is not None:
             raise OptionError(f"pos_label is {pos_label!r}, but y_score has a column for each class. Pass one column.")
-        by_class = as_class_sample(y_true, models, sample_weight, cluster, labels, from_logits)
+        by_class = as_class_sample(y_true, models, sample_weight, cluster, labels, ignore_label, from_logits)
         job = _of_classes(by_class, metric, bool(stratified), average, undefined)
     else:
         if stratified is None:
             stratified = cluster is None and not moves_with_prevalence
-        job = _of_binary(as_sample(y_true, sample_weight, cluster, pos_label, **models), metric, stratified)
+        job = _of_binary(
+            as_sample(y_true, sample_weight, cluster, pos_label, ignore_label, **models), metric, stratified
+        )
     estimate = job.estimates[0] - sum(job.estimates[1:])
+    if math.isnan(estimate) and callable(metric):
+        warn("The interval is undefined, and so nan: the metric has no value on the whole sample.")
     if math.isnan(estimate) or max(job.samples, key=lambda each: min(each.class_units)).too_few():
         return Interval(estimate, math.nan, math.nan, math.nan)
     resampler = Resampler(job.samples, job.unit_classes, n_resamples, seed)

@@ -9,6 +9,7 @@ from .._inputs.classes import ClassRows, check_class_options, class_rows
 from .._inputs.groups import as_grouping
 from .._inputs.labels import encode
 from .._inputs.matrices import as_classes
+from .._inputs.padding import as_ignore_label, padded_labels
 from .._inputs.values import OptionError
 from .._problems import columns
 from .._types import Array, Label
@@ -61,23 +62,35 @@ def as_class_sample(
     sample_weight: ArrayLike | None,
     cluster: ArrayLike | None,
     labels: ArrayLike | None,
+    ignore_label: Label | None,
     from_logits: bool | None,
 ) -> ClassSample:
     check_class_options(None, from_logits)
     classes, checked = None if labels is None else as_classes(labels), []
     for name, scores in models.items():
         try:
-            checked.append(class_rows(y_true, scores, sample_weight, classes, from_logits=from_logits))
+            checked.append(
+                class_rows(y_true, scores, sample_weight, classes, ignore_label=ignore_label, from_logits=from_logits)
+            )
         except ValueError as error:
             raise ValueError(str(error).replace("y_score", name)) from None
     rows, other = checked[0], checked[-1].scores.shape
     if rows.scores.shape != other:
         raise ValueError(f"y_score has shape {rows.scores.shape} but baseline has {other}. They must match.")
     counts = [ClassCounts._of(rows.classes.tolist(), columns.tables(each)) for each in checked]
-    if labels is None and rows.labels.ndim == 1:
+    if labels is None and rows.labels.ndim == 1 and ignore_label != 0:
         warn_if_labels_may_start_at_one(counts[0])
-    units = np.arange(len(rows.labels)) if cluster is None else as_grouping(cluster, rows.labels, "cluster").codes
+    units = np.arange(len(rows.labels)) if cluster is None else _clusters(cluster, y_true, rows, ignore_label)
     if rows.weights is not None:
         counted = rows.weights.reshape(len(units), -1).any(axis=1)
         units[counted], units[~counted] = encode(units[counted])[1], -1
     return ClassSample(checked, counts, units)
+
+
+def _clusters(cluster: ArrayLike, y_true: ArrayLike, rows: ClassRows, ignore_label: Label | None) -> Array:
+    """The cluster of each row that is not wholly padding."""
+    ignored = None if ignore_label is None else padded_labels(y_true, as_ignore_label(ignore_label))[1]
+    if ignored is None:
+        return as_grouping(cluster, rows.labels, "cluster").codes
+    kept = ~ignored.reshape(len(ignored), -1).all(axis=1)
+    return as_grouping(cluster, kept, "cluster").among(kept).codes

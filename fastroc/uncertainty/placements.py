@@ -11,7 +11,7 @@ import numpy as np
 from .. import _engines, _kernels
 from .._engines.rows import Rows
 from .._kernels.switch import either
-from .._tables.variance import Estimate
+from .._tables.variance import Estimate, from_squares
 from .._types import Array
 from .sample import Sample
 
@@ -57,8 +57,7 @@ def _row_variance(sample: Sample, placements: Array, value: float) -> float:
         return float(sums[0]), float(sums[1])
 
     squares = either(lambda: _kernels.spread.class_squares(placements, positive, *means), portable, len(positive))
-    within = squares[0] * positives / (positives - 1) + squares[1] * negatives / (negatives - 1)
-    return within / (2.0 * positives * negatives) ** 2
+    return from_squares(squares, (positives, negatives))
 
 
 def _unit_variance(sample: Sample, placements: Array, value: float) -> float:

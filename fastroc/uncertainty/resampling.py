@@ -90,7 +90,11 @@ def _padded(rows: Rows, units: Array, first_unit: int, on_top: Array) -> tuple[R
     added = np.flatnonzero(np.isin(_PADDING_LABELS, [positive.any(), positive.all()]))
     sides = [positive == label for label in _PADDING_LABELS[added]]
     # The geometric mean of a row's weight and a unit's, as the rows of a cluster are neither independent nor copies.
-    typical = [weights[side].sum() / math.sqrt(side.sum() * np.count_nonzero(np.bincount(units[side]))) for side in sides]
+    typical = [
+        weights[side].sum() / math.sqrt(side.sum() * np.count_nonzero(np.bincount(units[side]))) for side in sides
+    ]
     scores = np.append(scores, np.where(on_top[added], scores.max(), scores.min()))
-    padded = Rows(np.append(positive, _PADDING_LABELS[added]), scores, np.append(weights, np.divide(typical, _PADDING_STEPS)))
+    padded = Rows(
+        np.append(positive, _PADDING_LABELS[added]), scores, np.append(weights, np.divide(typical, _PADDING_STEPS))
+    )
     return padded, np.append(units, first_unit + added)

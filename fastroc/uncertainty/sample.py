@@ -67,9 +67,11 @@ def as_sample(
     sample_weight: ArrayLike | None,
     cluster: ArrayLike | None,
     pos_label: Label | None,
+    ignore_label: Label | None = None,
+    /,
     **scores: ArrayLike,
 ) -> Sample:
-    rows = checked_rows(y_true, scores, sample_weight, pos_label, keys={"cluster": cluster})
+    rows = checked_rows(y_true, scores, sample_weight, pos_label, ignore_label=ignore_label, keys={"cluster": cluster})
     positive, models, weights, (groups,) = rows.positive, rows.scores, rows.weights, rows.groups
     clusters = None if groups is None else groups.codes
     if weights is not None and not weights.all():

@@ -1,0 +1,290 @@
+import signal
+
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn import metrics
+
+import fastroc
+from fastroc import _catalog, _tuning
+from fastroc._kernels.switch import insisting
+from fastroc.uncertainty import draws
+
+from .samples import class_problem, problem, run_python
+
+Y, S = [0, 1, 0, 1, 1, 0], [0.1, 0.3, 0.4, 0.6, 0.9, 0.7]
+Undefined = fastroc.UndefinedMetricWarning
+pytestmark = pytest.mark.filterwarnings("ignore:The interval may be too narrow")
+
+
+@pytest.fixture
+def small_batches(monkeypatch):
+    for name, value in {"DRAW_ROWS": 1500, "RESAMPLED_TABLE_ROWS": 600, "ROWS_PER_THREAD": 8}.items():
+        monkeypatch.setattr(_tuning, name, value)
+
+
+def resamples(y, score, function, **options):
+    """What a function of the counts gives in each resample."""
+    seen = []
+    fastroc.bootstrap_ci(y, score, lambda counts: seen.append(function(counts)) or len(seen), seed=0, **options)
+    return np.array(seen[1:])
+
+
+@pytest.mark.usefixtures("small_batches", "compiled")
+@pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize("cluster", [None, np.arange(201) % 37])
+def test_a_seed_fixes_the_result_for_any_threads_and_without_kernels(metric, weighted, cluster):
+    y, score, weight = problem(4, 201, weighted=weighted)
+    options = {"n_resamples": 30, "cluster": cluster, "sample_weight": weight, "seed": 3, "baseline": score[::-1]}
+    with insisting("portable"):
+        expected = fastroc.bootstrap_ci(y, score, metric, **options)
+    for threads in (1, 2, 5):
+        fastroc.set_num_threads(threads)
+        assert fastroc.bootstrap_ci(y, score, metric, **options) == expected
+    assert fastroc.bootstrap_ci(y, score, metric, **options | {"seed": 4}) != expected
+
+
+@pytest.mark.usefixtures("small_batches", "portable")
+@pytest.mark.parametrize("name", _catalog.METRICS)
+def test_a_name_gives_what_its_function_does(name):
+    y, score, weight = problem(4, 200, weighted=True)
+    score, stratified = 1 / (1 + np.exp(-score)), name in ("roc_auc", "gini", "ks", "equal_error_rate")
+    for more in ({}, {"sample_weight": weight}, {"method": "padded", "baseline": score[::-1]}):
+        options = {"n_resamples": 20, "seed": 3} | more
+        by_function = fastroc.bootstrap_ci(y, score, lambda c: getattr(c, name)(), stratified=stratified, **options)
+        assert fastroc.bootstrap_ci(y, score, name, **options) == pytest.approx(by_function, rel=1e-12)
+
+
+def test_losses_need_probabilities():
+    with pytest.raises(ValueError, match="need probabilities"):
+        fastroc.bootstrap_ci(Y, np.arange(6), "log_loss")
+
+
+@pytest.mark.usefixtures("both_engines")
+@pytest.mark.parametrize("size", [2, 17, 301])
+@pytest.mark.parametrize("deviations", [4, 1.5])  # With fewer, some totals overshoot and are drawn again.
+def test_draws_are_multinomial(size, deviations, monkeypatch):
+    monkeypatch.setattr(_tuning, "SHORTFALL_DEVIATIONS", deviations)
+    generator, strata = np.random.default_rng(0), np.array([0, 3, 3 + size])
+    times = np.concatenate([draws.draw(generator, strata, 15, 0) for _ in range(100)])[:, 3:]
+    assert (times.sum(axis=1) == size).all()
+    assert stats.chisquare(times.sum(axis=0)).pvalue > 0.001
+    shares = np.bincount(times.ravel()) / times.size
+    assert shares == pytest.approx(stats.binom.pmf(range(len(shares)), size, 1 / size), abs=2 / times.size**0.5)
+    for half in (times[:, : size // 2], times[:, ::2]):  # Units that lie side by side, or share a word, are unrelated.
+        share = half.shape[1] / size
+        assert half.sum(axis=1).var() == pytest.approx(size * share * (1 - share), rel=0.15)
+
+
+def drawn_weights(y, **options):
+    """For each resample, the weight that each row got. Row i scores i, so the counts give it away."""
+
+    def weights(counts):
+        drawn = np.bincount(counts.thresholds, np.diff(counts.tp + counts.fp, prepend=0), len(y))
+        assert drawn[counts.thresholds].all()
+        return drawn
+
+    return resamples(y, np.arange(len(y)), weights, **{"n_resamples": 300} | options)
+
+
+@pytest.mark.usefixtures("both_engines")
+def test_rows_keep_their_weight_and_classes_their_size_only_if_stratified():
+    y, weight = np.arange(90) % 3 == 1, 2.0 ** (np.arange(90) % 4)
+    within, across = (drawn_weights(y, sample_weight=weight, stratified=each) / weight for each in (True, None))
+    for times in (within, across):
+        assert (times % 1 == 0).all()
+        assert (times.sum(axis=1) == 90).all()
+    assert (within[:, y].sum(axis=1) == 30).all()
+    assert across[:, y].sum(axis=1).var() == pytest.approx(20, rel=0.25)
+    assert fastroc.bootstrap_ci(y, weight, seed=0, stratified=False) != fastroc.bootstrap_ci(y, weight, seed=0)
+
+
+def test_clusters_are_drawn_whole():
+    cluster = np.arange(30) % 10
+    times = drawn_weights(np.arange(30) // 10 == 1, cluster=cluster).reshape(-1, 3, 10)
+    assert (times == times[:, :1]).all()
+    assert (times[:, 0].sum(axis=1) == 10).all()
+    assert (drawn_weights(cluster > 5, cluster=cluster, stratified=True)[:, 6:10].sum(axis=1) == 4).all()
+    with pytest.raises(ValueError, match="10 of the clusters hold more than one class"):
+        drawn_weights(np.arange(30) // 10 == 1, cluster=cluster, stratified=True)
+
+
+def test_draws_that_lack_a_class_are_left_out():
+    for metric in ("roc_auc", "average_precision", lambda counts: counts.average_precision()):
+        with pytest.warns(Undefined, match="resamples, which are left out"):
+            assert fastroc.bootstrap_ci(Y, S, metric, cluster=range(6), n_resamples=400, seed=0).standard_error > 0
+
+
+def test_a_function_must_return_a_number():
+    with pytest.warns(Undefined, match="no value on the whole sample"):
+        assert np.isnan(fastroc.bootstrap_ci(Y, S, lambda counts: None)).all()
+    with pytest.raises(ValueError, match="single number, but it returned a ndarray"):
+        fastroc.bootstrap_ci(Y, S, lambda counts: counts.recall)
+
+
+def test_models_that_rank_alike_do_not_differ():
+    assert fastroc.bootstrap_ci(Y, S, baseline=np.exp(S), seed=0) == (0, 0, 0, 0)
+
+
+@pytest.mark.parametrize("method", ["percentile", "padded"])
+def test_infinite_resamples_count(method):
+    def odds(counts):
+        point = counts.at(89.5)
+        return point.tp / point.fp if point.fp >= 1 else np.inf
+
+    y, options = (np.arange(100) % 2 == 0) | (np.arange(100) > 93), {"n_resamples": 100, "seed": 0, "method": method}
+    estimate, low, high, error = fastroc.bootstrap_ci(y, np.arange(100), odds, **options)
+    assert (0 <= low < estimate, high, error) == (True, np.inf, np.inf)
+    assert fastroc.bootstrap_ci(y, np.arange(100), lambda counts: -odds(counts), **options)[1:3] == (-np.inf, -low)
+
+
+def test_the_bootstrap_agrees_with_delong_and_with_plain_resampling():
+    rng = np.random.default_rng(0)
+    y, a, _ = problem(1, 1500)
+    b, options = a + rng.normal(size=1500), {"confidence": 0.8, "n_resamples": 1000, "seed": 0}
+    assert fastroc.bootstrap_ci(y, a, **options) == pytest.approx(fastroc.roc_auc_ci(y, a, 0.8), abs=0.003)
+    paired = fastroc.delong_test(y, a, b, confidence=0.8)
+    assert fastroc.bootstrap_ci(y, a, baseline=b, **options)[:3] == pytest.approx(paired[:3], abs=0.003)
+    spread = np.std([metrics.average_precision_score(y[rows], a[rows]) for rows in rng.integers(0, 1500, (200, 1500))])
+    assert fastroc.bootstrap_ci(y, a, "average_precision", **options).standard_error == pytest.approx(spread, rel=0.15)
+
+
+def test_bias_moves_a_limit_out_and_never_in():
+    y, score, _ = problem(0, 300)
+    values = resamples(y, score, fastroc.ThresholdCounts.ks, stratified=True)
+    interval, (low, high) = fastroc.bootstrap_ci(y, score, "ks", seed=0), np.quantile(values, [0.025, 0.975])
+    assert interval.low < low - 2 * (np.median(values) - interval.estimate) < low - 0.01
+    assert interval.high == pytest.approx(high, abs=1e-3)
+
+    def threshold(counts):
+        return counts.thresholds[counts.youden.argmax()]
+
+    for seed in range(5):
+        y, score, _ = problem(seed, 100)
+        interval = fastroc.bootstrap_ci(y, score, threshold, n_resamples=100, seed=0)
+        low, high = np.quantile(resamples(y, score, threshold, n_resamples=100), [0.025, 0.975])
+        assert score.min() <= interval.low <= low <= high <= interval.high <= score.max()
+
+
+@pytest.mark.filterwarnings("error:The interval may be too narrow")
+def test_shaky_intervals_are_warned_of():
+    rng, y = np.random.default_rng(0), np.arange(200) % 2
+    fair, superb = rng.normal(size=200) + y, rng.normal(size=200) + 3.3 * y
+    for metric in ("roc_auc", "average_precision"):
+        fastroc.bootstrap_ci(y, superb, metric, baseline=fair, n_resamples=100, seed=0)
+        for rows, score, more in (40, fair, {}), (200, superb, {}), (200, fair, {"cluster": np.arange(200) // 40}):
+            with pytest.warns(UserWarning, match='too narrow.*Use method="padded"'):
+                fastroc.bootstrap_ci(y[:rows], score[:rows], metric, n_resamples=100, seed=0, **more)
+            fastroc.bootstrap_ci(y[:rows], score[:rows], metric, n_resamples=100, seed=0, method="padded", **more)
+
+
+@pytest.mark.parametrize(("auc", "alike"), [(0.98, 0), (0.76, 0.6)], ids=["few rows", "few clusters"])
+def test_the_padded_interval_covers(auc, alike):
+    rows, covered = np.arange(240 if alike else 30), []
+    y, cluster = rows % 2, rows % 3
+    for rng in map(np.random.default_rng, range(100)):
+        noise = (1 - alike**2) ** 0.5 * rng.normal(size=len(y)) + alike * rng.normal(size=(3, 2))[cluster, y]
+        options = {"cluster": cluster if alike else None, "n_resamples": 100, "seed": rng, "method": "padded"}
+        interval = fastroc.bootstrap_ci(y, noise + y * stats.norm.ppf(auc) * 2**0.5, **options)
+        covered.append(0 <= interval.low <= auc <= interval.high <= 1)
+    assert np.mean(covered) >= 0.92
+
+
+@pytest.mark.parametrize("average", ["macro", "weighted", "micro"])
+@pytest.mark.parametrize("name", ["roc_auc", "average_precision"])
+@pytest.mark.parametrize("multilabel", [False, True])
+def test_many_classes_against_scikit_learn_on_the_same_resamples(average, name, multilabel):
+    (y, scores), weight = class_problem(0, 90, 3), np.arange(90) % 4 * 0.5 if multilabel else None
+    marks = np.eye(3, dtype=int)[y] | (multilabel & (np.arange(90) % 5 == 0))[:, None]
+    options = {"n_resamples": 5, "sample_weight": weight}
+    drawn = drawn_weights(y == 0, **options)
+
+    def expected(score):
+        return np.array(
+            [getattr(metrics, f"{name}_score")(marks, score, average=average, sample_weight=w) for w in drawn]
+        )
+
+    values, y_true = expected(scores) - expected(scores[::-1]), marks if multilabel else y
+    for metric in (name, lambda counts: counts.metric(name, average)):
+        interval = fastroc.bootstrap_ci(y_true, scores, metric, scores[::-1], average=average, seed=0, **options)
+        assert interval.standard_error == pytest.approx(values.std(ddof=1))
+        assert interval.low <= values.min() + 1e-12 < values.max() - 1e-12 <= interval.high
+
+
+def test_the_options_for_many_classes():
+    (y, scores), options = class_problem(0, 90, 3), {"n_resamples": 20, "seed": 0, "cluster": np.arange(90) // 2}
+    expected = fastroc.bootstrap_ci(y, scores, **options)
+    assert expected.estimate == pytest.approx(metrics.roc_auc_score(y, scores, multi_class="ovr"))
+    assert fastroc.bootstrap_ci(y, scores[:, ::-1], labels=[2, 1, 0], **options) == pytest.approx(expected)
+    logits = np.log(scores) + np.arange(90)[:, None]
+    assert fastroc.bootstrap_ci(y, logits, from_logits=True, **options) == pytest.approx(expected, abs=0.01)
+    padded = options | {"cluster": np.append(7, options["cluster"]), "ignore_label": -1}
+    assert fastroc.bootstrap_ci(np.append(-1, y), np.vstack([[0, 0, 1], scores]), **padded) == expected
+    binary = fastroc.bootstrap_ci(y == 0, scores[:, 0], **options)
+    assert fastroc.bootstrap_ci(np.append(-1, y == 0), np.append(0, scores[:, 0]), **padded) == binary
+    assert (resamples(y, scores, lambda counts: counts.positives, n_resamples=20, stratified=True) == 30).all()
+    unused = np.c_[scores, np.zeros(90)]
+    with pytest.warns(Undefined, match='undefined="skip"'):
+        assert np.isnan(fastroc.bootstrap_ci(y, unused, **options)).all()
+    for method in ("percentile", "padded"):
+        skipping = fastroc.bootstrap_ci(y, unused, undefined="skip", method=method, **options)
+        assert skipping == fastroc.bootstrap_ci(y, scores, method=method, **options)
+
+
+def test_bad_input_for_many_classes():
+    y, scores = class_problem(0, 90, 3)
+    for arguments, options, message in [
+        ((y, scores), {"pos_label": 1}, "pos_label is 1"),
+        ((y, scores), {"average": None}, "average is None"),
+        ((y, scores), {"baseline": scores * np.nan}, "baseline holds NaN"),
+        ((y, scores), {"baseline": np.c_[scores, 0 * y]}, r"baseline has \(90, 4\)"),
+        ((scores > 0.3, scores), {"stratified": True}, "multilabel"),
+        ((y == 0, scores[:, :2]), {}, r"y_score\[:, 1\]"),
+        ((y == 0, scores[:, 0]), {"labels": [0, 1]}, "labels and from_logits are for"),
+    ]:
+        with pytest.raises(ValueError, match=message):
+            fastroc.bootstrap_ci(*arguments, **options)
+
+
+def test_the_band_is_close_to_the_percentiles_of_the_curve():
+    y, score, _ = problem(0, 2000)
+    band = fastroc.roc_band(y, score, n_resamples=100, confidence=0.8, seed=0)
+    heights = resamples(y, score, lambda c: c.recall_at(fpr=band.fpr[40::40]), n_resamples=100, stratified=True)
+    assert np.array([band.low[40::40], band.high[40::40]]) == pytest.approx(
+        np.quantile(heights, [0.1, 0.9], 0), abs=4e-3
+    )
+    assert (band.low[-1], band.high[-1], band.confidence) == (1, 1, 0.8)
+
+
+def test_the_band_follows_weights_and_clusters():
+    (y, score, _), options = problem(0, 300), {"n_resamples": 100, "seed": 0}
+    plain = fastroc.roc_band(y, score, **options)
+    weighted = fastroc.roc_band(y, score, sample_weight=np.where(y & (score < 0), 20, 1), **options)
+    assert weighted.high[60] < plain.low[60]
+    rows = np.arange(300).repeat(9)
+    copies, declared = (fastroc.roc_band(y[rows], score[rows], cluster=each, **options) for each in (None, rows))
+    width = [np.mean(each.high - each.low) for each in (plain, copies, declared)]
+    assert width[1:] == pytest.approx([width[0] / 3, width[0]], rel=0.2)
+
+
+def test_the_band_leaves_room_where_no_row_was_misranked():
+    y = np.arange(60) % 2
+    band = fastroc.roc_band(y, y + np.arange(60) / 100, n_resamples=400, seed=0)
+    assert band.low[0] == 0
+    assert band.low[100] == pytest.approx(stats.beta.ppf(0.025, 30.5, 0.5), abs=0.03)
+
+
+@pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX timers")
+def test_ctrl_c_stops_a_bootstrap_of_hours():
+    assert "stopped" in run_python("""
+        import signal, numpy as np, fastroc
+        y, score = np.arange(300_000) % 2, np.random.default_rng(0).random(300_000)
+        fastroc.bootstrap_ci(y, score, n_resamples=2)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        signal.setitimer(signal.ITIMER_REAL, 0.5)
+        try:
+            fastroc.bootstrap_ci(y, score, n_resamples=5_000_000)
+        except KeyboardInterrupt:
+            print("stopped")
+    """)

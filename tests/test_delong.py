@@ -1,0 +1,247 @@
+import pickle
+import sys
+
+import numpy as np
+import pytest
+from scipy import optimize, stats
+
+import fastroc
+from fastroc import _tuning
+from fastroc._tables import student
+
+from . import oracle
+from .samples import problem
+
+Y, S = [0, 1, 0, 1, 1, 0], [0.1, 0.3, 0.4, 0.6, 0.9, 0.7]
+Undefined = fastroc.UndefinedMetricWarning
+pytestmark = pytest.mark.filterwarnings("error:The interval may be too narrow")
+
+
+def binormal(seed, positives, negatives, auc, spread=1.0):
+    y = np.arange(positives + negatives) < positives
+    noise = np.random.default_rng(seed).normal(size=len(y))
+    return y, np.where(y, spread * noise + stats.norm.ppf(auc) * np.hypot(1, spread), noise)
+
+
+def warned(function, *args, **options):
+    with pytest.warns(UserWarning, match="may be too narrow"):
+        return function(*args, **options)
+
+
+@pytest.mark.usefixtures("both_scales")
+@pytest.mark.parametrize("clustered", [False, True])
+def test_variances_against_the_oracle(clustered):
+    for seed in range(3):
+        rng = np.random.default_rng(seed)
+        y, a, _ = problem(seed, 45)
+        b, cluster = (a + rng.normal(size=45)).round(), rng.integers(0, 20, 45) if clustered else None
+        aa, ab, bb = (oracle.auc_covariance(y, *pair, cluster) for pair in ((a, a), (a, b), (b, b)))
+        interval, error = warned(fastroc.roc_auc_ci, y, a, 0.6, cluster), float(aa + bb - 2 * ab) ** 0.5
+        assert interval.standard_error**2 == pytest.approx(float(aa), rel=1e-12)
+        assert interval[1:3] == pytest.approx(stats.norm.interval(0.6, interval.estimate, float(aa) ** 0.5))
+        z = float(oracle.roc_auc(y, a) - oracle.roc_auc(y, b)) / error
+        tails = {"two-sided": 2 * stats.norm.sf(abs(z)), "greater": stats.norm.sf(z), "less": stats.norm.cdf(z)}
+        for alternative, pvalue in tails.items():
+            test = warned(fastroc.delong_test, y, a, b, alternative, 0.8, cluster)
+            assert test == pytest.approx((z * error, *stats.norm.interval(0.8, z * error, error), z, pvalue))
+
+
+def test_a_sampling_weight_multiplies_its_rows_influence():
+    y, a, weight = problem(2, 40, weighted=True)
+    b, counted = np.sin(np.arange(40)), weight > 0
+
+    def influence(score, row, step=1e-6):
+        nudged = weight * (1 + step * (np.arange(40) == row))
+        return float(oracle.roc_auc(y, score, nudged) - oracle.roc_auc(y, score, weight)) / step
+
+    def error(pulls):
+        sides = [pulls[counted & (y == label)] for label in (0, 1)]
+        return sum(len(side) / (len(side) - 1) * (side**2).sum() for side in sides) ** 0.5
+
+    of_a, of_b = (np.array([influence(score, row) for row in range(40)]) for score in (a, b))
+    interval = warned(fastroc.roc_auc_ci, y, a, sample_weight=weight)
+    assert interval[::3] == pytest.approx((float(oracle.roc_auc(y, a, weight)), error(of_a)), rel=1e-5)
+    test = warned(fastroc.delong_test, y, a, b, sample_weight=weight)
+    assert test.difference / test.statistic == pytest.approx(error(of_a - of_b), rel=1e-5)
+
+
+@pytest.mark.parametrize("method", ["delong", "score"])
+def test_one_weight_for_each_class_changes_nothing(method):
+    y, score = binormal(0, 100, 150, 0.7)
+    weighted = fastroc.roc_auc_ci(y, score, method=method, sample_weight=np.where(y, 0.3, 50))
+    assert weighted == pytest.approx(fastroc.roc_auc_ci(y, score, method=method), rel=1e-12)
+
+
+@pytest.mark.parametrize("method", ["delong", "score"])
+def test_counts_give_the_interval_of_their_rows(method, monkeypatch):
+    monkeypatch.setattr(_tuning, "VARIANCE_ROWS", 7)
+    y, score = binormal(1, 90, 200, 0.7)
+    interval = fastroc.threshold_counts(y, score.round(1)).roc_auc_ci(0.8, method=method)
+    assert interval == pytest.approx(fastroc.roc_auc_ci(y, score.round(1), 0.8, method=method), rel=1e-12)
+
+
+def test_weighted_counts_have_no_interval():
+    weighted, plain = fastroc.threshold_counts(Y, S, [2] * 6), fastroc.threshold_counts(Y * 20, S * 20)
+    for call in (weighted.roc_auc_ci, lambda: fastroc.unpaired_test(plain, weighted)):
+        with pytest.raises(ValueError, match=r"weighted.*counts_from_totals"):
+            call()
+
+
+def test_coarsened_counts_allow_for_their_bounds():
+    y, score = binormal(0, 4000, 12_000, 0.8)
+    score[8000:] = -(2 ** np.linspace(3, 1000, 8000))  # These use up the cells.
+    accumulator = fastroc.Accumulator(max_bytes=1 << 16)
+    accumulator.update(y, score)
+    counts = accumulator.compute()
+    (low, high), interval = counts.roc_auc_bounds(), counts.roc_auc_ci()
+    assert high - low > 0.001
+    margin = stats.norm.ppf(0.975) * interval.standard_error
+    assert interval[1:3] == pytest.approx((max(low - margin, 0), min(high + margin, 1)))
+    test = fastroc.unpaired_test(counts, fastroc.threshold_counts(y, score))
+    assert test.high - test.low > high - low + 2.8 * margin
+    assert test.pvalue == 1
+
+
+def test_the_score_interval_is_newcombes_where_the_data_shows_no_more_variance():
+    def excess(true):
+        variance = true * (1 - true) * (1 + 9 * ((1 - true) / (2 - true) + true / (1 + true))) / (8 * 12)
+        return (1 - true) - stats.norm.ppf(0.95) * variance**0.5
+
+    y = np.arange(20) < 8
+    low = optimize.brentq(excess, 0.5, 0.999)
+    assert fastroc.roc_auc_ci(y, -np.arange(20), 0.9, method="score") == pytest.approx((1, low, 1, 0))
+    assert fastroc.roc_auc_ci(y, np.arange(20), 0.9, method="score") == pytest.approx((0, 0, 1 - low, 0))
+    copies = np.arange(20).repeat(30)
+    assert fastroc.roc_auc_ci(y[copies], -copies, 0.9, copies, method="score").low == pytest.approx(low, abs=0.005)
+
+
+def test_the_score_interval_follows_delongs_where_that_is_wider():
+    y, score = binormal(0, 1000, 20_000, 0.8, spread=4)
+    assert fastroc.roc_auc_ci(y, score, method="score") == pytest.approx(fastroc.roc_auc_ci(y, score), abs=0.002)
+
+
+@pytest.mark.parametrize("design", [(15, 15, 0.9), (15, 15, 0.98), (15, 300, 0.8, 3), (100, 100, 0.99)])
+def test_small_samples_are_warned_of_and_the_advice_covers(design):
+    samples = [binormal(seed, *design) for seed in range(150)]
+    with pytest.warns(UserWarning, match='Use method="score"'):
+        fastroc.roc_auc_ci(*samples[0])
+    intervals = [fastroc.roc_auc_ci(*sample, method="score") for sample in samples]
+    assert np.mean([each.low <= design[2] <= each.high for each in intervals]) >= 0.92
+
+
+def test_few_clusters_are_warned_of_and_the_advice_covers():
+    cluster, y, covered = np.arange(300) % 3, np.arange(300) < 150, []
+    for rng in map(np.random.default_rng, range(200)):
+        a, b = (rng.normal(size=300) * 0.8 + rng.normal(size=(3, 2))[cluster, y * 1] * 0.6 + y for _ in "ab")
+        interval = fastroc.roc_auc_ci(y, a, cluster=cluster, method="score")
+        test = fastroc.delong_test(y, a, b, cluster=cluster, method="padded")
+        covered.append([interval.low <= stats.norm.cdf(0.5**0.5) <= interval.high, test.low <= 0 <= test.high])
+    assert np.mean(covered, axis=0).min() >= 0.92
+    with pytest.warns(UserWarning, match='only 3 clusters\' worth.*method="score"'):
+        fastroc.roc_auc_ci(y, a, cluster=cluster)
+    with pytest.warns(UserWarning, match='only 3 clusters\' worth.*method="padded"'):
+        fastroc.delong_test(y, a, b, cluster=cluster)
+
+
+def test_a_few_heavy_rows_or_clusters_count_as_few():
+    (y, score), rows = binormal(0, 500, 500, 0.7), np.arange(1000)
+    warned(fastroc.roc_auc_ci, y, score, sample_weight=np.where(rows % 100, 1, 1000))
+    warned(fastroc.roc_auc_ci, y, score, cluster=np.where(rows % 5, rows % 5, rows))
+
+
+def test_two_models_near_one_are_warned_of_but_not_one_of_them():
+    (y, best), (_, good), (_, fair) = (binormal(seed, 100, 100, auc) for seed, auc in enumerate((0.995, 0.98, 0.7)))
+    warned(fastroc.delong_test, y, best, good)
+    warned(fastroc.unpaired_test, fastroc.threshold_counts(y, fair), fastroc.threshold_counts(y, best))
+    assert fastroc.delong_test(y, best, fair).low > 0
+
+
+def test_the_padded_test():
+    y, a = binormal(0, 40, 60, 0.8)
+    plain, padded = (fastroc.delong_test(y, a, a.round(), "less", 0.9, method=each) for each in ("delong", "padded"))
+    error = ((plain.difference / plain.statistic) ** 2 + 0.5 / 40**2 + 0.5 / 60**2) ** 0.5
+    t = plain.difference / error
+    assert padded == pytest.approx((t * error, *stats.t.interval(0.9, 39, t * error, error), t, stats.t.cdf(t, 39)))
+
+
+@pytest.mark.parametrize("alternative", ["two-sided", "greater", "less"])
+def test_the_unpaired_test_is_welchs(alternative):
+    samples = binormal(0, 35, 40, 0.7), binormal(1, 50, 90, 0.6)
+    counts, moments = [fastroc.threshold_counts(*each) for each in samples], []
+    for y, score in samples:
+        interval = fastroc.roc_auc_ci(y, score)
+        moments += [interval.estimate, interval.standard_error * len(y) ** 0.5, len(y)]
+    test = fastroc.unpaired_test(*counts, alternative=alternative)
+    assert test[3:] == pytest.approx(stats.ttest_ind_from_stats(*moments, equal_var=False, alternative=alternative))
+    touching = fastroc.unpaired_test(*counts, confidence=1 - fastroc.unpaired_test(*counts).pvalue)
+    assert min(abs(touching.low), abs(touching.high)) < 1e-12
+    padded = fastroc.unpaired_test(*counts, method="padded")
+    assert padded.low < test.low < test.difference == padded.difference < test.high < padded.high
+
+
+@pytest.mark.parametrize("freedom", [1, 1.3, 4, 30, 1e4, 1e9])
+def test_students_t(freedom):
+    for value in (-1, 0, 1e-6, 0.5, 2, 8, 30):
+        assert student.tail(value, freedom) == pytest.approx(stats.t.sf(value, freedom), rel=1e-10, abs=0)
+    assert student.deviate(0.99, freedom) == pytest.approx(stats.t.ppf(0.995, freedom), rel=1e-10)
+
+
+def test_degenerate_cases():
+    counts = fastroc.threshold_counts
+    assert fastroc.delong_test(Y, S, np.exp(S)) == (0, 0, 0, 0, 1)
+    for interval in (fastroc.roc_auc_ci, fastroc.bootstrap_ci, lambda y, score: counts(y, score).roc_auc_ci()):
+        with pytest.warns(Undefined, match="at least 2 positive rows"):
+            np.testing.assert_array_equal(interval([0, 0, 1], [1, 3, 2]), [0.5, np.nan, np.nan, np.nan])
+        with pytest.warns(Undefined):
+            assert np.isnan(interval([0, 0], [1, 2])).all()
+        with pytest.warns(Undefined, match="variance is zero.*Use method"):
+            assert interval(Y, Y) == (1, 1, 1, 0)
+        _, low, high, _ = warned(interval, Y, S)
+        assert 0 <= low < high <= 1
+    for interval in (fastroc.roc_auc_ci, fastroc.bootstrap_ci, fastroc.roc_band):
+        with pytest.warns(Undefined, match="at least 2 clusters"):
+            assert np.isnan(interval(Y, S, cluster=["one"] * 6).low).all()
+    for test in (
+        lambda **how: fastroc.delong_test(Y, Y, [0] * 6, **how),
+        lambda **how: fastroc.unpaired_test(counts(Y, Y), counts(Y, [0] * 6), **how),
+    ):
+        with pytest.warns(Undefined, match="variance is zero"):
+            assert np.isnan(test().pvalue)
+        assert test(method="padded").pvalue > 0.05
+    with pytest.warns(Undefined, match="at least 2 negative rows"):
+        assert np.isnan(fastroc.unpaired_test(counts(Y, S), counts([1, 1, 0], [3, 2, 1]))[1:]).all()
+
+
+def test_bad_options():
+    counts = fastroc.threshold_counts(Y, S)
+    for function, args in [
+        (fastroc.roc_auc_ci, (Y, S)),
+        (counts.roc_auc_ci, ()),
+        (fastroc.delong_test, (Y, S, S)),
+        (fastroc.unpaired_test, (counts, counts)),
+        (fastroc.bootstrap_ci, (Y, S)),
+    ]:
+        with pytest.raises(ValueError, match="confidence is 95"):
+            function(*args, confidence=95)
+        with pytest.raises(ValueError, match="method is 'wald'"):
+            function(*args, method="wald")
+    with pytest.raises(TypeError, match="counts_b is of type list"):
+        fastroc.unpaired_test(counts, S)
+
+
+def test_tiny_p_values():
+    for n in (2000, 200_000):
+        y, score, _ = problem(0, n)
+        test = fastroc.delong_test(y, score, np.random.default_rng(1).random(n))
+        assert 0 < test.pvalue < 1e-20
+        assert test.pvalue == pytest.approx(max(2 * stats.norm.sf(test.statistic), sys.float_info.min), rel=1e-9, abs=0)
+
+
+def test_clusters_that_are_all_alike_have_zero_variance():
+    rows = np.tile(np.arange(13), 3)
+    with pytest.warns(Undefined, match="variance is zero"):
+        assert np.isnan(fastroc.delong_test(rows % 2, np.sin(rows), np.cos(rows), cluster=np.arange(39) // 13).pvalue)
+
+
+def test_intervals_are_pickled_under_their_released_path():
+    assert b"fastroc.uncertainty.results" in pickle.dumps(fastroc.Interval(0.5, 0.4, 0.6, 0.05))
