@@ -234,8 +234,14 @@ ENTRY_POINTS = [
     Entry("delong_test", more={"rival": "b"}, estimate_only={"repeats"}),
     Entry("delong_test", more={"rival": "b", "group": "cluster"}),
     Entry("bootstrap_ci", options=SEEDED, estimate_only=RESAMPLED),
-    Entry("bootstrap_ci", options=SEEDED, more={"rival": "baseline", "group": "cluster"}, estimate_only=RESAMPLED),
-    *entries("bootstrap_ci", CLASSES, options=SEEDED, more={"group": "cluster"}, estimate_only=RESAMPLED),
+    Entry(
+        "bootstrap_ci",
+        options=SEEDED,
+        more={"rival": "baseline", "group": "cluster"},
+        exempt={"padding"},  # Every row needs a cluster, even an ignored one.
+        estimate_only=RESAMPLED,
+    ),
+    *entries("bootstrap_ci", CLASSES, options=SEEDED, estimate_only=RESAMPLED),
     Entry("roc_band", options=SEEDED, exempt=RESAMPLED),
     Entry("roc_band", options=SEEDED, more={"group": "cluster"}, exempt={"repeats"}),
     Entry("evaluate", more={"group": "by"}, adapter=reported, estimate_only={"repeats"}),

@@ -92,5 +92,5 @@ def _clusters(cluster: ArrayLike, y_true: ArrayLike, rows: ClassRows, ignore_lab
     ignored = None if ignore_label is None else padded_labels(y_true, as_ignore_label(ignore_label))[1]
     if ignored is None:
         return as_grouping(cluster, rows.labels, "cluster").codes
-    kept = ~ignored.reshape(len(ignored), -1).all(axis=1)
+    kept: Array = ~np.logical_and.reduce(ignored.reshape(len(ignored), -1), axis=1)
     return as_grouping(cluster, kept, "cluster").among(kept).codes

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -22,7 +22,8 @@ def as_number(value: object) -> float:
     return float(array)
 
 
-class Named(NamedTuple):
+@dataclass
+class Named:
     """A metric of the catalog, averaged over the classes in which a resample defines it."""
 
     name: MetricName
@@ -37,15 +38,17 @@ class Named(NamedTuple):
             return np.nansum(values * weights, axis=0) / weights.sum(axis=0)
 
     def _of_class(self, ranking: Ranking, times: Array) -> tuple[Array, Array]:
-        if self.name == "roc_auc" and ranking.counts_pairs and not self.is_weighted:
-            return ranking.roc_auc(times), np.ones(len(times))
+        if self.name in ("roc_auc", "gini") and ranking.counts_pairs and not self.is_weighted:
+            areas = ranking.roc_auc(times)
+            return _catalog.gini(areas) if self.name == "gini" else areas, np.ones(len(times))
         metric = _catalog.named(self.name)
         tables = ranking.tables(times, fleeting=not metric.needs_probabilities)
         values, positives = np.hstack([[metric.of_tables(each), each.positives] for each in tables])
         return values, positives if self.is_weighted else np.ones(len(times))
 
 
-class OfCounts(NamedTuple):
+@dataclass
+class OfCounts:
     """A function of `ThresholdCounts`. It is not asked about a resample that lacks a class."""
 
     function: Callable[..., object]
@@ -56,7 +59,8 @@ class OfCounts(NamedTuple):
         return np.array([as_number(self.function(each)) if all(each._table.totals) else math.nan for each in counts])
 
 
-class OfClassCounts(NamedTuple):
+@dataclass
+class OfClassCounts:
     """A function of `ClassCounts`."""
 
     function: Callable[..., object]

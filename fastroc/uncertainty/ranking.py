@@ -24,7 +24,8 @@ class Ranking:
     def __init__(self, rows: Rows, units: Array, work: int, scratch: threading.local) -> None:
         order, self._last = _engines.order(Rows(rows.labels, rows.scores))
         self._index = np.uint32 if max(len(order), units.max()) < 2**32 else np.uint64
-        self._positive, self._units, self._work = rows.labels[order], units.astype(self._index)[order], work
+        self._positive, self._work = rows.labels[order], work
+        self._units: Array = units.astype(self._index)[order]
         self._weights = None if rows.weights is None else rows.weights[order]
         self._thresholds = rows.scores[order[self._last]]
         self._scratch = scratch
