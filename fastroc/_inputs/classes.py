@@ -122,65 +122,74 @@ def _checked(
 ) -> tuple[ClassRows, dict[str, str]]:
     """The rows, and a warning for each kind of doubt about what the caller meant."""
     axes = find_axes(given.labels, given.scores, class_axis, named)
-    doubts, ignored = {"axis": axes.doubt}, given.ignored
-    if given.labels.shape == axes.shape:
-        marks = as_indicators(given.labels if ignored is None else np.where(ignored, 1, given.labels), "y_true")
-        classes, labels = np.arange(axes.columns) if named is None else named, axes.as_matrix(marks)
-        counted = None if ignored is None else ~axes.as_matrix(ignored)
-        kept = None if counted is None else counted.any(axis=1)
-        labels = labels if counted is None else (labels & counted)[kept]
-    else:
-        kept = None if ignored is None else ~ignored.ravel()
-        counted = None if kept is None else kept[:, None]
-        with originally(given.labels.shape, kept):
-            samples = given.labels.ravel() if kept is None else given.labels.ravel()[kept]
-            classes, labels = column_of_each_row(samples, named, axes.columns, numbered=numbered)
-        doubts["padding"] = None if named is not None else doubt_about_padding(classes, numbered=numbered)
+    kept = None if given.ignored is None else _Kept.without(given.ignored, axes)
+    classes, labels = _labels(given, axes, kept, named, numbered)
+    weights = _weights(given.weights, axes, kept, allow_nothing=batch)
+    doubts = {"axis": axes.doubt}
+    if named is None and labels.ndim == 1:
+        doubts["padding"] = doubt_about_padding(classes, numbered=numbered)
 
-    scores = given.scores if counted is None else _blanked(given.scores, ~axes.as_given(counted))
-    weights = _weights(given.weights, axes, counted, kept, allow_nothing=batch)
+    shaped = given.scores if kept is None else _blanked(given.scores, axes.as_given(kept.entries))
+    scores = axes.as_matrix(shaped) if kept is None else axes.as_matrix(shaped)[kept.rows]
     if from_logits:
-        scores = axes.as_matrix(probabilities.check_logits(scores, axes.class_axis))
-    else:
-        is_asked = needs_probabilities or (from_logits is None and probabilities.look_exclusive(labels))
-        matrix = axes.as_matrix(scores)
-        sums = probabilities.row_sums(matrix) if is_asked else None
-        if not (probabilities.are_finite(matrix) if sums is None else np.isfinite(sums).all()):
-            check_finite(scores, "y_score")
-        if sums is not None and needs_probabilities:
-            probabilities.check_sums(sums, matrix)
-        elif sums is not None:
-            doubts["logits"] = probabilities.doubt_about_sums(sums if kept is None else sums[kept])
-        scores = matrix
-    if kept is not None and not kept.all():
-        scores = scores[kept]
-    if from_logits:
-        probabilities.check_exclusive(labels, counted is not None and not counted[kept].all())
+        probabilities.check_logits(shaped, axes.class_axis)
+        probabilities.check_exclusive(labels, kept is not None and kept.has_gaps)
         scores = probabilities.softmax(scores)
         doubts["saturation"] = probabilities.doubt_about_saturation(scores, labels)
+    elif needs_probabilities or (from_logits is None and probabilities.look_exclusive(labels)):
+        if not np.isfinite(sums := probabilities.row_sums(scores)).all():
+            check_finite(shaped, "y_score")
+        if needs_probabilities:
+            probabilities.check_sums(sums, scores)
+        doubts["logits"] = probabilities.doubt_about_sums(sums)
+    elif not probabilities.are_finite(scores):
+        check_finite(shaped, "y_score")
     return ClassRows(classes, labels, scores, weights), {kind: doubt for kind, doubt in doubts.items() if doubt}
 
 
-def _blanked(values: Array, ignored: Array) -> Array:
+class _Kept(NamedTuple):
+    """The entries that count, with a column for each class or one for all, and the rows that have any."""
+
+    entries: Array
+    rows: Array
+    has_gaps: bool
+
+    @staticmethod
+    def without(ignored: Array, axes: Axes) -> "_Kept":
+        entries = ~(axes.as_matrix(ignored) if ignored.shape == axes.shape else ignored.reshape(-1, 1))
+        rows = np.asarray(entries.any(axis=1))
+        return _Kept(entries, rows, not entries[rows].all())
+
+
+def _blanked(values: Array, counted: Array) -> Array:
     """Padding may hold anything. Overwriting it, before dropping it, keeps the caller's places in errors."""
-    return np.where(ignored, values.dtype.type(), values)
+    return np.where(counted, values, values.dtype.type())
 
 
-def _weights(
-    weights: Array | None, axes: Axes, counted: Array | None, kept: Array | None, *, allow_nothing: bool
-) -> Array | None:
+def _labels(given: _Given, axes: Axes, kept: _Kept | None, named: Array | None, numbered: bool) -> tuple[Array, Array]:
+    """The classes, and the labels of the kept rows. No entry that is ignored is positive."""
+    if given.labels.shape == axes.shape:
+        filled = given.labels if given.ignored is None else np.where(given.ignored, 1, given.labels)
+        marks = axes.as_matrix(as_indicators(filled, "y_true"))
+        classes = np.arange(axes.columns) if named is None else named
+        return classes, marks if kept is None else (marks & kept.entries)[kept.rows]
+    with originally(given.labels.shape, None if kept is None else kept.rows):
+        samples = given.labels.ravel() if kept is None else given.labels.ravel()[kept.rows]
+        return column_of_each_row(samples, named, axes.columns, numbered=numbered)
+
+
+def _weights(weights: Array | None, axes: Axes, kept: _Kept | None, *, allow_nothing: bool) -> Array | None:
     """The weights of the kept rows, which are zero at the entries that do not count."""
-    has_gaps = counted is not None and not counted[kept].all()
     if weights is None:
-        return counted[kept] if counted is not None and has_gaps else None
+        return kept.entries[kept.rows] if kept and kept.has_gaps else None
     is_for_each_class = axes.is_weight_for_each_class(check_numeric(weights, "sample_weight"))
-    if counted is not None and kept is not None:
-        weights = _blanked(weights, ~(axes.as_given(counted) if is_for_each_class else kept.reshape(weights.shape)))
+    if kept:
+        counted = axes.as_given(kept.entries) if is_for_each_class else kept.rows.reshape(weights.shape)
+        weights = _blanked(weights, counted)
     with originally(weights.shape, None):
-        flat = weights.ravel()
-        checked = as_weights(flat, flat, allow_nothing=allow_nothing)
+        checked = np.asarray(as_weights(flat := weights.ravel(), flat, allow_nothing=allow_nothing))
     if is_for_each_class:
         checked = axes.as_matrix(checked.reshape(weights.shape))
-    elif has_gaps:
-        checked = checked[:, None] * counted
-    return checked if kept is None else checked[kept]
+    elif kept and kept.has_gaps:
+        checked = checked[:, None] * kept.entries
+    return checked[kept.rows] if kept else checked

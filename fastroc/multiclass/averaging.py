@@ -32,7 +32,7 @@ def averaged(
     """Values of nan are undefined. `complaint` says so, and has `{}` where their classes go."""
     defined = ~np.isnan(values)
     if not defined.any() or (undefined != "skip" and not defined.all()):
-        message = complaint.format(describe([classes[column] for column in np.flatnonzero(~defined)]))
+        message = complaint.format(describe([classes[column] for column in np.flatnonzero(~defined).tolist()]))
         if undefined == "raise":
             raise ValueError(message)
         warn(message + ' undefined="skip" leaves such classes out.' * bool(defined.any()))

@@ -279,7 +279,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
             return self._tables
         return merging.coarsen(self._tables, np.full(len(self), bits))[0]
 
-    def at(self, threshold: ArrayLike | ClassPoints) -> ClassPoints:
+    def at(self, threshold: ArrayLike | Mapping[Label, ArrayLike | None] | ClassPoints) -> ClassPoints:
         """Return each class's counts and rates of `score >= threshold`.
 
         Parameters
@@ -300,7 +300,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         (array([0., 1.]), array([1. , 0.5]))
         """
         if isinstance(threshold, ClassPoints):
-            threshold = {label: point and point.threshold for label, point in threshold.items()}
+            threshold = {label: None if point is None else point.threshold for label, point in threshold.items()}
         pairs = zip(self.items(), as_thresholds(threshold, list(self)), strict=True)
         return ClassPoints({label: None if own is None else each.at(own) for (label, each), own in pairs})
 
