@@ -69,6 +69,39 @@ def test_a_bad_batch_among_plain_ones_changes_nothing(gated, torch, dtype, label
     assert accumulator.compute() == expected
 
 
+@pytest.mark.parametrize("padding", [-100, np.nan])
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+def test_padding_is_dropped_from_plain_batches(gated, torch, padding, dtype):
+    y, score = (
+        torch.tensor(labels_of(600)).float(),
+        torch.tensor(scores_of("logits", 600, float)).to(getattr(torch, dtype)),
+    )
+    y[::7], y[60:120], score[::14] = padding, padding, np.nan
+    accumulator = fastroc.Accumulator(ignore_label=padding)
+    for batch in zip(y.split(30), score.split(30), strict=True):
+        accumulator.update(*batch)
+    assert not gated
+    for wrong in (y, score.roll(1)), (y.where(y != 1, np.nan if padding == -100 else -100), score):
+        with pytest.raises(ValueError, match="at row"):
+            accumulator.update(*wrong)
+    assert accumulator.compute() == fastroc.threshold_counts(y, score, ignore_label=padding)
+
+
+def test_weights_in_plain_batches(gated):
+    y, score, weight = labels_of(300), scores_of("logits", 300, float), np.arange(300) % 4
+    accumulator = fastroc.Accumulator(ignore_label=9)
+    for number, rows in enumerate(np.arange(300).reshape(10, 30)):
+        weight[rows] = weight[rows] if number % 4 else 1
+        accumulator.update(y[rows], score[rows], weight[rows] if number % 4 else None)
+    assert not gated
+    for wrong in [1, -1], [1, np.nan], [np.inf, 1], [1, 1, 1], [9e299, 9e299]:
+        accumulator.update(y[:2], score[:2], np.zeros(2))
+        with pytest.raises(ValueError, match="sample_weight"):
+            accumulator.update(y[:2], score[:2], np.array(wrong))
+    accumulator.update(np.array([9, 1]), score[:2], np.array([5, 0]))
+    assert accumulator.compute() == fastroc.threshold_counts(y, score, weight)
+
+
 def test_what_a_tray_cannot_read_goes_through_the_gate(gated, torch):
     y, score = torch.tensor([1.0, 0, 0, 1]), torch.tensor([0.1, 0.2, 0.3, 0.4])
     negated = torch.complex(score, score).conj().imag[:1]

@@ -58,7 +58,7 @@ def tabulate(histograms: Array, dtype: np.dtype[np.generic]) -> Table:
         negative = np.count_nonzero(bits >= sign)
         bits = np.concatenate([bits[negative:], bits[:negative][:: -1 if dtype.kind == "f" else 1]])
     thresholds = (bits << max(8 * dtype.itemsize - 16, 0)).astype(f"u{dtype.itemsize}").view(dtype)
-    if not (math.isfinite(thresholds[0]) and math.isfinite(thresholds[-1])):
+    if len(bits) and not (math.isfinite(thresholds[0]) and math.isfinite(thresholds[-1])):
         raise Unclean
     fp, tp = cells.take(bits, axis=1).sum(axis=0, dtype=np.int64).T
     return Table(thresholds, tp.cumsum(), fp.cumsum())

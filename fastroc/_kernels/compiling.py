@@ -75,12 +75,17 @@ def kernel(function: _Function) -> _Function:
     def bare(*args: Any) -> Any:
         """The machine code for arguments like these. It saves a microsecond a call, and checks no type."""
         call(*args)
-        (variant,) = compiled[tuple(map(getattr, pick(args), _DTYPE, _NONE))].overloads.values()
-        return variant.entry_point
+        return _entry_point(compiled[tuple(map(getattr, pick(args), _DTYPE, _NONE))])
 
     vars(call)["bare"] = bare
     overload(call, jit_options=_OPTIONS, strict=False)(lambda *args: function)
     return cast(_Function, call)
+
+
+@functools.cache
+def _entry_point(dispatcher: Any) -> Any:
+    (variant,) = dispatcher.overloads.values()
+    return variant.entry_point
 
 
 def _numba_type(annotation: Any, value: Any) -> Any:

@@ -38,6 +38,11 @@ def ordinal(bits: Any) -> Any:
     return (bits ^ (sign & 0x7FFF_FFFF_FFFF_FFFF)) - sign
 
 
+def floored(ordinals: Any, bits: Any) -> Any:
+    """Ordinals without their last bits, and no lower than that of the lowest finite float."""
+    return np.maximum(ordinals >> bits << bits, -0x7FEF_FFFF_FFFF_FFFF)
+
+
 def step_precision(tp_above: Any, above: Any, tp: Any, flagged: Any, bend: float, unit: Any) -> tuple[Any, Any]:
     """The mean precision along a step from `above` flagged rows to `flagged`, and whether that is right to 1e-15.
 

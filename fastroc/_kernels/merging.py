@@ -6,7 +6,7 @@ from . import formulas
 from .compiling import In, Out, helper, kernel
 from .machine import bit_length, stack_array
 
-_ordinal = helper(formulas.ordinal)
+_ordinal, _floored = helper(formulas.ordinal), helper(formulas.floored)
 
 
 @kernel
@@ -44,10 +44,11 @@ def merge(
 
 
 @kernel
-def find_cells(floats: In, offsets: In, most_rows: int, bits: Out, last_rows: Out) -> int:
-    """Raise each table's `bits` until it has at most `most_rows` cells. List each cell's last row, and count them.
+def find_cells(floats: In, offsets: In, most_rows: int, bits: Out, last_rows: Out, edges: Out) -> int:
+    """Raise each table's `bits` until it has at most `most_rows` cells. Returns the number of cells.
 
-    `floats` are the bits of float64 thresholds. With `bits` of 0, every row is a cell.
+    It lists the last row and the lower edge of each. `floats` and `edges` are the bits of float64.
+    With `bits` of 0, every row is a cell.
     """
     splits, cells = stack_array(65, np.int64), np.uint64(0)
     for table in range(len(bits)):
@@ -66,8 +67,8 @@ def find_cells(floats: In, offsets: In, most_rows: int, bits: Out, last_rows: Ou
             bits[table] = max(bits[table], enough)
         dropped = bits[table]
         for i in range(len(upper)):
-            last_rows[cells] = start + i
+            last_rows[cells], edges[cells] = start + i, _ordinal(_floored(_ordinal(upper[i]), dropped))
             cells += np.uint64((dropped == 0) | ((_ordinal(upper[i]) ^ _ordinal(lower[i])) >> dropped != 0))
-        last_rows[cells] = last
+        last_rows[cells], edges[cells] = last, _ordinal(_floored(_ordinal(floats[last]), dropped))
         cells += np.uint64(1)
     return cells

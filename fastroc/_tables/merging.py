@@ -7,7 +7,7 @@ import numpy as np
 from .. import _kernels
 from .._inputs.values import check_total
 from .._kernels.dtypes import orderable, readable
-from .._kernels.formulas import ordinal
+from .._kernels.formulas import floored, ordinal
 from .._kernels.switch import either
 from .._threads import even_slices, run_tasks, threads_for
 from .._types import Array, Count
@@ -15,7 +15,6 @@ from .table import Table, Tables
 
 ROW_BYTES = 24
 EMPTY = Table(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))
-_LOWEST = ordinal(np.float64(-sys.float_info.max).view(np.int64))
 
 
 def common_dtype(parts: list[Array]) -> np.dtype[np.generic]:
@@ -115,14 +114,13 @@ def coarsen(tables: Tables, least_bits: Array, most_rows: int = sys.maxsize) -> 
     if not least_bits.any() and tables.sizes.max(initial=0) <= most_rows:
         return tables, least_bits
     floats = _floor_to_float64(tables.thresholds).view(np.int64)
-    rows, bits = either(_cells_compiled, _cells_portable, len(floats), floats, tables, least_bits, most_rows)
-    coarse = Tables(tables.thresholds[rows], tables.tp[rows], tables.fp[rows], rows.searchsorted(tables.offsets))
-    dropped = coarse.by_row(bits)
-    edges = _lower_edges(floats[rows], dropped)
-    if not dropped.all():
-        edges = edges.astype(common_dtype([edges, coarse.thresholds[dropped == 0]]))
-        np.copyto(edges, coarse.thresholds, where=dropped == 0)
-    return coarse._replace(thresholds=edges), bits
+    rows, edges, bits = either(_cells_compiled, _cells_portable, len(floats), floats, tables, least_bits, most_rows)
+    coarse = Tables(edges, tables.tp.take(rows), tables.fp.take(rows), rows.searchsorted(tables.offsets))
+    if not bits.all() and (is_exact := coarse.by_row(bits == 0)).any():  # float64 may not hold these scores.
+        scores = tables.thresholds[rows[is_exact]]
+        coarse = coarse._replace(thresholds=edges.astype(common_dtype([edges, scores])))
+        coarse.thresholds[is_exact] = scores
+    return coarse, bits
 
 
 def is_coarse(table: Table, bits: int) -> bool:
@@ -140,20 +138,23 @@ def _floor_to_float64(scores: Array) -> Array:
 
 
 def _lower_edges(floats: Array, bits: Array | int) -> Array:
-    return ordinal(np.maximum(ordinal(floats) >> bits << bits, _LOWEST)).view(np.float64)
+    return ordinal(floored(ordinal(floats), bits)).view(np.float64)
 
 
-def _cells_compiled(floats: Array, tables: Tables, least_bits: Array, most_rows: int) -> tuple[Array, Array]:
-    """The last row of each cell, and the bits that each table drops."""
-    bits, rows = least_bits.astype(np.int64), np.empty(len(floats), np.int64)
-    return rows[: _kernels.merging.find_cells(floats, readable(tables.offsets), most_rows, bits, rows)], bits
+def _cells_compiled(floats: Array, tables: Tables, least_bits: Array, most_rows: int) -> tuple[Array, Array, Array]:
+    """The last row and the lower edge of each cell, and the bits that each table drops."""
+    bits, rows, edges = least_bits.astype(np.int64), np.empty_like(floats), np.empty_like(floats)
+    cells = _kernels.merging.find_cells(floats, readable(tables.offsets), most_rows, bits, rows, edges)
+    return rows[:cells], edges[:cells].view(np.float64).copy(), bits
 
 
-def _cells_portable(floats: Array, tables: Tables, least_bits: Array, most_rows: int) -> tuple[Array, Array]:
+def _cells_portable(floats: Array, tables: Tables, least_bits: Array, most_rows: int) -> tuple[Array, Array, Array]:
     ordinals, count = ordinal(floats).view(np.uint64), len(least_bits)
     split = (1 << np.arange(64, dtype=np.uint64)).searchsorted(ordinals ^ np.roll(ordinals, -1), side="right")
     split[tables.ends[tables.sizes > 0] - 1] = 64  # The bits in which a row differs from the next.
     splits = np.bincount(tables.by_row(np.arange(count)) * 65 + split, minlength=count * 65).reshape(count, 65)
     enough = np.argmax(tables.sizes[:, None] - splits.cumsum(axis=1)[:, 1:] <= most_rows, axis=1) + 1
     bits = np.maximum(least_bits, enough * (tables.sizes > most_rows))
-    return np.flatnonzero(split > tables.by_row(np.where(bits, bits, -1))), bits
+    dropped = tables.by_row(bits)
+    rows = np.flatnonzero((split > dropped) | (dropped == 0))
+    return rows, _lower_edges(floats[rows], dropped[rows]), bits

@@ -21,7 +21,7 @@ from .._types import Count, Label
 from .._warnings import warn
 from ..counts import ThresholdCounts
 from .buffering import Buffered
-from .trays import Tray, size_of, tray_for
+from .trays import Tray, as_padding, size_of, tray_for
 
 _LABELS_KEPT = 7  # One more than a message shows.
 
@@ -81,7 +81,7 @@ class Accumulator(Buffered[Rows]):
         3.0
         """
         with self._lock:
-            if sample_weight is None and self._tray and self._tray.take(y_true, y_score):
+            if self._tray and self._tray.take(y_true, y_score, sample_weight):
                 return
             tray_rows = _tuning.TRAY_GROWTH * self._tray.filled if self._tray else 0
             self._settle()
@@ -153,16 +153,17 @@ class Accumulator(Buffered[Rows]):
         """The batch in a new tray if one takes it, and otherwise as the gate gives it."""
 
         def checked() -> Tray | CheckedRows:
-            scores, padding = {"y_score": y_score}, self._ignore_label
-            return checked_rows(y_true, scores, sample_weight, self._pos_label, ignore_label=padding, batch=True)
+            scores, ignored = {"y_score": y_score}, self._ignore_label
+            return checked_rows(y_true, scores, sample_weight, self._pos_label, ignore_label=ignored, batch=True)
 
-        is_plain = sample_weight is None and self._pos_label in (None, 1) and self._ignore_label != 0
-        if not is_plain or -1 in self._seen or (kind := tray_for(y_true, y_score)) is None:
+        kind, padding = tray_for(y_true, y_score), as_padding(self._ignore_label)
+        if kind is None or padding is None or self._pos_label not in (None, 1) or -1 in self._seen:
             return checked()
 
         def in_tray() -> Tray | CheckedRows:
-            tray = kind(y_true, y_score, tray_rows, self._most_waiting() - self._pile.nbytes)
-            return tray if tray.take(y_true, y_score) else checked()
+            room = self._most_waiting() - self._pile.nbytes
+            tray = kind(y_true, y_score, sample_weight is not None, padding, tray_rows, room)
+            return tray if tray.take(y_true, y_score, sample_weight) else checked()
 
         return either(in_tray, checked, size_of(y_score))
 
