@@ -7,7 +7,11 @@ import numpy as np
 import pytest
 
 import fastroc
+from fastroc._engines import portable
+from fastroc._engines.rows import Rows
+from fastroc._kernels.switch import insisting
 from fastroc._tables import merging
+from fastroc._tables.table import Tables
 
 from .samples import SHAPES, assert_same_counts, class_problem, labels_of, problem, scores_of
 
@@ -296,3 +300,23 @@ def test_a_stream_gives_each_warning_of_one_call_once(y, scores, message):
                 accumulator.update(y, scores)
                 accumulator.compute()
     assert [(str(each.message), each.filename) for each in caught] == [(str(each.message), __file__) for each in whole]
+
+
+@pytest.mark.usefixtures("compiled")
+def test_merging_and_coarsening_agree_on_both_engines():
+    def joined(rng):
+        scores = [scores_of(rng.choice(list(SHAPES)), n, float, rng.integers(99)) for n in rng.choice([2, 40, 300], 4)]
+        parts = [portable.table(Rows(labels_of(len(each)), each)) for each in scores]
+        parts[rng.integers(4)] = merging.EMPTY
+        return Tables.join([part.alone() for part in parts])
+
+    for rng in map(np.random.default_rng, range(40)):
+        a, b, least, results = joined(rng), joined(rng), rng.choice([0, 0, 1, 30, 55, 63], 4), []
+        for mode in "compile", "portable":
+            with insisting(mode):
+                total = merging.add(a, b)
+                coarse, bits = merging.coarsen(total, least, 32)
+            results.append([column.tobytes() for column in (*total, *coarse, bits)])
+        assert results[0] == results[1]
+        assert coarse.sizes.max() <= 32
+        assert coarse.positives.tolist() == (a.positives + b.positives).tolist()

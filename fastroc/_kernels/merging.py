@@ -44,31 +44,42 @@ def merge(
 
 
 @kernel
-def find_cells(floats: In, offsets: In, most_rows: int, bits: Out, last_rows: Out, edges: Out) -> int:
-    """Raise each table's `bits` until it has at most `most_rows` cells. Returns the number of cells.
+def coarsen(
+    floats: In,
+    tp: In,
+    fp: In,
+    offsets: In,
+    most_rows: int,
+    bits: Out,
+    edges: Out,
+    cell_tp: Out,
+    cell_fp: Out,
+    ends: Out,
+) -> None:
+    """Raise each table's `bits` until it has at most `most_rows` cells, and keep each cell's last row.
 
-    It lists the last row and the lower edge of each. `floats` and `edges` are the bits of float64.
-    With `bits` of 0, every row is a cell.
+    Thresholds and counts are all given as their 64 bits. With `bits` of 0, every row is a cell.
     """
-    splits, cells = stack_array(65, np.int64), np.uint64(0)
+    splits, cell = stack_array(65, np.int64), np.uint64(0)
     for table in range(len(bits)):
-        start, last = offsets[table], offsets[table + 1] - 1
-        upper, lower = floats[start:last], floats[start + 1 :]
-        if last < start:
-            continue
-        if len(upper) >= most_rows:
+        start, stop = offsets[table], offsets[table + 1]
+        scores, following, some_tp, some_fp = floats[start:stop], floats[start + 1 : stop], tp[start:], fp[start:]
+        if len(scores) > most_rows:
             splits[:] = 0  # The neighbours whose ordinals differ in just so many bits.
-            for i in range(len(upper)):
-                splits[bit_length(np.uint64(_ordinal(upper[i]) ^ _ordinal(lower[i])))] += 1
-            enough, left = 1, len(upper) + 1 - splits[0] - splits[1]
+            for i in range(len(following)):
+                splits[bit_length(np.uint64(_ordinal(scores[i]) ^ _ordinal(following[i])))] += 1
+            enough, left = 1, len(scores) - splits[0] - splits[1]
             while left > most_rows and enough < 63:
                 enough += 1
                 left -= splits[enough]
             bits[table] = max(bits[table], enough)
-        dropped = bits[table]
-        for i in range(len(upper)):
-            last_rows[cells], edges[cells] = start + i, _ordinal(_floored(_ordinal(upper[i]), dropped))
-            cells += np.uint64((dropped == 0) | ((_ordinal(upper[i]) ^ _ordinal(lower[i])) >> dropped != 0))
-        last_rows[cells], edges[cells] = last, _ordinal(_floored(_ordinal(floats[last]), dropped))
-        cells += np.uint64(1)
-    return cells
+        dropped, first, previous = bits[table], cell, 0
+        for i in range(len(scores)):
+            edge = _floored(_ordinal(scores[i]), dropped)
+            cell += np.uint64((i > 0) & ((edge != previous) | (dropped == 0)))
+            previous, cell_tp[cell], cell_fp[cell] = edge, some_tp[i], some_fp[i]
+            edges[cell] = edge
+        cell += np.uint64(len(scores) > 0)
+        ends[table], made = cell, edges[first:cell]
+        for i in range(len(made)):
+            made[i] = _ordinal(made[i])

@@ -113,20 +113,17 @@ def coarsen(tables: Tables, least_bits: Array, most_rows: int = sys.maxsize) -> 
     """
     if not least_bits.any() and tables.sizes.max(initial=0) <= most_rows:
         return tables, least_bits
-    floats = _floor_to_float64(tables.thresholds).view(np.int64)
-    rows, edges, bits = either(_cells_compiled, _cells_portable, len(floats), floats, tables, least_bits, most_rows)
-    coarse = Tables(edges, tables.tp.take(rows), tables.fp.take(rows), rows.searchsorted(tables.offsets))
-    if not bits.all() and (is_exact := coarse.by_row(bits == 0)).any():  # float64 may not hold these scores.
-        scores = tables.thresholds[rows[is_exact]]
-        coarse = coarse._replace(thresholds=edges.astype(common_dtype([edges, scores])))
-        coarse.thresholds[is_exact] = scores
+    floats = tables._replace(thresholds=_floor_to_float64(tables.thresholds))
+    coarse, bits = either(_coarsen_compiled, _coarsen_portable, len(tables.tp), floats, least_bits, most_rows)
+    if not bits.all() and len(exact := tables.thresholds[tables.by_row(bits == 0)]):  # float64 may not hold these.
+        coarse = coarse._replace(thresholds=coarse.thresholds.astype(common_dtype([coarse.thresholds, exact])))
+        coarse.thresholds[coarse.by_row(bits == 0)] = exact
     return coarse, bits
 
 
 def is_coarse(table: Table, bits: int) -> bool:
     """Whether dropping so many bits would change nothing."""
-    floats = _floor_to_float64(table.thresholds).view(np.int64)
-    return np.array_equal(_lower_edges(floats, bits), table.thresholds)
+    return np.array_equal(_lower_edges(_floor_to_float64(table.thresholds), bits), table.thresholds)
 
 
 def _floor_to_float64(scores: Array) -> Array:
@@ -138,18 +135,22 @@ def _floor_to_float64(scores: Array) -> Array:
 
 
 def _lower_edges(floats: Array, bits: Array | int) -> Array:
-    return ordinal(floored(ordinal(floats), bits)).view(np.float64)
+    return ordinal(floored(ordinal(floats.view(np.int64)), bits)).view(np.float64)
 
 
-def _cells_compiled(floats: Array, tables: Tables, least_bits: Array, most_rows: int) -> tuple[Array, Array, Array]:
-    """The last row and the lower edge of each cell, and the bits that each table drops."""
-    bits, rows, edges = least_bits.astype(np.int64), np.empty_like(floats), np.empty_like(floats)
-    cells = _kernels.merging.find_cells(floats, readable(tables.offsets), most_rows, bits, rows, edges)
-    return rows[:cells], edges[:cells].view(np.float64).copy(), bits
+def _coarsen_compiled(tables: Tables, least_bits: Array, most_rows: int) -> tuple[Tables, Array]:
+    bits, offsets = least_bits.astype(np.int64), np.zeros(len(tables.offsets), np.int64)
+    columns = [np.empty(min(len(tables.tp), most_rows * len(bits)), column.dtype) for column in tables[:3]]
+    floats, tp, fp, edges, cell_tp, cell_fp = (readable(each).view(np.int64) for each in (*tables[:3], *columns))
+    starts = np.ascontiguousarray(tables.offsets, np.int64)
+    _kernels.merging.coarsen(floats, tp, fp, starts, most_rows, bits, edges, cell_tp, cell_fp, offsets[1:])
+    for column in columns:
+        column.resize(offsets[-1], refcheck=False)
+    return Tables(columns[0], columns[1], columns[2], offsets), bits
 
 
-def _cells_portable(floats: Array, tables: Tables, least_bits: Array, most_rows: int) -> tuple[Array, Array, Array]:
-    ordinals, count = ordinal(floats).view(np.uint64), len(least_bits)
+def _coarsen_portable(tables: Tables, least_bits: Array, most_rows: int) -> tuple[Tables, Array]:
+    ordinals, count = ordinal(tables.thresholds.view(np.int64)).view(np.uint64), len(least_bits)
     split = (1 << np.arange(64, dtype=np.uint64)).searchsorted(ordinals ^ np.roll(ordinals, -1), side="right")
     split[tables.ends[tables.sizes > 0] - 1] = 64  # The bits in which a row differs from the next.
     splits = np.bincount(tables.by_row(np.arange(count)) * 65 + split, minlength=count * 65).reshape(count, 65)
@@ -157,4 +158,5 @@ def _cells_portable(floats: Array, tables: Tables, least_bits: Array, most_rows:
     bits = np.maximum(least_bits, enough * (tables.sizes > most_rows))
     dropped = tables.by_row(bits)
     rows = np.flatnonzero((split > dropped) | (dropped == 0))
-    return rows, _lower_edges(floats[rows], dropped[rows]), bits
+    edges = _lower_edges(tables.thresholds[rows], dropped[rows])
+    return Tables(edges, tables.tp[rows], tables.fp[rows], rows.searchsorted(tables.offsets)), bits
