@@ -7,7 +7,6 @@ from .._engines.rows import Rows
 from .._tables.areas import Area
 from .._tables.table import Table, Tables
 from .._threads import blocks, run_tasks, threads_for
-from .._types import Array
 
 
 def table(tables: Tables) -> Table:
@@ -36,21 +35,23 @@ def _rows(tables: Tables) -> Rows:
 
 
 def _unweighted_rows(tables: Tables) -> Rows:
-    def gains(column: Array, rows: slice) -> Array:
-        gained = np.diff(column[rows], prepend=column[rows.start - 1])
-        firsts = tables.starts[slice(*tables.starts.searchsorted([rows.start, rows.stop]))]
-        gained[firsts - rows.start] = column[firsts]
-        return gained
+    """A row for each of the tables' rows, and then those that share a score with one."""
+    thresholds, tp, fp, _ = tables
+    size, firsts = len(tp), tables.starts[tables.sizes > 0]
+    length = int(tables.positives.sum() + tables.negatives.sum())
+    labels, scores, tied = np.empty(length, bool), np.empty(length, thresholds.dtype), np.empty(size, bool)
 
-    def repeats(rows: slice) -> tuple[Array, Array]:
-        """Label one row for each score, and return the rows that share a score with it."""
-        positives, negatives = gains(tables.tp, rows), gains(tables.fp, rows)
-        labels = np.greater(positives, 0, out=first_labels[rows])
-        tied = np.flatnonzero(positives + negatives > 1)
-        more = np.concatenate([positives[tied] - labels[tied], negatives[tied] - ~labels[tied]])
-        return np.repeat([True, False], len(tied)).repeat(more), np.tile(tables.thresholds[rows][tied], 2).repeat(more)
+    def fill(rows: slice) -> None:
+        above = slice(rows.start - 1, rows.stop - 1)
+        flagged = tp[above.start : rows.stop] + fp[above.start : rows.stop]
+        labels[rows], scores[rows], tied[rows] = tp[rows] > tp[above], thresholds[rows], np.diff(flagged) > 1
 
-    size = len(tables.tp)
-    first_labels = np.empty(size, bool)
-    labels, scores = zip(*run_tasks(repeats, blocks(0, size, _tuning.POOLING_ROWS), threads_for(size)), strict=True)
-    return Rows(np.concatenate([first_labels, *labels]), np.concatenate([tables.thresholds, *scores]))
+    run_tasks(fill, blocks(1, size, _tuning.POOLING_ROWS), threads_for(size))
+    labels[firsts], scores[firsts], tied[firsts] = tp[firsts] > 0, thresholds[firsts], True  # These count from zero.
+    rows, is_later = np.flatnonzero(tied), np.ones(np.count_nonzero(tied), bool)
+    is_later[rows.searchsorted(firsts)] = False
+    positives, negatives = (column[rows] - column[rows - 1] * is_later for column in (tp, fp))
+    more = np.concatenate([positives - labels[rows], negatives - ~labels[rows]])
+    labels[size:] = np.repeat([True, False], len(rows)).repeat(more)
+    scores[size:] = np.tile(thresholds[rows], 2).repeat(more)
+    return Rows(labels, scores)
