@@ -58,12 +58,12 @@ def test_random_columns_against_the_oracle(seed, taken, monkeypatch):
 @pytest.mark.parametrize(
     ("length", "sizes", "expected"),
     [
-        (4000, [62] * 32, 32),
-        (3999, [9] * 32, None),
-        (4000, [9] * 31, None),
-        (4000, [63] * 6 + [9] * 26, 26),
-        (4000, [63] * 7 + [9] * 25, None),
-        (16_400, [9, 255, 256] + [9] * 29, 31),
+        (4000, [62] * 64, 64),
+        (3999, [9] * 64, None),
+        (4000, [9] * 63, None),
+        (4000, [63] * 12 + [9] * 52, 52),
+        (4000, [63] * 13 + [9] * 51, None),
+        (16_400, [9, 255, 256] + [9] * 61, 63),
     ],
 )
 def test_each_switch_over(length, sizes, expected, taken):
@@ -73,16 +73,16 @@ def test_each_switch_over(length, sizes, expected, taken):
 
 def test_common_rare_and_absent_classes(taken):
     rng = np.random.default_rng(0)
-    y, scores = np.minimum(rng.zipf(1.7, 4000), 39), rng.dirichlet(np.ones(40), 4000).astype(np.float32)
+    y, scores = np.minimum(rng.zipf(1.4, 4000), 69), rng.dirichlet(np.ones(70), 4000).astype(np.float32)
     with pytest.warns(fastroc.UndefinedMetricWarning):
-        areas = fastroc.roc_auc_score(y, scores, multi_class="ovr", average=None, labels=range(40))
+        areas = fastroc.roc_auc_score(y, scores, multi_class="ovr", average=None, labels=range(70))
     assert np.isnan(areas[0])
-    assert areas[1:] == pytest.approx(metrics.roc_auc_score(np.eye(40)[y, 1:], scores[:, 1:], average=None))
-    assert 32 <= taken[0] < 40
+    assert areas[1:] == pytest.approx(metrics.roc_auc_score(np.eye(70)[y, 1:], scores[:, 1:], average=None))
+    assert 56 <= taken[0] < 70
 
 
 def test_what_it_cannot_take_is_sorted(taken):
-    y, scores = matrix(0, 4000, [9] * 32)
+    y, scores = matrix(0, 4000, [9] * 64)
     scores = scores.clip(-9, 9)
     for other in (np.asfortranarray(scores), scores.astype(np.float16), scores.astype(int)):
         assert wide.suited_columns(y, other, PAIR_AREA) is None
