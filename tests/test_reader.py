@@ -231,6 +231,15 @@ def test_each_file_has_its_own_layout(read):
     assert "in data row 6 of f.csv" in read({"b.csv": None, "f.csv": CSV + "1,high\n"})
 
 
+def test_parts_of_one_parquet_table(read):
+    parts = {f"{name}.parquet": FRAME[rows].to_parquet() for name, rows in {"b[0]": slice(2), "a": slice(2, 5)}.items()}
+    parts |= {"swapped.parquet": FRAME[["p", "y"]].to_parquet()}
+    assert values(read(parts)) == [column * 2 for column in CLEAN]
+    days = {f"day={day}/{name}.parquet": FRAME.to_parquet() for day in (1, 2) for name in "ab"}
+    assert read(days, "--by", "day").slices["day"].tolist() == [1] * 10 + [2] * 10
+    assert "cut.parquet" in read(parts | {"cut.parquet": FRAME.to_parquet()[:-9]})
+
+
 def test_partition_folders_give_the_columns_that_files_lack(read):
     parts = {
         "day=2/site=a%20b/p.parquet": FRAME[:2].to_parquet(),

@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _UNPACKERS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": _ZSTD, b"\xfd7zXZ": "lzma", b"BZh9": "bz2"}
-_FORMATS = {"parquet": rb"PAR1\x15", "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0", "json": rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"'}
+_FORMATS = {"parquet": b"PAR1\x15", "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0", "json": rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"'}
 # What spreadsheets write. Among all codecs, a few accents are too little to choose by.
 _LIKELY = ["utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
 
@@ -46,6 +46,10 @@ def _copy(source: IO[bytes], path: Path) -> Path:
 def _start(path: Path) -> bytes:
     with path.open("rb") as file:
         return file.read(64)
+
+
+def is_parquet(file: str) -> bool:
+    return os.path.isfile(file) and _start(Path(file)).startswith(_FORMATS["parquet"])
 
 
 def unpack(file: str, scratch: Path) -> tuple[Path, str]:

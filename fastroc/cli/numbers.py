@@ -18,7 +18,8 @@ def read(pool: Pool, columns: list[str], mark: str | None) -> dict[str, Any]:
     """Each column in numbers that keep the order of those in the file, masked where it has none."""
     texts = [column for column in dict.fromkeys(columns) if pool.types[column] == "VARCHAR"]
     numbers = {column: pool.fetch(_cast(column) if column in texts else column) for column in columns}
-    if any(np.ma.is_masked(numbers[column]) or _points_are_unsure(pool, column, mark) for column in texts):
+    unread = [column for column in texts if np.ma.is_masked(numbers[column]) and _has_unread_text(pool, column)]
+    if unread or any(_points_are_unsure(pool, column, mark) for column in texts):
         for start, stop in itertools.pairwise(pool.starts):
             _respell(pool, texts, mark, f"rowid >= {start} AND rowid < {stop}")
         numbers |= {column: pool.fetch(_cast(column)) for column in texts}
@@ -46,6 +47,13 @@ def _fits(column: str, mark: str) -> str:
     return f"regexp_full_match({column}, '[+-]?({number})[{_SPACES}]?%?')"
 
 
+def _has_unread_text(pool: Pool, column: str) -> bool:
+    """Blank the cells that stand for nothing, and return whether others are no plain numbers either."""
+    failed, word = f"{_cast(column)} IS NULL", f"lower(trim({column}, {literal(_SPACES)}))"
+    pool.sql(f"UPDATE rows SET {column} = NULL WHERE if({failed}, {word} IN {MISSING}, false)")
+    return bool(pool.first(column, failed))
+
+
 def _points_are_unsure(pool: Pool, column: str, mark: str | None) -> bool:
     point = f"contains({column}, '.')"
     is_sure = mark != "," and pool.first(column, f"{point} AND NOT {_fits(column, ',')}")
@@ -57,7 +65,7 @@ def _respell(pool: Pool, columns: list[str], given: str | None, in_file: str) ->
     marks = {}
     for column in columns:
         text = f"replace(trim({column}, {literal(_SPACES)}), '\N{MINUS SIGN}', '-')"
-        pool.sql(f"UPDATE rows SET {column} = if(lower({text}) IN {MISSING}, NULL, {text}) WHERE {in_file}")
+        pool.sql(f"UPDATE rows SET {column} = {text} WHERE {in_file} AND {column} != {text}")
         for_points = f"count(*) FILTER ({_fits(column, '.')}) - count(*) FILTER ({_fits(column, ',')})"
         if lead := pool.sql(f"SELECT {for_points} FROM rows WHERE {in_file}")[0][0]:
             marks[column] = "." if lead > 0 else ","

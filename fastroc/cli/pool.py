@@ -13,7 +13,7 @@ import numpy as np
 
 from . import files
 from .header import fold
-from .tables import File
+from .tables import File, batches
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "<na>")
 _NATIVE = re.compile(r"FLOAT|DOUBLE|BOOLEAN|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")
@@ -30,13 +30,14 @@ class Pool:
 
     def __init__(self, connection: Any, wanted: list[str], options: argparse.Namespace) -> None:
         self._connection, self.notes, self.starts = connection, list[str](), [0]
-        self._files, wanted = files.expand(options.files), list({fold(name): name for name in wanted}.values())
+        self._sources, wanted = list[str](), list({fold(name): name for name in wanted}.values())
         self._columns = {fold(name): f"c{number}" for number, name in enumerate(wanted)}
-        for path in self._files:
-            shown = "standard input" if path == "-" else path
+        for batch in batches(files.expand(options.files), wanted, self.sql):
+            shown = "standard input" if batch == ["-"] else " to ".join(dict.fromkeys([batch[0], batch[-1]]))
+            self._sources.append(shown)
             try:
                 with tempfile.TemporaryDirectory() as scratch:
-                    (file := File(path, wanted, options, self.sql, Path(scratch))).load()
+                    (file := File(batch, wanted, options, self.sql, Path(scratch))).load()
             except (ValueError, duckdb.Error) as error:
                 raise ValueError(f"{shown}: {error if isinstance(error, ValueError) else explain(error)}") from error
             self.notes += (f"{shown}: {note}" for note in file.notes)
@@ -65,7 +66,7 @@ class Pool:
 
     def place(self, row: int) -> str:
         file = bisect.bisect_right(self.starts, row) - 1
-        return f"data row {row - self.starts[file] + 1:,}" + f" of {self._files[file]}" * (len(self._files) > 1)
+        return f"data row {row - self.starts[file] + 1:,}" + f" of {self._sources[file]}" * (len(self._sources) > 1)
 
     def fetch(self, expression: str, table: str = "rows") -> Any:
         # A relation fills its array several times as fast as `execute` does.

@@ -7,7 +7,7 @@ import itertools
 import re
 import shutil
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -38,23 +38,46 @@ def literal(text: object) -> str:
     return "'" + str(text).replace("'", "''") + "'"
 
 
-def _call(function: str, path: Path, **settings: object) -> str:
+def _listed(paths: Sequence[Path | str]) -> str:
+    return f"[{', '.join(literal(glob.escape(str(Path(path).absolute()))) for path in paths)}]"
+
+
+def _call(function: str, *paths: Path | str, **settings: object) -> str:
     named = "".join(f", {name} = {value}" for name, value in settings.items())
-    return f"{function}({literal(glob.escape(str(path)))}, hive_partitioning = false{named})"
+    return f"{function}({_listed(paths)}, hive_partitioning = false{named})"
+
+
+def _partitions(file: str) -> dict[str, str]:
+    pairs = (folder.split("=", 1) for folder in Path(file).absolute().parent.parts if "=" in folder)
+    return {fold(unquote(key)): unquote(value) for key, value in pairs}
+
+
+def batches(paths: list[str], wanted: list[str], sql: Sql) -> list[list[str]]:
+    """Each file alone, but for the parts of one Parquet table, which load several times as fast together."""
+    if len(paths) == 1 or not all(map(files.is_parquet, paths)):
+        return [[path] for path in paths]
+    query = f"SELECT file_name, list(struct_pack(*COLUMNS(* EXCLUDE (file_name)))) FROM parquet_schema({_listed(paths)}) GROUP BY 1"
+    schemas = dict(sql(query))
+
+    def kind(path: str) -> object:
+        return schemas.get(str(Path(path).absolute()), path), [*map(_partitions(path).get, map(fold, wanted))]
+
+    return [list(alike) for _, alike in itertools.groupby(paths, kind)]
 
 
 class File:
-    """Loads a file as the table `part`, where the wanted columns are `c0`, `c1` and so on."""
+    """Loads one of the `batches` as the table `part`, where the wanted columns are `c0`, `c1` and so on."""
 
-    def __init__(self, file: str, wanted: list[str], options: argparse.Namespace, sql: Sql, scratch: Path) -> None:
+    def __init__(
+        self, batch: list[str], wanted: list[str], options: argparse.Namespace, sql: Sql, scratch: Path
+    ) -> None:
         self.notes: list[str] = []
         self.names = list(wanted)  # Loading gives them the file's own spelling.
-        self._file, self._options, self._sql, self._scratch = file, options, sql, scratch
-        pairs = (folder.split("=", 1) for folder in Path(file).absolute().parent.parts if "=" in folder)
-        self._partitions = {fold(unquote(key)): unquote(value) for key, value in pairs}
+        self._batch, self._options, self._sql, self._scratch = batch, options, sql, scratch
+        self._partitions = _partitions(batch[0])
 
     def load(self) -> None:
-        path, kind = files.unpack(self._file, self._scratch)
+        path, kind = files.unpack(self._batch[0], self._scratch)
         kind = self._options.format or kind
         for flag in ("delimiter", "quote", "skip", "comment", "lenient") * (kind in ("parquet", "json")):
             if getattr(self._options, flag) is not None:
@@ -94,7 +117,7 @@ class File:
             self._sql(f"{query} WHERE regexp_matches(concat({whole_row or ', '.join(cells)}), '\\S')")
 
     def _load_parquet(self, path: Path) -> None:
-        source, schema = _call("read_parquet", path), f"parquet_schema({literal(glob.escape(str(path)))})"
+        source, schema = _call("read_parquet", path, *self._batch[1:]), f"parquet_schema({_listed([path])})"
         names = [row[0] for row in self._sql(f"DESCRIBE FROM {source}")]
         if any(name[-1:].isdigit() for name in names):  # DuckDB calls a second x x_1.
             stored = {name for (name,) in self._sql(f"SELECT name FROM {schema}")}
