@@ -113,6 +113,20 @@ def test_a_refused_batch_changes_nothing(batch, message):
     assert pickle.dumps(accumulator) == before
 
 
+def test_many_tiny_batches():
+    (y, score, _), accumulator = problem(0, 200), fastroc.Accumulator()
+    for row in zip(y.tolist(), score.tolist(), strict=True):
+        accumulator.update(*row)
+    assert accumulator.compute() == fastroc.threshold_counts(y, score)
+
+
+@pytest.mark.usefixtures("miniature")
+def test_threads_join_uneven_batches():
+    parts = [np.arange(n * 2, dtype=dtype).reshape(n, 2) for n, dtype in [(1, "f4"), (0, "f4"), (150, "i2"), (7, "f8")]]
+    for some in parts, parts[::-1], [np.arange(400.0).reshape(2, 200)]:
+        np.testing.assert_array_equal(merging.join_scores(some), np.concatenate(some), strict=True)
+
+
 def test_sums_leave_their_parts_alone():
     part = fastroc.Accumulator()
     part.update([0, 1], [0.1, 0.2])

@@ -25,14 +25,6 @@ class Table(NamedTuple):
     tp: Array
     fp: Array
 
-    def is_well_shaped(self) -> bool:
-        """Kernels trust this much, and would read out of bounds without it."""
-        return (
-            all(isinstance(column, np.ndarray) and column.shape == (len(self.tp),) for column in self)
-            and self.thresholds.dtype.kind in "biuf"
-            and self.tp.dtype == self.fp.dtype in (np.int64, np.float64)
-        )
-
     @property
     def is_whole(self) -> bool:
         """Whether it counts rows, and not weights."""

@@ -117,7 +117,7 @@ class Buffered(Stored, Generic[Batch]):
         """The state after one more batch, which nobody may write to."""
         if not len(batch.scores):
             return self._pile, self._tally
-        pile, most = self._pile.under(batch), self._most_waiting()
+        pile, most = self._pile.plus(batch), self._most_waiting()
         check_countable(self._tally.weight + pile.weight)
         if pile.nbytes <= most * 7 // 8:  # A tray stops short of the limit, by up to a batch.
             return pile, self._tally

@@ -1,7 +1,7 @@
 """Batches that wait to be counted."""
 
+import itertools
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
@@ -15,34 +15,32 @@ from .._types import Array, Count
 Batch = TypeVar("Batch", Rows, ClassRows)
 
 _BATCH_BYTES = 600  # What Python spends on a batch's objects, which matters when batches are tiny.
+_BUNDLE = 64
 _SAMPLED_COLUMNS = 8
 
 
 @dataclass(eq=False, repr=False, slots=True)
 class Pile(Generic[Batch]):
-    """A batch on top of earlier ones. It never changes, so a copy of an accumulator shares it at no cost."""
+    """Batches, in bundles so that adding one copies little. It never changes, so copies of an accumulator share it."""
 
-    batch: Batch | None = None
-    below: "Pile[Batch] | None" = None
+    bundles: tuple[tuple[Batch, ...], ...] = ()
+    loose: tuple[Batch, ...] = ()
     nbytes: int = 0
     weight: Count = 0  # No class has more.
 
-    def under(self, batch: Batch) -> "Pile[Batch]":
+    def plus(self, batch: Batch) -> "Pile[Batch]":
         """This pile with one more batch, which nobody may write to."""
+        weight: Count
         nbytes, weight = _BATCH_BYTES + batch.labels.nbytes + batch.scores.nbytes, len(batch.scores)
         if batch.weights is not None:
             nbytes, weight = nbytes + batch.weights.nbytes, batch.weights.sum(axis=0).max().item()
-        return Pile(batch, self, self.nbytes + nbytes, self.weight + weight)
+        nbytes, weight = self.nbytes + nbytes, self.weight + weight
+        if len(self.loose) < _BUNDLE:
+            return Pile(self.bundles, (*self.loose, batch), nbytes, weight)
+        return Pile((*self.bundles, self.loose), (batch,), nbytes, weight)
 
     def batches(self) -> list[Batch]:
-        """The oldest first."""
-        return list(self._downwards())[::-1]
-
-    def _downwards(self) -> Iterator[Batch]:
-        pile = self
-        while pile.batch is not None and pile.below is not None:
-            yield pile.batch
-            pile = pile.below
+        return list(itertools.chain(*self.bundles, self.loose))
 
     def outweighs_its_tables(self) -> bool:
         """Whether counting is likely to save memory, as it does where scores are often tied."""

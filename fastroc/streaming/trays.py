@@ -143,7 +143,7 @@ class _TensorTray(Tray):
         )
 
 
-def _tensor_type() -> type | None:
+def _tensor_type() -> Given:
     return getattr(sys.modules.get("torch"), "Tensor", None)
 
 
