@@ -1,6 +1,7 @@
 """Dask dataframes of many partitions, on a real cluster of local processes."""
 
 import contextlib
+import logging
 
 import dask
 import dask.dataframe as dd
@@ -25,6 +26,7 @@ def frame_of(partitions):
 
 
 def on_cluster(partitions):
+    logging.getLogger("distributed").setLevel(logging.WARNING)
     loopback = {"host": "127.0.0.1", "scheduler_port": 0, "dashboard_address": "127.0.0.1:0"}
     cluster = LocalCluster(n_workers=2, threads_per_worker=1, **loopback)
     return *frame_of(partitions), Client(cluster, set_as_default=False)
