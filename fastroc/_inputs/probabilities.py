@@ -69,11 +69,12 @@ def doubt_about_sums(sums: Array) -> str | None:
     )
 
 
-def check_logits(logits: Array, class_axis: int) -> None:
+def check_logits(logits: Array, class_axis: int) -> Array:
     """Minus infinity is how a model rules a class out, which it cannot do to all of them."""
     if logits.dtype.kind == "f" and not np.isfinite(logits).all():
         ruled_out = np.isneginf(logits)
         check_finite(np.where(ruled_out & ~ruled_out.all(axis=class_axis, keepdims=True), 0, logits), "y_score")
+    return logits
 
 
 def check_exclusive(labels: Array, has_gaps: bool) -> None:
