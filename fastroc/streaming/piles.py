@@ -12,7 +12,7 @@ from .._inputs.classes import ClassRows
 from .._tables.merging import ROW_BYTES
 from .._types import Array, Count
 
-Batch = TypeVar("Batch", Rows, ClassRows)
+Batch = TypeVar("Batch", bound=Rows | ClassRows)
 
 _BATCH_BYTES = 600  # What Python spends on a batch's objects, which matters when batches are tiny.
 _BUNDLE = 64
