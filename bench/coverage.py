@@ -146,7 +146,7 @@ def cell(trial, design, trials):
 DESIGNS = {
     "1,000 rows, AUC 0.76": Design(1000, 0.76),
     "2,000 rows, 2% positive, AUC 0.76": Design(2000, 0.76, 0.02),
-    "the same population, 500 rows with 1 negative in 10 kept": Design(500, 0.76, 0.02, kept=0.1),
+    "1% positive, AUC 0.9, 1,000 rows with 1 negative in 100 kept": Design(1000, 0.9, 0.01, kept=0.01),
     "500 rows, 10% positive and 3 times as spread, AUC 0.9": Design(500, 0.9, 0.1, 3),
     "200 rows, AUC 0.95": Design(200, 0.95),
     "30 rows, AUC 0.76": Design(30, 0.76),

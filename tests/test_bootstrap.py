@@ -179,6 +179,16 @@ def test_shaky_intervals_are_warned_of():
             fastroc.bootstrap_ci(y[:rows], score[:rows], metric, n_resamples=100, seed=0, method="padded", **more)
 
 
+@pytest.mark.filterwarnings("error:The interval may be too narrow")
+def test_heavy_negatives_leave_precision_few_rows_to_rest_on():
+    y = np.arange(1000) % 2
+    score, options = np.random.default_rng(0).normal(size=1000) + 2 * y, {"n_resamples": 50, "seed": 0}
+    fastroc.bootstrap_ci(y, score, "roc_auc", sample_weight=np.where(y, 1, 100), **options)
+    fastroc.bootstrap_ci(y, score, "average_precision", sample_weight=np.where(y, 1, 2), **options)
+    with pytest.warns(UserWarning, match="only 5 rows' worth"):
+        fastroc.bootstrap_ci(y, score, "average_precision", sample_weight=np.where(y, 1, 100), **options)
+
+
 @pytest.mark.parametrize(("auc", "alike"), [(0.98, 0), (0.76, 0.6)], ids=["few rows", "few clusters"])
 def test_the_padded_interval_covers(auc, alike):
     rows, covered = np.arange(240 if alike else 30), []

@@ -111,7 +111,7 @@ def warn_of_narrowness(sizes: Sizes, better: str) -> None:
     why = "the estimate rests on few misranked rows"
     if sizes.are_few:
         what = "rows" if sizes.units == sizes.rows else "clusters"
-        why = f"one class has only {min(sizes.units):.3g} {what}' worth of data"
+        why = f"for one class it rests on only {min(sizes.units):.3g} {what}' worth of data"
     warn(f"The interval may be too narrow: {why}. Use {better}.", UserWarning)
 
 

@@ -123,8 +123,9 @@ def bootstrap_ci(
     better = 'method="padded"'
     if metric == "roc_auc" and baseline is None and job.is_binary:
         better += ', or roc_auc_ci with method="score"'
+    sizes = _typical_sizes(job.samples, not stratified if callable(metric) else moves_with_prevalence)
     bounds = _bounds(metric, job.samples, plain if padded is None else np.append(plain, padded))
-    return limits.interval(estimate, plain, padded, _typical_sizes(job.samples), confidence, bounds, better)
+    return limits.interval(estimate, plain, padded, sizes, confidence, bounds, better)
 
 
 class _Job(NamedTuple):
@@ -173,9 +174,10 @@ def _of_classes(sample: ClassSample, metric: Metric, stratified: bool, average: 
     return _Job(estimates, samples, classes, measures.Named(metric, average == "weighted"), False)
 
 
-def _typical_sizes(samples: list[Sample]) -> Sizes:
+def _typical_sizes(samples: list[Sample], like_precision: bool) -> Sizes:
     """The harmonic mean over classes, since a class's bias and variance go as one over its size."""
-    sizes = np.array([each.sizes() for each in samples if all(each.class_rows)], float)
+    sizes_of = Sample.sizes_for_precision if like_precision else Sample.sizes
+    sizes = np.array([sizes_of(each) for each in samples if all(each.class_rows)], float)
     rows, units = (sizes[0] if len(sizes) == 1 else 1 / (1 / sizes).mean(axis=0)).tolist()
     return Sizes(tuple(rows), tuple(units))
 

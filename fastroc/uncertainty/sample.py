@@ -61,6 +61,14 @@ class Sample(NamedTuple):
         )
         return Sizes((rows[0], rows[1]), (units[0], units[1]))
 
+    def sizes_for_precision(self) -> Sizes:
+        """Precision rests on the top negatives, which weigh about what the positives do: few, if they are heavy."""
+        rows, units = sizes = self.sizes()
+        if self.weights is None:
+            return sizes
+        top = rows[1] * (self.weights[self.positive].sum() / self.weights[~self.positive].sum())
+        return Sizes((rows[0], min(rows[1], top)), (units[0], min(units[1], top)))
+
 
 def as_sample(
     y_true: ArrayLike,
