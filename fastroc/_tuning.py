@@ -61,7 +61,7 @@ AREAS_FROM_ROWS = 2  # Each sorts the rows anew. A table costs about two sorts, 
 SHORTFALL_DEVIATIONS = 4  # Poisson totals aim this far short, so one resample in 15,000 has its batch drawn again.
 DRAW_ROWS = 1 << 20  # A batch of resamples takes a millisecond, in which Python's share is small.
 RESAMPLED_TABLE_ROWS = 400_000  # Their tables take 30 bytes a row, so fewer are made at a time.
-DRAWS_PER_SORTED_ROW = 16  # Array operations resample this many rows in about the time that they take to sort one.
+DRAWS_PER_SORTED_ROW = 16  # So a bootstrap compiles from 8M drawn rows, for which array operations take 0.1 to 0.7 s.
 VARIANCE_ROWS = 1 << 13  # DeLong's variance reads a table in stretches, whose temporaries fit the second-level cache.
 
 # Intervals. These do change results: `python -m bench.coverage` shows how.

@@ -291,7 +291,7 @@ def test_small_input_compiles_nothing(tmp_path):
         import sys, numpy as np, fastroc
         y, a, b = np.arange(300) % 2, *np.random.default_rng(0).random((2, 300))
         fastroc.delong_test(y, a, b), fastroc.roc_auc_ci(y, a, sample_weight=b), fastroc.roc_band(y, a, n_resamples=50)
-        fastroc.bootstrap_ci(y, a), fastroc.bootstrap_ci(y, a, "average_precision", n_resamples=200)
+        fastroc.bootstrap_ci(y, a), fastroc.bootstrap_ci(y, a, "average_precision")
         print("numba" in sys.modules)
     """
     assert run_python(code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) == "False"
@@ -300,8 +300,7 @@ def test_small_input_compiles_nothing(tmp_path):
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX timers")
 def test_ctrl_c_stops_a_bootstrap_of_hours():
     assert "stopped" in run_python("""
-        import os
-import signal, numpy as np, fastroc
+        import signal, numpy as np, fastroc
         y, score = np.arange(300_000) % 2, np.random.default_rng(0).random(300_000)
         fastroc.bootstrap_ci(y, score, n_resamples=2)
         signal.signal(signal.SIGALRM, signal.default_int_handler)

@@ -118,8 +118,8 @@ def bootstrap_ci(
     if math.isnan(estimate) or max(job.samples, key=lambda each: min(each.class_units)).too_few():
         return Interval(estimate, math.nan, math.nan, math.nan)
     resampler = Resampler(job.samples, job.unit_classes, n_resamples, seed)
-    plain = resampler.run(job.measure, threaded=not callable(metric))
-    padded = resampler.run(job.measure, threaded=not callable(metric), padded=True) if method == "padded" else None
+    plain = resampler.run(job.measure, is_foreign=callable(metric))
+    padded = resampler.run(job.measure, is_foreign=callable(metric), padded=True) if method == "padded" else None
     better = 'method="padded"'
     if metric == "roc_auc" and baseline is None and job.is_binary:
         better += ', or roc_auc_ci with method="score"'

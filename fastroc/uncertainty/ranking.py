@@ -54,14 +54,16 @@ class Ranking:
         return kept[: offsets[-1]], tp[: offsets[-1]], fp[: offsets[-1]], offsets
 
     def _tabulate(self, times: Array) -> tuple[Array, Array, Array, Array]:
-        taken, ends = times.take(self._units, axis=1).astype(np.int64), np.flatnonzero(self._last)
-        mass = taken if self._weights is None else taken * self._weights
-        is_kept = np.diff(taken.cumsum(axis=1).take(ends, axis=1), prepend=0) > 0
-        places = np.flatnonzero(is_kept)
-        tp, fp = (
-            (mass * side).cumsum(axis=1).take(ends, axis=1).take(places) for side in (self._positive, ~self._positive)
+        taken, ends = times.take(self._units, axis=1), np.flatnonzero(self._last)
+        is_kept = np.maximum.reduceat(taken, np.append(0, ends[:-1] + 1), axis=1) > 0
+        resamples, kept = is_kept.nonzero()
+        places, mass = (
+            resamples * len(self._units) + ends[kept],
+            taken if self._weights is None else taken * self._weights,
         )
-        return places % len(ends), tp, fp, np.append(0, is_kept.sum(axis=1).cumsum())
+        dtype = np.int64 if self._weights is None else np.float64
+        tp, fp = ((mass * side).cumsum(1, dtype).take(places) for side in (self._positive, ~self._positive))
+        return kept, tp, fp, resamples.searchsorted(np.arange(len(times) + 1))
 
     @property
     def counts_pairs(self) -> bool:

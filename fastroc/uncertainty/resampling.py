@@ -9,6 +9,7 @@ import numpy as np
 from .. import _tuning
 from .._engines.rows import Rows
 from .._inputs.values import OptionError
+from .._kernels.switch import either
 from .._threads import blocks, run_tasks, threads_for
 from .._types import Array
 from . import draws
@@ -55,8 +56,8 @@ class Resampler:
             self._units = [numbers[units] for units in self._units]
             self._strata = np.unique(np.append(0, np.bincount(unit_classes).cumsum()))
 
-    def run(self, measure: Measure, *, padded: bool = False, threaded: bool = True) -> Array:
-        """Each model's value in each resample."""
+    def run(self, measure: Measure, *, padded: bool = False, is_foreign: bool = False) -> Array:
+        """Each model's value in each resample. A user's function `is_foreign`: it runs once, on the calling thread."""
         longest, rows = max(map(len, self._units)), sum(map(len, self._units))
         work = rows * self._count // _tuning.DRAWS_PER_SORTED_ROW
         models = [self._rankings(model, work, padded) for model in range(len(self._samples[0].models))]
@@ -71,7 +72,13 @@ class Resampler:
                 times = np.hstack([times, np.rint(weights * _PADDING_STEPS).clip(max=255).astype(np.uint8)])
             return np.array([measure(each, times) for each in models])
 
-        return np.concatenate(run_tasks(run_batch, batches, threads_for(rows * self._count) if threaded else 1), axis=1)
+        def run_all() -> Array:
+            return np.concatenate(
+                run_tasks(run_batch, batches, 1 if is_foreign else threads_for(rows * self._count)), 1
+            )
+
+        # One decision for all batches, or a small job could run out of patience halfway and compile.
+        return run_all() if is_foreign else either(run_all, run_all, work)
 
     def _rankings(self, model: int, work: int, padded: bool) -> list[Ranking]:
         rankings = []
