@@ -294,6 +294,16 @@ def test_float32_stays_float32(read):
     assert read({"p.parquet": FRAME.astype({"p": "float32"}).to_parquet()}).scores["p"].dtype == np.float32
 
 
+@pytest.mark.parametrize("count", [3, 40])
+@pytest.mark.parametrize("dtype", ["int64", "float32", "float64"])
+def test_numeric_keys(read, count, dtype):
+    keys = (np.arange(80) * 7 % count * (2**40 + 1 if dtype == "int64" else 0.1)).astype(dtype)
+    rows = read({"p.parquet": parquet(("y", "p", "g"), [0, 1] * 40, range(80), keys)}, "--group", "g")
+    assert rows.groups["g"].tolist() == np.unique(keys, return_inverse=True)[1].tolist()
+    lacking = parquet(("y", "p"), pa.array([0.0, 1.0, np.nan, None]), range(4))
+    assert read({"p.parquet": lacking}, "--drop-missing").dropped == 2
+
+
 def test_keys_stay_as_they_are_written(read):
     rows = read("y,p,a,b\n0,1,007,NA\n1,2,7,x\n0,3, 7 ,X\n", "--by", "a", "--group", "b")
     assert (rows.slices["a"].tolist(), len(set(rows.groups["b"]))) == (["007", "7", "7"], 3)

@@ -13,7 +13,7 @@ import numpy as np
 
 from . import files
 from .header import fold
-from .tables import File, batches
+from .tables import File, batches, literal
 
 MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "<na>")
 _NATIVE = re.compile(r"FLOAT|DOUBLE|BOOLEAN|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")
@@ -68,9 +68,9 @@ class Pool:
         file = bisect.bisect_right(self.starts, row) - 1
         return f"data row {row - self.starts[file] + 1:,}" + f" of {self._sources[file]}" * (len(self._sources) > 1)
 
-    def fetch(self, expression: str, table: str = "rows") -> Any:
+    def fetch(self, expression: str) -> Any:
         # A relation fills its array several times as fast as `execute` does.
-        return self._connection.sql(f"SELECT {expression} AS result FROM {table}").fetchnumpy()["result"]
+        return self._connection.sql(f"SELECT {expression} AS result FROM rows").fetchnumpy()["result"]
 
     def first(self, column: str, condition: str) -> tuple[int, str] | None:
         query = f"SELECT rowid, {column}::VARCHAR FROM rows WHERE {column} IS NOT NULL AND {condition} LIMIT 1"
@@ -82,17 +82,18 @@ class Pool:
 
     def categories(self, column: str, missing: tuple[str, ...]) -> tuple[list[str], Any]:
         """The column's distinct values as trimmed text, and each row's place among them, masked where it has none."""
-        distinct = f"(SELECT DISTINCT {column} AS value FROM rows WHERE {column} IS NOT NULL ORDER BY 1)"
-        if self.types[column] == "VARCHAR":
-            self.sql(f"DROP TYPE IF EXISTS category; CREATE TYPE category AS ENUM {distinct}")
-            texts = self.sql("SELECT enum_range(NULL::category)")[0][0]
-            rows = codes = self.fetch(f"enum_code({column}::category)")
-        else:
-            values, texts = (self.fetch(each, distinct) for each in ("value", "value::VARCHAR"))
-            codes, missing = values.searchsorted(np.asarray(rows := self.fetch(column))), MISSING
+        distinct = f"SELECT {column}::VARCHAR FROM rows WHERE {column} IS NOT NULL GROUP BY {column} ORDER BY {column}"
+        self.sql(f"DROP TYPE IF EXISTS category; CREATE TYPE category AS ENUM ({distinct})")
+        texts, code = self.sql("SELECT enum_range(NULL::category)")[0][0], f"enum_code({column}::VARCHAR::category)"
+        if self.types[column] != "VARCHAR":
+            missing = MISSING
+            if 0 < len(texts) <= 16:  # Comparing with a few numbers is quicker than spelling every row.
+                cases = (f"WHEN {literal(text)} THEN {place}::TINYINT" for place, text in enumerate(texts))
+                code = f"CASE {column} {' '.join(cases)} END"
+        rows = self.fetch(code)
         texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
         kept = dict.fromkeys(text for text in texts if text.lower() not in missing)
         places = {text: place for place, text in enumerate(kept)}
         renumbered = np.array([*(places.get(text, -1) for text in texts), -1], np.min_scalar_type(-len(texts) - 1))
-        codes = renumbered.take(np.asarray(codes), mode="clip")
+        codes = renumbered.take(np.asarray(rows), mode="clip")
         return list(places), np.ma.array(codes, mask=np.ma.getmask(rows) | (codes < 0))

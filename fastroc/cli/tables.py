@@ -56,8 +56,8 @@ def batches(paths: list[str], wanted: list[str], sql: Sql) -> list[list[str]]:
     """Each file alone, but for the parts of one Parquet table, which load several times as fast together."""
     if len(paths) == 1 or not all(map(files.is_parquet, paths)):
         return [[path] for path in paths]
-    query = f"SELECT file_name, list(struct_pack(*COLUMNS(* EXCLUDE (file_name)))) FROM parquet_schema({_listed(paths)}) GROUP BY 1"
-    schemas = dict(sql(query))
+    fields = "list(struct_pack(*COLUMNS(* EXCLUDE (file_name))))"
+    schemas = dict(sql(f"SELECT file_name, {fields} FROM parquet_schema({_listed(paths)}) GROUP BY 1"))
 
     def kind(path: str) -> object:
         return schemas.get(str(Path(path).absolute()), path), [*map(_partitions(path).get, map(fold, wanted))]
