@@ -34,7 +34,8 @@ def classify(
     """`codes` are each row's place among the `spellings` of the labels."""
     if len(spellings) > MOST_CLASSES:
         raise ValueError(f"Column {column!r} holds {len(spellings):,} values. Are --label and --score swapped?")
-    sizes = dict(zip(spellings, np.bincount(codes, minlength=len(spellings)).tolist(), strict=True))
+    tallies = [np.bincount(part, minlength=len(spellings)) for part in np.array_split(codes, 100)]  # Within the cache.
+    sizes = dict(zip(spellings, np.sum(tallies, axis=0).tolist(), strict=True))
     found = sorted(filter(sizes.get, spellings), key=lambda text: -sizes[text])
     # Two letters such as A and a are two classes, or there would be only one.
     meaning = str if len(found) == 2 and len(found[0]) == 1 and found[0].swapcase() == found[1] else _meaning

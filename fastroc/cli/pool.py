@@ -94,6 +94,6 @@ class Pool:
         texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
         kept = dict.fromkeys(text for text in texts if text.lower() not in missing)
         places = {text: place for place, text in enumerate(kept)}
-        renumbered = np.array([*(places.get(text, -1) for text in texts), -1], np.min_scalar_type(-len(texts) - 1))
-        codes = renumbered.take(np.asarray(rows), mode="clip")
+        renumbered = np.array([places.get(text, -1) for text in texts], np.min_scalar_type(-len(texts) - 1))
+        codes = np.ma.filled(rows, 0) if len(places) == len(texts) else renumbered[np.ma.filled(rows, 0)]
         return list(places), np.ma.array(codes, mask=np.ma.getmask(rows) | (codes < 0))
