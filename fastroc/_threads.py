@@ -2,16 +2,19 @@
 
 import contextlib
 import contextvars
+import itertools
 import operator
 import os
+import threading
 from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any, TypeVar, TypeVarTuple
 
 from . import _tuning
 
 _Task = TypeVar("_Task")
+_Prepared = TypeVarTuple("_Prepared")
 _Result = TypeVar("_Result")
 
 _ENVIRONMENT = ("FASTROC_NUM_THREADS", "NUMBA_NUM_THREADS", "OMP_NUM_THREADS")
@@ -94,6 +97,32 @@ def even_slices(length: int, parts: int) -> list[slice]:
 
 def blocks(start: int, stop: int, size: int) -> list[slice]:
     return [slice(first, min(first + size, stop)) for first in range(start, stop, size)]
+
+
+def run_in_order(
+    prepare: Callable[[_Task], tuple[*_Prepared]],
+    place: Callable[[*_Prepared], Callable[[], _Result] | None],
+    tasks: Sequence[_Task],
+    threads: int,
+) -> list[_Result]:
+    """Prepare tasks on any thread, place them one at a time in their order, and run the step that `place` returns.
+
+    No thread waits for its turn: it leaves its task for whichever thread finishes the one before. Returns the steps'
+    results, in no particular order.
+    """
+    parked: dict[int, tuple[*_Prepared]] = {}
+    lock, turn = threading.Lock(), 0
+
+    def work(number: int) -> list[_Result]:
+        nonlocal turn
+        parked[number], steps = prepare(tasks[number]), []
+        with lock:
+            while turn in parked:
+                steps.append(place(*parked.pop(turn)))
+                turn += 1
+        return [step() for step in steps if step]
+
+    return list(itertools.chain(*run_tasks(work, range(len(tasks)), threads)))
 
 
 def run_tasks(work: Callable[[_Task], _Result], tasks: Sequence[_Task], threads: int) -> list[_Result]:

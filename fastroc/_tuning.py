@@ -12,14 +12,33 @@ ROWS_PER_THREAD = 100_000  # With fewer, waking a thread costs more than it save
 DEVICE_TYPES = {"cuda"}  # Others lack float64.
 DEVICE_ROWS = 100_000  # Below this the host takes under a millisecond, about what launching a device's kernels should.
 
-# The radix engine
-SMALL = 20_000  # Up to here, planning buckets costs more than it saves.
-BUCKET_ROWS = 512
-BUCKETS = 256  # A cache line for each then fits the first-level cache.
-CELLS_PER_BUCKET = 6
-CHUNK_ROWS = 1 << 16
-SLICE_ROWS = 1 << 25  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.
-BLOCK_ROWS = 1 << 17  # Strided, byte-swapped and half-precision input is converted this much at a time.
+# The radix engine: buckets
+SMALL = 150_000  # Up to here, planning buckets costs more than it saves.
+BUCKET_ROWS = 1024  # The network costs less a row in shorter buckets, but each bucket needs samples and a block.
+MOST_BUCKETS = 512  # A cache line for each then fits the first-level cache.
+SAMPLES_PER_BUCKET = 8  # Sizes then vary by a third, and all but never reach four times their mean.
+CELLS_PER_BUCKET = 16  # Enough where scores are several times as dense as their mean. Cells must number under 2**16.
+CROWD_SHARE = 32  # A cell with over this fraction of the rows is worth another ruler, which every row pays for.
+MOST_RULERS = 10  # Each costs up to 0.4 ns a row, and a split about 3.
+DEAL_BATCH = 64  # Vector and scalar loops take turns this often, so that prefetches arrive behind the scalar ones.
+DEAL_AHEAD = 256  # Input is requested this many rows early: about the latency of main memory.
+DEAL_LABELS = 512  # Labels are read this many at a time, which hides the cost of the call.
+DEAL_BLOCK = 256  # Taking a new block is a mispredicted branch, and each bucket leaves half a block unused.
+CALL_ROWS = 1 << 17  # Strided and byte-swapped input is converted this much at a time, and Ctrl-C is heard.
+CHUNK_ROWS = 1 << 16  # A chunk and its counts then fit the second-level cache.
+MOST_CHUNKS = 64  # Each costs some microseconds under the GIL, which would cap large input on many cores.
+
+# The radix engine: within a bucket
+TINY = 8  # Up to here insertion beats padding a block for the network.
+LEAF = 8192  # The network's longest range, 32 KiB. Its cost a row grows with the square of the logarithm.
+PIECE = 256  # A split aims at this size, where the network is near its cheapest a row.
+FANOUT = 512  # A split writes to this many places at once, whose cache lines fit the first-level cache.
+RANK_BATCH = 2048  # Sums of positions within a batch fit 32 bits, which doubles a vector's lanes.
+LONG_TIE = 12  # Each row of the longest tie costs a vector pass, and this many cost as much as a scalar one.
+DENSE_ROWS = 4096  # Shorter buckets are seldom dense, and are cheap to sort.
+DENSE_BYTES = 1 << 20  # A larger histogram would miss the second-level cache for most rows.
+KEYS_PER_ROW = 32  # With more possible keys than this for each row, reading a histogram costs more than a sort.
+WEIGHT_RUN = 256  # Sums of this many weights, and a chunk's sum of those sums, each round by under 1e-14.
 
 # The histogram engine
 HISTOGRAM_ROWS = 20_000  # Clearing and reading the cells takes as long as sorting this many rows.

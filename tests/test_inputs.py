@@ -1,4 +1,3 @@
-
 import dask.array as da
 import numpy as np
 import pandas as pd
@@ -19,7 +18,7 @@ NAMES = ["spam" if label else "ham" for label in Y]
 @pytest.mark.usefixtures("compiled")
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts_of_large_input_and_inputs_are_left_alone(layout):
-    n = 3 * _tuning.SMALL
+    n = _tuning.SMALL + 1
     plain = labels_of(n), scores_of("logits", n, np.float64), np.arange(n) % 3 / 2
     given = [LAYOUTS[layout](column) for column in plain]
     assert_same_counts(fastroc.threshold_counts(*given), fastroc.threshold_counts(*plain))

@@ -1,5 +1,6 @@
 """The ordering and the tallies, on both sides of every switch-over. CI repeats this for other processors."""
 
+import itertools
 import math
 import re
 from fractions import Fraction
@@ -10,23 +11,17 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc import _tuning
-from fastroc._kernels import network, ranks, sort
+from fastroc import _engines, _threads, _tuning
+from fastroc._engines import portable, radix
+from fastroc._engines.rows import Rows
+from fastroc._kernels import network, ranks, switch
 
 from . import oracle
 from .samples import SHAPES, labels_of, problem, scores_of
 
 pytestmark = pytest.mark.usefixtures("compiled")
 FLOATS = [np.float32, np.float64]
-SWITCHES = [
-    sort.TINY,
-    network.BLOCK,
-    5 * network.BLOCK,
-    sort.LEAF,
-    _tuning.SMALL,
-    _tuning.CHUNK_ROWS,
-    2 * _tuning.CHUNK_ROWS,
-]
+SWITCHES = [_tuning.TINY, network.BLOCK, 2 * network.BLOCK, 5 * network.BLOCK, _tuning.RANK_BATCH, _tuning.LEAF]
 
 
 def check_against_numpy(y, score, weight=None):
@@ -56,6 +51,86 @@ def test_every_shape_at_every_switch_over(shape, dtype):
 
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("shape", SHAPES)
+def test_every_shape_with_and_without_a_first_pass(shape, dtype):
+    for n in (_tuning.SMALL, _tuning.SMALL + 1):
+        check_against_numpy(labels_of(n), scores_of(shape, n, dtype))
+        check_against_numpy(labels_of(n), scores_of(shape, n, dtype), (np.arange(n) + 1) % 5 / 2)
+
+
+@pytest.mark.parametrize("scale", ["compiled", "miniature"])
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_curves_orders_and_segments_agree_with_the_portable_engine(request, scale, shape, dtype):
+    request.getfixturevalue(scale)
+    for n, prevalence in [(2, 0.5), (45, 0.5), (700, 0.05), (700, 0.5)] + [(20_000, 0.5)] * (scale == "compiled"):
+        y, score, weight = labels_of(n, 1, prevalence), scores_of(shape, n, dtype), (np.arange(n) // 40 + 1) % 3 / 2
+        curves = fastroc.roc_curve, fastroc.precision_recall_curve, fastroc.det_curve
+        for curve, drop, each in itertools.product(curves, (False, True), (None, weight)):
+            with switch.insisting("portable"):
+                expected = curve(y, score, sample_weight=each, drop_intermediate=drop)
+            for ours, theirs in zip(curve(y, score, sample_weight=each, drop_intermediate=drop), expected, strict=True):
+                np.testing.assert_array_equal(ours, theirs, strict=True)
+                assert ours.flags.c_contiguous
+        rows, offsets = Rows(y, score), np.sort(np.r_[0, 0, n, n, np.random.default_rng(n).integers(0, n, n // 12)])
+        np.testing.assert_array_equal(radix.placements(rows), portable.placements(rows))
+        (order, last), (expected, expected_last) = radix.order(rows), portable.order(rows)
+        np.testing.assert_array_equal([score[order], last, np.sort(order)], [score[expected], expected_last, range(n)])
+        for each in (rows, Rows(y, score, weight)):
+            for ours, theirs in zip(radix.tables(each, offsets), portable.tables(each, offsets), strict=True):
+                np.testing.assert_array_equal(ours, theirs, strict=True)
+
+
+@pytest.mark.parametrize("weights", [lambda rng, n: np.full(n, 0.1), lambda rng, n: rng.lognormal(0, 3, n)])
+@pytest.mark.parametrize("shape", ["logits", "few values"])
+def test_weighted_areas_agree_on_every_engine_to_1e_14(shape, weights):
+    for n in (3000, 100_000, 400_000):
+        given, weight = (labels_of(n), scores_of(shape, n, float)), weights(np.random.default_rng(0), n)
+        for metric in (fastroc.roc_auc_score, fastroc.average_precision_score):
+            with switch.insisting("portable"):
+                expected = metric(*given, sample_weight=weight)
+            assert metric(*given, sample_weight=weight) == pytest.approx(expected, abs=1e-14)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_the_most_buckets_and_chunks_with_buckets_that_need_a_split(dtype):
+    n = _tuning.MOST_CHUNKS * _tuning.CHUNK_ROWS + 77
+    assert n > _tuning.MOST_BUCKETS * max(_tuning.LEAF, _tuning.DENSE_ROWS)
+    y, score = labels_of(n), scores_of("probabilities", n, dtype)
+    positives, negatives = np.sort(score[y == 1]), np.sort(score[y == 0])
+    wins = sum(int(negatives.searchsorted(positives, side).sum()) for side in ("left", "right"))
+    auc = wins / (2 * len(positives) * len(negatives))
+    assert fastroc.roc_auc_score(y, score) == fastroc.threshold_counts(y, score).roc_auc() == auc
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+def test_a_tie_of_most_rows_with_and_without_a_neighbour_that_no_sample_shows(dtype):
+    n = 2 * _tuning.SMALL
+    score = np.where(np.arange(n) % 10, 0.5, scores_of("probabilities", n, dtype)).astype(dtype)
+    check_against_numpy(labels_of(n), score)
+    score[:] = 0.5
+    for row, towards in ((n - 2, 0), (1, 1)):
+        score[row] = np.nextafter(score[row], dtype(towards))
+        check_against_numpy(labels_of(n), score)
+
+
+def test_large_input_is_shared_among_threads(monkeypatch):
+    asked, submit = [], _threads._pool.submit
+    monkeypatch.setattr(_threads._pool, "submit", lambda *task: asked.append(task) or submit(*task))
+    for threads, n, helpers in [(3, 400_000, 4), (3, 2 * _tuning.ROWS_PER_THREAD - 1, 0), (1, 400_000, 0)]:
+        fastroc.set_num_threads(threads)
+        asked.clear()
+        fastroc.roc_auc_score(labels_of(n), scores_of("logits", n, float))
+        assert len(asked) == helpers
+
+
+def test_the_chooser():
+    labels, half = labels_of(_tuning.HISTOGRAM_ROWS), scores_of("logits", _tuning.HISTOGRAM_ROWS, np.float16)
+    assert _engines.choose(Rows(labels, half)) is _engines.histogram
+    assert _engines.choose(Rows(labels, half.astype(float))) is radix
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("shape", SHAPES)
 def test_threaded_sizes_give_one_answer_on_any_number_of_threads(shape, dtype):
     n = 4 * _tuning.ROWS_PER_THREAD + 7
     y, score, weight = labels_of(n, prevalence=0.2), scores_of(shape, n, dtype), np.random.default_rng(0).random(n)
@@ -78,23 +153,20 @@ def test_many_slices_chunks_and_blocks(shape, dtype):
         check_against_numpy(y, score, (np.arange(n) // 50 + 1) % 2 * 0.5)
 
 
-@pytest.mark.parametrize("dtype", [np.uint32, np.uint64])
-@pytest.mark.parametrize("bits", [1, 2, 9, 20, 31, 32, 33, 64])
-def test_the_sort_alone_with_nested_splits(dtype, bits):
-    rng = np.random.default_rng(bits)
-    items = rng.integers(0, 2 ** min(bits, 8 * dtype().itemsize), 150_000, dtype)
-    items >>= rng.choice([0, 9, 18, 27], len(items)).astype(dtype)
-    for payload in (None, np.arange(len(items), dtype=np.float64)):
-        result = items.copy()
-        sort.sort_buckets(result, payload, np.array([0, len(items)]), True)
-        np.testing.assert_array_equal(result >> 1, np.sort(items >> 1))
-        np.testing.assert_array_equal(np.sort(result), np.sort(items))
-        if payload is not None:
-            np.testing.assert_array_equal(items[payload.astype(int)], result)
+@pytest.mark.parametrize("dtype", [np.uint32, np.uint64, np.int64])
+@pytest.mark.parametrize("bits", [1, 2, 9, 20, 31, 32, 33, 63])
+def test_nested_splits_and_keys_near_either_end(dtype, bits):
+    rng, n = np.random.default_rng(bits), 60_000
+    score = rng.integers(0, 2 ** min(bits, 8 * dtype().itemsize), n, dtype) >> rng.choice([0, 9, 18, 27], n).astype(
+        dtype
+    )
+    for each in (score, ~score, np.where(np.arange(n) % 2, score, np.iinfo(dtype).max - score)[:3000]):
+        check_against_numpy(labels_of(len(each)), each)
+        check_against_numpy(labels_of(len(each)), each, (np.arange(len(each)) + 1) % 3 / 2)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize("length", [2, ranks.LONG_TIE, ranks.LONG_TIE + 1, 2 * ranks.LONG_TIE, 3000])
+@pytest.mark.parametrize("length", [2, _tuning.LONG_TIE, _tuning.LONG_TIE + 1, 2 * _tuning.LONG_TIE, 3000])
 def test_one_tie_of_any_length_anywhere(dtype, length):
     for start in (0, 1, 5, 2040, 4100):
         score = np.arange(7200, dtype=dtype)
@@ -103,14 +175,23 @@ def test_one_tie_of_any_length_anywhere(dtype, length):
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize("span", [2, 64, 65, 5000, 2**16, 2**16 + 1, 2**17, 2**17 + 1])
-def test_both_sides_of_the_histograms_limits(dtype, span):
-    for n in (sort.LEAF + 1, 2**17 // ranks.KEYS_PER_ROW - 9, 2**17 // ranks.KEYS_PER_ROW, _tuning.SMALL):
-        steps = np.random.default_rng(n).integers(0, span, n)
-        steps[:2] = 0, span - 1
-        y, score = labels_of(n), (1 + steps * np.finfo(dtype).eps).astype(dtype)
-        # Labels of -1 and 1 go past the lean path, which has no histogram.
-        assert fastroc.roc_auc_score(2 * y - 1, score) == fastroc.threshold_counts(y, score).roc_auc()
+@pytest.mark.parametrize(
+    ("span", "ranked_as"),
+    [(2, "uint32"), (200, "uint32"), (4096, "uint8"), (2**19, "uint8"), (2**19 + 1, None), (2**22, None)],
+)
+def test_both_sides_of_the_histograms_limits(monkeypatch, dtype, span, ranked_as):
+    n, ranked, rank = _tuning.SMALL + 1, [], ranks.rank_dense
+    monkeypatch.setattr(
+        radix.grid, "lay", lambda sides: radix.grid.Grid(np.zeros(3, sides[0].dtype), np.uint16([0, 1, 2]), 1)
+    )
+    monkeypatch.setattr(
+        ranks, "rank_dense", lambda *args: ranked.append((args[-1].dtype, rank(*args))) or ranked[-1][1]
+    )
+    steps = np.random.default_rng(n).integers(0, span, n)
+    steps[:2] = 0, span - 1
+    y, score = labels_of(n), (1 + steps * np.finfo(dtype).eps).astype(dtype)
+    assert fastroc.roc_auc_score(y, score) == fastroc.threshold_counts(y, score).roc_auc()
+    assert [counts for counts, (done, *_) in ranked if done] == [ranked_as] * bool(ranked_as)
 
 
 def test_keys_that_32_bits_cannot_tell_apart():
@@ -131,15 +212,15 @@ def test_the_network_compiles_for_other_processors(triple, processor, vector_min
         machine = llvm.Target.from_triple(triple).create_target_machine(processor, codemodel="small")
     except RuntimeError:
         pytest.skip(f"this LLVM cannot target {triple}")
-    compiled = numba.njit("void(uint32[::1], int64)", _nrt=False)(network.sort_words)
+    compiled = numba.njit("void(uint32[::1])", _nrt=False)(lambda words: network._sort_block(words, 0))
     module = llvm.parse_assembly(compiled.inspect_llvm(compiled.signatures[0]))
     module.triple, module.data_layout = triple, str(machine.target_data)
-    assert len(re.findall(vector_minimum, machine.emit_assembly(module))) > 50
+    assert len(re.findall(vector_minimum, machine.emit_assembly(module))) > 20
 
 
 @pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.uint32, np.int64, np.uint64, np.float16])
 def test_other_dtypes_over_their_whole_range(dtype):
-    for n in (300, 3 * _tuning.SMALL):
+    for n in (300, _tuning.SMALL + 1):
         score = scores_of("any bits", n, dtype)
         limits = np.finfo(dtype) if dtype is np.float16 else np.iinfo(dtype)
         score[:4] = limits.min, limits.max, limits.max, limits.min

@@ -6,7 +6,8 @@ import numpy as np
 
 from .._kernels.switch import either
 from .._tables.areas import Area
-from .._tables.table import Table, Tables
+from .._tables.curves import Curve
+from .._tables.table import Stretches, Table, Tables
 from .._types import Array
 from . import histogram, portable, radix, wide
 from .rows import Engine, Rows
@@ -21,6 +22,13 @@ def choose(rows: Rows) -> Engine:
 def table(rows: Rows) -> Table:
     engine = choose(rows)
     return portable.table(rows) if engine is portable else either(engine.table, portable.table, len(rows.scores), rows)
+
+
+def curve(rows: Rows, draw: Callable[[Stretches], Curve]) -> Curve:
+    """A curve, which needs only a stretch of the table at a time."""
+    if (engine := choose(rows)) is portable:
+        return draw(portable.stretches(rows))
+    return either(lambda: draw(engine.stretches(rows)), lambda: draw(portable.stretches(rows)), len(rows.scores))
 
 
 def area(rows: Rows, area: Area) -> float:

@@ -10,7 +10,7 @@ import numpy as np
 from .. import _kernels, _tuning
 from .._kernels.dtypes import readable
 from .._tables.areas import Area
-from .._tables.table import Table
+from .._tables.table import Stretches, Table
 from .._threads import blocks, even_slices, run_tasks, threads_for
 from .._types import Array
 from . import radix
@@ -35,7 +35,7 @@ def _count(rows: Rows) -> Table | None:
     words, threads = scores.view(f"u{scores.itemsize}"), threads_for(len(scores))
     parts = even_slices(len(words), max(threads, -(-len(words) // _tuning.HISTOGRAM_PART_ROWS)))
     histograms = np.empty((len(parts), 2 << min(8 * scores.itemsize, 16)), np.uint32)
-    block = len(words) if labels.flags.c_contiguous and words.flags.c_contiguous else _tuning.BLOCK_ROWS
+    block = len(words) if labels.flags.c_contiguous and words.flags.c_contiguous else _tuning.CALL_ROWS
 
     def count(number: int) -> bool:
         cells = histograms[number]
@@ -66,6 +66,10 @@ def tabulate(histograms: Array, dtype: np.dtype[np.generic]) -> Table:
 
 def table(rows: Rows) -> Table:
     return _count(rows) or radix.table(rows)
+
+
+def stretches(rows: Rows) -> Stretches:
+    return counted.stretches() if (counted := _count(rows)) else radix.stretches(rows)
 
 
 def area(rows: Rows, area: Area) -> float:

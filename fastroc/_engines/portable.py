@@ -11,7 +11,7 @@ import numpy as np
 from .._inputs.arrays import as_array, library_of
 from .._kernels.formulas import unit_of
 from .._tables.areas import Area
-from .._tables.table import NOTHING, Table, Tables, Totals
+from .._tables.table import NOTHING, Stretches, Table, Tables, Totals
 from .._types import Array
 from .rows import Rows, Unclean
 
@@ -65,6 +65,10 @@ def table(rows: Rows) -> Table:
     counted = _count(rows, np.cumsum if library_of(rows.scores) is np else _running)
     thresholds, tp, fp = (as_array(column, "y_score") for column in counted)
     return Table(_plain(thresholds), tp, fp)
+
+
+def stretches(rows: Rows) -> Stretches:
+    return table(rows).stretches()
 
 
 def area(rows: Rows, area: Area) -> float:

@@ -3,7 +3,7 @@
 from typing import NamedTuple, Protocol
 
 from .._tables.areas import Area
-from .._tables.table import Table
+from .._tables.table import Stretches, Table
 from .._types import Array
 
 
@@ -33,5 +33,7 @@ class Engine(Protocol):
     """A way from rows to counts. All engines give the same bits for unweighted rows. Each is a module."""
 
     def table(self, rows: Rows) -> Table: ...
+
+    def stretches(self, rows: Rows) -> Stretches: ...
 
     def area(self, rows: Rows, area: Area) -> float: ...

@@ -13,6 +13,8 @@ from .arrays import Shaped, as_array, as_column, refuse_first
 _KERNEL_DTYPES = {np.dtype(char).num for char in "?bBhHiIlLqQefd"}  # By number: other packages' dtypes reuse chars.
 DROP_OR_MEND = "NaN and infinity are not accepted: drop those rows or mend their source."
 
+_MOST_WEIGHT = 1e300  # Rates add a few counts together, which must not overflow.
+
 
 class OptionError(ValueError, TypeError):
     """An option has the wrong value or type. It is both, as scikit-learn's is."""
@@ -102,6 +104,9 @@ def as_weights(sample_weight: object, labels: Shaped, *, allow_nothing: bool = F
     name = "sample_weight"
     weights = np.require(check_numeric(as_column(sample_weight, name), name), np.float64, ["C", "A"])
     check_rows(labels, weights, name, allow_empty=allow_nothing)
+    # One pass for the usual weights: as unsigned bits, negative, infinite and NaN ones are all greater than these.
+    if 0 < weights.view(np.uint64).max(initial=0).view(np.float64) <= _MOST_WEIGHT / (2 * len(weights) + 1):
+        return weights
     with np.errstate(over="ignore", invalid="ignore"):
         total = float(weights.sum())
     if not math.isfinite(total):
@@ -115,5 +120,5 @@ def as_weights(sample_weight: object, labels: Shaped, *, allow_nothing: bool = F
 
 
 def check_total(total: float) -> None:
-    if not total <= 1e300:  # Rates add a few counts together, which must not overflow.
+    if not total <= _MOST_WEIGHT:
         raise ValueError("sample_weight adds up to more than 1e300. Divide the weights by a constant.")

@@ -11,18 +11,20 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from . import appending as appending
     from . import areas as areas
+    from . import blocks as blocks
+    from . import curves as curves
+    from . import deal as deal
     from . import histogram as histogram
-    from . import keys as keys
     from . import merging as merging
+    from . import packing as packing
     from . import pairs as pairs
     from . import ranks as ranks
     from . import resample as resample
-    from . import scatter as scatter
     from . import segments as segments
     from . import sort as sort
+    from . import split as split
     from . import spread as spread
     from . import summaries as summaries
-    from . import tables as tables
     from . import tally as tally
     from . import wide as wide
 else:

@@ -19,8 +19,10 @@ from typing import Annotated, Any, TypeVar, cast
 
 import llvmlite.binding
 import numba
+import numpy as np
+from numba.core import cgutils
 from numba.core.codegen import get_host_cpu_features
-from numba.extending import overload, register_jitable
+from numba.extending import intrinsic, overload, register_jitable
 
 from .._types import Array
 from .switch import NotCompiled, may_compile
@@ -30,6 +32,16 @@ In = Annotated[Array, "in"]
 Out = Annotated[Array, "out"]
 MaybeIn = Annotated[Array | None, "in"]
 MaybeOut = Annotated[Array | None, "out"]
+# These fix the dtype, so a call need not look at it.
+BytesIn = Annotated[Array, "in", np.uint8]
+BytesOut = Annotated[Array, "out", np.uint8]
+WordsOut = Annotated[Array, "out", np.uint32]
+LongsIn = Annotated[Array, "in", np.uint64]
+LongsOut = Annotated[Array, "out", np.uint64]
+IntsIn = Annotated[Array, "in", np.int64]
+IntsOut = Annotated[Array, "out", np.int64]
+FloatsIn = Annotated[Array, "in", np.float64]
+FloatsOut = Annotated[Array, "out", np.float64]
 # A machine integer or float, whose width follows the arrays that the kernel was compiled for.
 Word = Any
 
@@ -48,21 +60,26 @@ if hasattr(os, "register_at_fork"):
 
 def helper(function: _Function) -> _Function:
     """Make a function callable from kernels."""
-    return cast(_Function, register_jitable(**_OPTIONS)(function))
+    return cast(_Function, register_jitable(forceinline=True, **_OPTIONS)(function))
 
 
 def kernel(function: _Function) -> _Function:
     """Make a function callable from Python as machine code, and from other kernels."""
     annotations = [parameter.annotation for parameter in inspect.signature(function).parameters.values()]
-    arrays = [position for position, annotation in enumerate(annotations) if annotation not in _SCALARS]
-    compiled: dict[tuple[Any, ...], Any] = {}
-    uncached: set[tuple[Any, ...]] = set()
-    pick = operator.itemgetter(*arrays, arrays[0])  # The repeat makes the result a tuple in every case.
+    varying = [
+        position for position, annotation in enumerate(annotations) if annotation in (In, Out, MaybeIn, MaybeOut)
+    ]
+    compiled: dict[object, Any] = {}
+    uncached: set[object] = set()
+
+    pick = operator.itemgetter(*varying, *varying[:1] or [0])  # The repeat makes the result a tuple in every case.
+
+    def variant(args: tuple[Any, ...]) -> object:
+        return tuple(map(getattr, pick(args), _DTYPE, _NONE))  # Small batches feel a comprehension here.
 
     @functools.wraps(function)
     def call(*args: Any) -> Any:
-        dtypes = tuple(map(getattr, pick(args), _DTYPE, _NONE))  # Small batches feel a comprehension here.
-        if (machine_code := compiled.get(dtypes)) is None:
+        if (machine_code := compiled.get(dtypes := variant(args) if varying else ())) is None:
             if dtypes in uncached and not may_compile():
                 raise NotCompiled
             with _compiling:
@@ -75,7 +92,7 @@ def kernel(function: _Function) -> _Function:
     def bare(*args: Any) -> Any:
         """The machine code for arguments like these. It saves a microsecond a call, and checks no type."""
         call(*args)
-        return _entry_point(compiled[tuple(map(getattr, pick(args), _DTYPE, _NONE))])
+        return _entry_point(compiled[variant(args)])
 
     vars(call)["bare"] = bare
     overload(call, jit_options=_OPTIONS, strict=False)(lambda *args: function)
@@ -88,12 +105,56 @@ def _entry_point(dispatcher: Any) -> Any:
     return variant.entry_point
 
 
+def routine(function: _Function) -> _Function:
+    """Make a function that kernels call by its address. So it compiles once, where a helper does with every caller.
+
+    Its annotations must fix the dtypes.
+    """
+    annotations = dict(function.__annotations__)
+    returned = _SCALARS.get(annotations.pop("return"), numba.types.none)
+    parameters = tuple(_numba_type(each, np.empty(0)) for each in annotations.values())
+
+    def symbol() -> str:
+        return f"fastroc_{function.__name__}_{_fingerprint(function.__module__)}"
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        given = zip(cgutils.unpack_tuple(builder, args[0]), signature.args[0], parameters, strict=True)
+        values, convention = [context.cast(builder, *each) for each in given], context.call_conv
+        callee = cgutils.get_or_insert_function(
+            builder.module, convention.get_function_type(returned, parameters), symbol()
+        )
+        status, result = convention.call_function(builder, callee, returned, parameters, values)
+        with cgutils.if_unlikely(builder, status.is_error):  # Only a bounds check raises.
+            convention.return_status_propagate(builder, status)
+        return result
+
+    @functools.cache
+    def link() -> Any:
+        (result,) = _compile(function, parameters, no_cpython_wrapper=True).overloads.values()
+        llvmlite.binding.add_symbol(symbol(), result.library.get_pointer_to_function(result.fndesc.llvm_func_name))
+        return result  # The cache keeps its code alive.
+
+    call = intrinsic(lambda typing, *args: (returned(numba.types.StarArgTuple.from_types(args)), generate))
+    call.__module__, call.link = function.__module__, link
+    return cast(_Function, call)
+
+
+def _link_routines(function: Any) -> None:
+    """Load the routines that a function calls, itself or through others, before its own code looks for them."""
+    for callee in map(function.__globals__.get, function.__code__.co_names):
+        if hasattr(callee, "link"):
+            callee.link()
+        elif inspect.isfunction(callee) and callee.__module__.startswith(f"{__package__}."):
+            _link_routines(inspect.unwrap(callee))
+
+
 def _numba_type(annotation: Any, value: Any) -> Any:
     if annotation in _SCALARS:
         return _SCALARS[annotation]
     if value is None:
         return numba.types.none
-    return numba.types.Array(numba.from_dtype(value.dtype), value.ndim, "C", readonly=annotation in (In, MaybeIn))
+    access, *fixed = annotation.__metadata__
+    return numba.types.Array(numba.from_dtype(np.dtype(*fixed or [value.dtype])), value.ndim, "C", readonly=access == "in")
 
 
 @functools.cache
@@ -127,7 +188,7 @@ def _hash(*parts: object) -> str:
     return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
-def _compile(function: Any, signature: tuple[Any, ...]) -> Any:
+def _compile(function: Any, signature: tuple[Any, ...], **options: bool) -> Any:
     # Numba's cache misses edits to callees, and processes that save different variants of one function can cross
     # their entries. A private name for each signature, processor and state of the sources cures both.
     changed = os.path.getmtime(function.__code__.co_filename)  # Numba drops its entry when this moves.
@@ -137,12 +198,13 @@ def _compile(function: Any, signature: tuple[Any, ...]) -> Any:
     )
     if not may_compile() and not _is_cached(twin):
         raise NotCompiled
+    _link_routines(function)
     try:
-        return numba.njit(signature, nogil=True, cache=True, **_OPTIONS)(twin)
+        return numba.njit(signature, nogil=True, cache=True, **_OPTIONS, **options)(twin)
     except numba.core.errors.NumbaError:
         raise
     except Exception:  # No folder is writable, or a cache file is damaged: unpickling can raise anything.
-        return numba.njit(signature, nogil=True, **_OPTIONS)(twin)
+        return numba.njit(signature, nogil=True, **_OPTIONS, **options)(twin)
 
 
 def _is_cached(function: Any) -> bool:

@@ -36,9 +36,14 @@ class Scale(NamedTuple):
         return ordered.astype(self.original, copy=False) if self.levels is None else self.levels[ordered]
 
 
+_USUAL = {dtype: Scale(dtype, dtype, None) for dtype in (np.dtype(np.float32), np.dtype(np.float64))}
+
+
 def orderable(scores: Array) -> tuple[Array, Scale]:
     """Finite scores as kernels can order them. Extended precision has no key, so its ranks stand in."""
     dtype = scores.dtype
+    if usual := _USUAL.get(dtype):
+        return scores, usual
     if dtype.char == "g":
         levels, ranks = np.unique(scores, return_inverse=True)
         return ranks.reshape(scores.shape), Scale(ranks.dtype, dtype, levels)

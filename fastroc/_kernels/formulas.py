@@ -7,6 +7,8 @@ import numpy as np
 
 # Adding one of these rounds a number to a multiple of 2**-52 or 2**-78, which the sum's low bits then count.
 COARSE, FINE = 1.0, 1.5 * 2.0**-26
+ROC, PRECISION_RECALL, DET = range(3)
+LAST = 2  # A sorted row's mark is its label, plus this if no row after it has the same score.
 
 
 def unit_of(whole: Any) -> Any:
@@ -60,3 +62,9 @@ def random_word(counter: Any, key: Any, other_key: Any) -> Any:
     word = np.uint32(np.uint32(word ^ word >> np.uint32(16)) * np.uint32(0x85EBCA6B) + other_key)
     word = np.uint32(np.uint32(word ^ word >> np.uint32(13)) * np.uint32(0xC2B2AE35))
     return np.uint32(word ^ word >> np.uint32(16))
+
+
+def curve_point(curve: int, tp: Any, fp: Any, positives: float, negatives: float) -> tuple[Any, Any]:
+    """A row's two rates, in the order in which the curve's function returns them."""
+    first = tp / (tp + fp) if curve == PRECISION_RECALL else fp / negatives
+    return first, (positives - tp if curve == DET else tp) / positives

@@ -11,8 +11,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .compiling import In, MaybeIn, MaybeOut, Out, Word, helper, kernel
-from .machine import bit_length, width_of
+from .compiling import Word, helper
 
 
 def _negate_if_negative(builder: Any, value: Any, magnitude: Any, negated: Any) -> Any:
@@ -60,60 +59,16 @@ def is_lower(typing: Any, key: Any) -> Any:
 
 @helper
 def item_of(key: Word, label: Word) -> Word:
-    return type(key)(key + key + np.uint32(label == 1))
+    return type(key)(key + key + np.uint32(label))
 
 
-@helper
-def tied(a: Word, b: Word) -> bool:
-    """Whether two items have the same key."""
-    return type(a)(a ^ b) <= type(a)(1)
+@intrinsic
+def top_bit_of(typing: Any, scores: Any, bit: Any) -> Any:
+    """A key of such scores, with `bit` at its top and no other set."""
+    key = types.uint64 if scores.dtype.bitwidth == 64 else types.uint32
 
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        word = context.cast(builder, args[1], bit, key)
+        return builder.shl(word, word.type(key.bitwidth - 1))
 
-@helper
-def key_span(items: In) -> tuple[Word, int]:
-    """The least item with its label cleared, and how many bits the items span from there: at most 1 if all tie."""
-    low = high = items[0]
-    for i in range(len(items)):
-        low, high = min(low, items[i]), max(high, items[i])
-    low = items.dtype.type(low >> np.uint8(1) << np.uint8(1))
-    return low, bit_length(high - low)
-
-
-@helper
-def is_clean(label: Word, score: Word) -> bool:
-    return ((label == 0) | (label == 1)) & (score - score == 0)
-
-
-@kernel
-def pack(labels: In, scores: In, source: MaybeIn, items: Out, payload: MaybeOut) -> int:
-    """Turn a few rows into items, upper ones first, and return how many are upper.
-
-    Returns -1 for a label that is not 0 or 1, or a score that is not finite. `source` is copied to `payload`
-    in the same order.
-    """
-    rows, lower, clean = len(scores), 0, True
-    for i in range(rows):
-        key = key_of(scores[i])
-        items[i] = item_of(key, labels[i])
-        lower += is_lower(key)
-        clean &= is_clean(labels[i], scores[i])
-    if (source is not None and payload is not None) or 0 < lower < rows:
-        front, back = 0, rows - lower
-        for i in range(rows):
-            key = key_of(scores[i])
-            place = np.uint64(back if is_lower(key) else front)
-            back += is_lower(key)
-            front += not is_lower(key)
-            items[place] = item_of(key, labels[i])
-            if source is not None and payload is not None:
-                payload[place] = source[i]
-    return rows - lower if clean else -1
-
-
-@kernel
-def unpack(items: In, lower: bool, scores: Out) -> None:
-    """Recover the scores of items that all lie on one side of the line."""
-    word = items.dtype.type
-    top = word(np.uint64(lower) << np.uint64(width_of(items) - 1))
-    for i in range(len(scores)):
-        scores[i] = score_of(word(items[i] >> word(1) | top), scores)
+    return key(scores, bit), generate

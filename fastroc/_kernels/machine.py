@@ -5,10 +5,18 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic, overload
+from numba.extending import intrinsic
 from numba.np.arrayobj import populate_array
 
 _I128 = ir.IntType(128)
+
+
+def _array_at(context: Any, builder: Any, array_type: Any, data: Any, length: Any) -> Any:
+    size = context.get_constant(types.intp, array_type.dtype.bitwidth // 8)
+    array = context.make_array(array_type)(context, builder)
+    data = builder.bitcast(data, context.get_data_type(array_type.dtype).as_pointer())
+    populate_array(array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None)
+    return array._getvalue()
 
 
 @intrinsic(prefer_literal=True)
@@ -23,12 +31,78 @@ def stack_array(typing: Any, length: Any, dtype: Any) -> Any:
         with builder.goto_entry_block():
             data = builder.alloca(element, length.literal_value)
         data.align = 64
-        size = context.get_constant(types.intp, context.get_abi_sizeof(element))
-        array = context.make_array(array_type)(context, builder)
-        populate_array(array, data=data, shape=[args[0]], strides=[size], itemsize=size, meminfo=None)
-        return array._getvalue()
+        return _array_at(context, builder, array_type, data, args[0])
 
     return array_type(length, dtype), generate
+
+
+@intrinsic
+def window(typing: Any, array: Any, start: Any, length: Any) -> Any:
+    """`array[start : start + length]`, which must lie within it. A slice's clamping is slow to run and to compile."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        whole = context.make_array(array)(context, builder, args[0])
+        if context.enable_boundscheck:
+            for end in (args[1], builder.add(args[1], args[2])):
+                cgutils.do_boundscheck(context, builder, end, builder.add(whole.nitems, whole.nitems.type(1)))
+        return _array_at(context, builder, array, builder.gep(whole.data, [args[1]]), args[2])
+
+    return array(array, types.intp, types.intp), generate
+
+
+@intrinsic
+def viewed(typing: Any, raw: Any, dtype: Any) -> Any:
+    """An array's bytes as another dtype. Unlike `view`, it takes no time to compile, and ignores bytes left over."""
+    array_type = raw.copy(dtype=dtype.dtype)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        array = context.make_array(raw)(context, builder, args[0])
+        size = builder.mul(array.nitems, array.nitems.type(raw.dtype.bitwidth // 8))
+        length = builder.udiv(size, size.type(dtype.dtype.bitwidth // 8))
+        return _array_at(context, builder, array_type, array.data, length)
+
+    return array_type(raw, dtype), generate
+
+
+@intrinsic
+def copy(typing: Any, source: Any, target: Any) -> Any:
+    """`target[: len(source)] = source`, for arrays of one dtype that do not overlap."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        arrays = [
+            context.make_array(kind)(context, builder, each) for kind, each in zip(signature.args, args, strict=True)
+        ]
+        if context.enable_boundscheck:
+            cgutils.do_boundscheck(
+                context, builder, arrays[0].nitems, builder.add(arrays[1].nitems, arrays[1].nitems.type(1))
+            )
+        cgutils.raw_memcpy(builder, arrays[1].data, arrays[0].data, arrays[0].nitems, source.dtype.bitwidth // 8)
+
+    return types.void(source, target), generate
+
+
+@intrinsic
+def look_up_eight(typing: Any, table: Any, indices: Any, start: Any) -> Any:
+    """`table[indices[start : start + 8]]` as a tuple, which stays in registers."""
+    eight = types.UniTuple(types.uint64, 8)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        def load(array_type: Any, value: Any, index: Any) -> Any:
+            array = context.make_array(array_type)(context, builder, value)
+            if context.enable_boundscheck:
+                cgutils.do_boundscheck(context, builder, index, array.nitems)
+            return context.cast(builder, builder.load(builder.gep(array.data, [index])), array_type.dtype, types.uint64)
+
+        places = (load(indices, args[1], builder.add(args[2], args[2].type(i))) for i in range(8))
+        return context.make_tuple(builder, eight, [load(table, args[0], place) for place in places])
+
+    return eight(table, indices, types.intp), generate
+
+
+def fetch_line(builder: Any, address: Any) -> None:
+    operands = [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]  # Read, keep, data.
+    kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands)
 
 
 @intrinsic
@@ -36,12 +110,21 @@ def prefetch(typing: Any, array: Any, index: Any) -> Any:
     """Start loading the cache line of `array[index]`. An index past the end is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
-        operands = [builder.bitcast(address, cgutils.voidptr_t), *map(cgutils.int32_t, (0, 3, 1))]  # Read, keep, data.
-        kind = ir.FunctionType(ir.VoidType(), [operand.type for operand in operands])
-        builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), operands)
+        fetch_line(builder, builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]]))
 
     return types.void(array, types.intp), generate
+
+
+@intrinsic
+def rarely(typing: Any, condition: Any) -> Any:
+    """The condition, with its branch laid out of the way: a loop that jumps for every row is held up by that."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        kind = ir.FunctionType(cgutils.bool_t, [cgutils.bool_t] * 2)
+        expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
+        return builder.call(expect, [args[0], cgutils.false_bit])
+
+    return types.boolean(types.boolean), generate
 
 
 @intrinsic
@@ -94,16 +177,3 @@ def float_bits(typing: Any, value: Any) -> Any:
         return builder.bitcast(args[0], ir.IntType(64))
 
     return types.int64(types.float64), generate
-
-
-def slice_of(array: Any, start: int, stop: int) -> Any:
-    """`array[start:stop]`, or None for None."""
-    return None if array is None else array[start:stop]
-
-
-@overload(slice_of, jit_options={"_nrt": True}, strict=False)  # Numba returns a view only with its runtime on.
-def _slice_of(array: Any, start: Any, stop: Any) -> Any:
-    # Chosen by type, or the result would be an optional that callees cannot be specialised for.
-    if array == types.none:
-        return lambda array, start, stop: None
-    return lambda array, start, stop: array[start:stop]

@@ -6,14 +6,19 @@ the processor has: AVX-512, AVX2, SSE2 or NEON.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .compiling import Out, helper
+from .._tuning import TINY
+from .compiling import IntsIn, WordsOut, routine
+from .machine import fetch_line, window
 
 BLOCK = 64  # Eight 256-bit registers, which leaves AVX2 the other eight to work in.
+_SLICE = 16  # A slice of four blocks takes as many.
+STRIDE = 512  # The bytes that arrive from memory in the time that a block takes to merge.
 _WORD = ir.IntType(32)
 
 
@@ -78,6 +83,22 @@ def _exchange(mirrored: bool) -> Any:
     return intrinsic(lambda typing, words, first, second: (types.void(words, types.intp, types.intp), generate))
 
 
+@intrinsic
+def _exchange_twice(typing: Any, words: Any, starts: Any) -> Any:
+    """Two stages over four blocks, with one load and one store: the outer pairs, and then the neighbours."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for offset in range(0, BLOCK, _SLICE):
+            places = (builder.add(start, start.type(offset)) for start in cgutils.unpack_tuple(builder, args[1]))
+            pointers = [_pointer(context, builder, words, args[0], place, _SLICE) for place in places]
+            a, b, c, d = (builder.load(pointer, align=4) for pointer in pointers)
+            (a, c), (b, d) = _min_max(builder, a, c), _min_max(builder, b, d)
+            for pointer, each in zip(pointers, _min_max(builder, a, b) + _min_max(builder, c, d), strict=True):
+                builder.store(each, pointer, align=4)
+
+    return types.void(words, types.UniTuple(types.intp, 4)), generate
+
+
 def _halving(bits: int) -> list[int]:
     return [1 << bit for bit in reversed(range(bits))]
 
@@ -88,14 +109,36 @@ _merge_block = _block_network(_halving(6), [0, 1, 2])
 _exchange_mirrored, _exchange_straight = _exchange(mirrored=True), _exchange(mirrored=False)
 
 
-@helper
-def sort_words(words: Out, size: int) -> None:
-    """Sort `words[:size]`, padding it up to a whole block."""
-    padded = (size + BLOCK - 1) & -BLOCK
-    padding = words[size:padded]
+@intrinsic
+def _fetch_stride(typing: Any, address: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        for offset in range(0, STRIDE, 64):
+            fetch_line(builder, builder.inttoptr(builder.add(args[0], args[0].type(offset)), cgutils.voidptr_t))
+
+    return types.void(types.int64), generate
+
+
+@routine
+def sort_words(words: WordsOut, size: int, ahead: IntsIn) -> None:
+    """Sort `words[:size]`, padding it up to a whole block and one more.
+
+    The network leaves memory idle, so meanwhile it prefetches STRIDE bytes at each address in `ahead`.
+    """
+    if size <= TINY:
+        for i in range(size):
+            word, place = words[i], np.uint64(i)
+            while place > 0 and words[place - np.uint64(1)] > word:
+                words[place], place = words[place - np.uint64(1)], place - np.uint64(1)
+            words[place] = word
+        return
+    padded, fetched = (size + BLOCK - 1) & -BLOCK, 0
+    padding = window(words, size, padded + BLOCK - size)
     for i in range(len(padding)):
         padding[i] = 0xFFFFFFFF
     for start in range(0, padded, BLOCK):
+        if fetched < len(ahead):
+            _fetch_stride(ahead[fetched])
+            fetched += 1
         _sort_block(words, start)
     # Blocks past the end would hold only padding and never move, so any size costs its share of the network.
     run = BLOCK
@@ -104,11 +147,18 @@ def sort_words(words: Out, size: int) -> None:
             if start & run:
                 _exchange_mirrored(words, start ^ (2 * run - BLOCK), start)
         distance = run >> 1
-        while distance >= BLOCK:
-            for start in range(distance, padded, BLOCK):
-                if start & distance:
-                    _exchange_straight(words, start - distance, start)
-            distance >>= 1
+        while distance > BLOCK:
+            half = distance >> 1
+            for group in range(0, padded - half, 2 * distance):
+                for start in range(group, min(group + half, padded - half), BLOCK):
+                    third, fourth = min(start + distance, padded), min(start + distance + half, padded)
+                    _exchange_twice(words, (start, start + half, third, fourth))
+            distance = half >> 1
+        for start in range(BLOCK, padded if distance == BLOCK else 0, 2 * BLOCK):
+            _exchange_straight(words, start - BLOCK, start)
         for start in range(0, padded, BLOCK):
+            if fetched < len(ahead):
+                _fetch_stride(ahead[fetched])
+                fetched += 1
             _merge_block(words, start)
         run *= 2

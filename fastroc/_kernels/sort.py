@@ -1,167 +1,177 @@
-"""Sort buckets in place, by key. Rows with equal keys end up in an arbitrary but repeatable order.
+"""Sort short ranges of items by key. Rows with equal keys end up in an arbitrary but repeatable order.
 
-A range that fits the first-level cache goes through the sorting network. A longer one is split by another radix
-pass, over the span that its own keys cover, so clusters and outliers cost a pass and are never quadratic.
+The network sorts 32-bit words, so 64-bit items go through it as *stand-ins*. What later kernels read is a *mark* for
+each row in sorted order: its label, plus LAST if no row after it has the same score. Items are passed as bytes with
+their `width`, so all of this compiles once.
 """
 
 import numpy as np
 
-from .compiling import In, MaybeOut, Out, Word, helper, kernel
-from .keys import key_span, tied
-from .machine import bit_length, shift_right, stack_array, width_of
-from .network import sort_words
+from .._tuning import LEAF
+from .blocks import AHEAD, copy_blocks, list_ahead
+from .compiling import BytesIn, BytesOut, FloatsOut, In, IntsIn, LongsIn, LongsOut, WordsOut, helper, kernel, routine
+from .formulas import LAST
+from .machine import bit_length, copy, stack_array, viewed, window
+from .network import BLOCK, sort_words
 
-TINY = 8  # Up to here insertion beats padding a block for the network.
-LEAF = 4096
-_PIECE = 256  # A split aims at this size, where the network is near its cheapest per row.
-_FANOUT = 256
-EDGES = _FANOUT + 1
-# Waiting ranges: the pieces of at most eight nested splits, and the disjoint runs of one leaf.
-_PENDING = 2 * (8 * _FANOUT + LEAF // 2)
+SCRATCH_BYTES = 24  # For each row: a stand-in, half a pending run, the item and its payload.
+_ONE = np.uint64(1)
 
 
 @helper
-def _swap(items: Out, payload: MaybeOut, i: Word, j: Word) -> None:
-    items[i], items[j] = items[j], items[i]
-    if payload is not None:
-        payload[i], payload[j] = payload[j], payload[i]
+def _mark(rows: In, marks: BytesOut) -> int:
+    """Mark sorted rows, and return how many tie with the next."""
+    word, last = rows.dtype.type, len(marks) - 1
+    ties = word(0)
+    for i in range(last):
+        same = word(rows[i] ^ rows[i + 1]) <= word(1)
+        marks[i], ties = np.uint8(rows[i] & 1) | np.uint8(0 if same else LAST), word(ties + word(same))
+    marks[last] = np.uint8(rows[last] & 1) | LAST
+    return np.int64(ties)
 
 
-@kernel
-def split(items: Out, payload: MaybeOut, start: int, stop: int, bounds: Out) -> int:
-    """Partition a range by its leading bits, and return the number of pieces, whose edges go to `bounds`.
+@routine
+def _write_stand_ins(items: LongsIn, position_bits: int, words: WordsOut) -> bool:
+    """Write the leading bits of the keys' span, and then the row's position, or with no bits for that its label.
 
-    Returns 0 if that left the range sorted.
+    Returns whether those were all the bits.
     """
-    rows = items[start:stop]
-    word = items.dtype.type
-    low, span = key_span(rows)
-    if span <= 1:
-        return 0
-    bits = min(bit_length((len(rows) - 1) // _PIECE) + 1, 8, span - 1)
-    cells, shift = 1 << bits, word(span - bits)
-    heads, ends = stack_array(_FANOUT, np.uint64), stack_array(_FANOUT, np.uint64)
-    for cell in range(cells):
-        ends[cell] = 0
-    for i in range(len(rows)):
-        ends[shift_right(word(rows[i] - low), shift)] += np.uint64(1)
-
-    pieces = 0
-    bounds[0] = place = start
-    for cell in range(cells):
-        size = np.int64(ends[cell])
-        if size > 0 and place > bounds[pieces] and place + size - bounds[pieces] > _PIECE:
-            pieces += 1
-            bounds[pieces] = place
-        heads[cell], ends[cell] = place, place + size
-        place += size
-    bounds[pieces + 1] = stop
-
-    # Every swap puts one row in its cell for good. The row that comes back waits for the next sweep: following it
-    # at once, as American flag sort does, would make each swap wait for the one before.
-    misplaced, places = len(rows), stack_array(_PIECE, np.uint64)
-    while misplaced > 0:
-        for cell in range(cells):
-            misplaced -= np.int64(ends[cell] - heads[cell])
-            for first in range(np.int64(heads[cell]), np.int64(ends[cell]), _PIECE):
-                batch = items[first : min(first + _PIECE, np.int64(ends[cell]))]
-                for i in range(len(batch)):
-                    home = shift_right(word(batch[i] - low), shift)
-                    places[i] = heads[home]
-                    heads[home] += np.uint64(1)
-                for i in range(len(batch)):
-                    _swap(items, payload, np.uint64(first + i), places[i])
-    return 0 if shift == 1 else pieces + 1
+    middle, signed = items[0] & ~_ONE, np.uint64(0)
+    for i in range(len(items)):  # This overstates the span by up to 2 bits, but AVX2 has no 64-bit minimum.
+        distance = (items[i] & ~_ONE) - middle
+        signed |= distance ^ (distance + distance)
+    span = max(bit_length(signed), 1)
+    half = _ONE << np.uint64(span - 1) & ~_ONE
+    low = middle - half
+    if half > middle or half > ~middle:  # Near either end, a distance may have wrapped around.
+        low, signed = middle, np.uint64(0)
+        for i in range(len(items)):
+            signed |= items[i] ^ middle
+        span = bit_length(signed)
+        low = middle >> np.uint64(span) << np.uint64(span) if span < 64 else np.uint64(0)
+    places = np.uint32(max(position_bits, 1) & 31)
+    shift = np.uint64(max(span + np.int64(places) - 32, 1) & 63)
+    by_position, by_label = np.uint32(-(position_bits > 0)), np.uint32(position_bits == 0)
+    for i in range(len(items)):
+        ending = np.uint32(i) & by_position | np.uint32(items[i]) & by_label
+        words[i] = np.uint32(np.uint32(items[i] - low >> shift) << places) | np.uint32(ending)
+    return shift == 1
 
 
-@helper
-def _sort_narrow(rows: Out, low: Word, span: int) -> bool:
-    """Sort by the leading 31 bits of the keys' span, and the label. Returns false, and leaves the rows, on a tie.
-
-    If the span has more bits than that, the rows come back in the right order but without their scores.
-    """
-    word, size = rows.dtype.type, len(rows)
-    words, shift = stack_array(LEAF, np.uint32), word(max(span - 32, 0))
-    for i in range(size):
-        words[i] = np.uint32(shift_right(word(rows[i] - low), shift)) & ~np.uint32(1) | np.uint32(rows[i] & word(1))
-    sort_words(words, size)
-    ties = np.int32(0)
-    for i in range(size - 1 if shift else 0):
-        ties = np.int32(ties + tied(words[i], words[i + 1]))
-    for i in range(0 if ties else size):
-        rows[i] = low + words[i]
-    return ties == 0
-
-
-@helper
+@routine
 def _sort_wide(
-    items: Out, payload: MaybeOut, start: int, stop: int, low: Word, span: int, pending: Out, waiting: int
-) -> int:
-    """Sort stand-ins made of the key's leading bits and the row's position, and then move the rows to match.
+    saved: LongsOut, saved_values: FloatsOut, words: WordsOut, ahead: IntsIn, rows: LongsOut, values: FloatsOut
+) -> None:
+    """Sort the saved items into `rows`, and their values with them, by stand-ins that hold each one's position.
 
-    Runs that those bits could not order are added to `pending`, whose new length is returned.
+    Runs that come out of order, since their leading bits agree, wait at the back of `words` to be sorted again.
     """
-    rows = items[start:stop]
-    size, word, words = len(rows), items.dtype.type, stack_array(LEAF, np.uint32)
-    position_bits = np.uint32(bit_length(size - 1))
-    position_mask, shift = np.uint32((1 << position_bits) - 1), word(max(span + position_bits - 32, 1))
-    saved = stack_array(LEAF, items.dtype)
-    for i in range(size):
-        saved[i] = rows[i]
-        words[i] = np.uint32(shift_right(word(rows[i] - low), shift)) << (position_bits & np.uint32(31)) | np.uint32(i)
-    sort_words(words, size)
-    if payload is not None:
-        saved_payload, row_payload = stack_array(LEAF, payload.dtype), payload[start:stop]
+    start, size, waiting = 0, len(rows), len(words)
+    while size:
+        position_bits = max(bit_length(size - 1), 1)
+        is_exact, mask = (
+            _write_stand_ins(window(saved, 0, size), position_bits, words),
+            np.uint32((1 << position_bits) - 1),
+        )
+        sort_words(words, size, window(ahead, 0, len(ahead) if size == len(rows) else 0))
+        run, run_values = window(rows, start, size), window(values, start if len(values) else 0, min(size, len(values)))
         for i in range(size):
-            saved_payload[i] = row_payload[i]
-        for i in range(size):
-            row_payload[i] = saved_payload[words[i] & position_mask]
-    previous, run_stop = low, 0
-    for i in range(size):
-        rows[i] = item = saved[words[i] & position_mask]
-        if item | word(1) < previous and i >= run_stop:  # Keys that share their leading bits came out of order.
-            run_start, run_stop = i - 1, i + 1
-            while run_start > 0 and words[run_start - 1] ^ words[i] <= position_mask:
-                run_start -= 1
-            while run_stop < size and words[run_stop] ^ words[i] <= position_mask:
-                run_stop += 1
-            pending[waiting], pending[waiting + 1] = start + run_start, start + run_stop
-            waiting += 2
-        previous = item
-    return waiting
+            run[i] = saved[words[i] & mask]
+        for i in range(len(run_values)):
+            run_values[i] = saved_values[words[i] & mask]
+        stop = 0
+        for first in range(0, 0 if is_exact else size - 1, BLOCK):
+            count, falls = min(size - 1 - first, BLOCK), False
+            batch = window(run, first, count + 1)
+            for i in range(count):
+                falls |= batch[i + 1] | _ONE < batch[i]
+            for i in range(count if falls else 0):
+                if batch[i + 1] | _ONE < batch[i] and first + i >= stop:
+                    head, stop, leading = first + i, first + i + 2, words[first + i] | mask
+                    while head > 0 and words[head - 1] | mask == leading:
+                        head -= 1
+                    while stop < size and words[stop] | mask == leading:
+                        stop += 1
+                    waiting -= 2
+                    words[waiting], words[waiting + 1] = start + head, stop - head
+        size = 0
+        if waiting < len(words):
+            start, size, waiting = np.int64(words[waiting]), np.int64(words[waiting + 1]), waiting + 2
+            copy(window(rows, start, size), saved)
+            copy(window(values, start if len(values) else 0, min(size, len(values))), saved_values)
+
+
+@routine
+def sort_each(
+    dealt: BytesIn,
+    blocks: IntsIn,
+    firsts: IntsIn,
+    bounds: IntsIn,
+    width: int,
+    keep_scores: bool,
+    scratch: BytesOut,
+    items: BytesOut,
+    payload: FloatsOut,
+    marks: BytesOut,
+) -> int:
+    """Sort and mark each range between neighbouring `bounds`, and return the number of distinct scores.
+
+    Rows come from the `blocks` of what was dealt, with `firsts` having each range's first. If there are no blocks they
+    are sorted in place, and a range that is longer than LEAF must be one tie. A payload moves with its items, which
+    then have 8 bytes. Without `keep_scores`, the items may not be written. `scratch` has room for the longest range, or
+    LEAF, and 4 blocks more.
+    """
+    room, carries, distinct = len(scratch) // (SCRATCH_BYTES * BLOCK) * BLOCK - BLOCK, len(payload) > 0, len(marks)
+    aligned = -np.int64(scratch.ctypes.data) & 63  # A vector that straddles cache lines loads twice.
+    narrow, wide = window(scratch, aligned, 8 * room), window(scratch, aligned + 8 * room, 8 * room)
+    words, saved_values = viewed(narrow, np.uint32), viewed(window(scratch, aligned + 16 * room, 8 * room), np.float64)
+    addresses, record = stack_array(AHEAD, np.int64), width + 8 * carries
+    for each in range(len(bounds) - 1):
+        start, size = bounds[each] - bounds[0], bounds[each + 1] - bounds[each]
+        rows, row_marks = window(items, start * width, size * width), window(marks, start, size)
+        values, ahead = window(payload, start * carries, size * carries), window(addresses, 0, 0)
+        if size == 0:
+            continue
+        if size > LEAF:
+            for i in range(size):
+                row_marks[i] = rows[np.uint64(i * width)] & 1
+            row_marks[size - 1] |= LAST
+            distinct -= size - 1
+            continue
+        if len(blocks):
+            copy_blocks(
+                dealt, record, blocks, firsts[each], firsts[each + 1], narrow if width == 4 else wide, saved_values
+            )
+            ahead = window(addresses, 0, list_ahead(dealt, record, blocks, firsts, each + 1, addresses))
+        else:
+            copy(rows, narrow if width == 4 else wide)
+            copy(values, saved_values)
+        saved, ties = window(viewed(wide, np.uint64), 0, size), -1
+        if width == 4 or not (carries or keep_scores):
+            is_exact = width == 4 or _write_stand_ins(saved, 0, words)
+            sort_words(words, size, ahead)
+            copy(window(narrow, 0, len(rows) if keep_scores else 0), rows)
+            ties = _mark(words, row_marks)
+            if ties and not is_exact:
+                ties, keep_scores = -1, ties > 1  # Several mean that the next ranges will tie too.
+        if ties < 0:
+            _sort_wide(saved, saved_values, words, ahead, viewed(rows, np.uint64), values)
+            ties = _mark(viewed(rows, np.uint64), row_marks)
+        distinct -= ties
+    return distinct
 
 
 @kernel
-def sort_buckets(items: Out, payload: MaybeOut, bounds: In, keep_scores: bool) -> None:
-    """Sort each range between neighbouring `bounds`. The payload moves with its items.
-
-    Without `keep_scores`, keys may be replaced by others that have the same order and the same ties.
-    """
-    pending, edges = stack_array(_PENDING, np.int64), stack_array(EDGES, np.int64)
-    for bucket in range(len(bounds) - 1):
-        pending[0], pending[1] = bounds[bucket], bounds[bucket + 1]
-        waiting = 2
-        while waiting > 0:
-            waiting -= 2
-            start, stop = pending[waiting], pending[waiting + 1]
-            if stop - start <= TINY:
-                for i in range(start + 1, stop):
-                    while i > start and items[i] < items[i - 1]:
-                        _swap(items, payload, np.uint64(i), np.uint64(i - 1))
-                        i -= 1
-            elif stop - start <= LEAF:
-                rows = items[start:stop]
-                if payload is None and width_of(items) == 32:
-                    low, span = items.dtype.type(0), 32
-                else:
-                    low, span = key_span(rows)
-                if payload is None and (span <= 32 or not keep_scores):
-                    if _sort_narrow(rows, low, span):
-                        continue
-                    keep_scores = True  # Ties come in numbers, so the next ranges do not try again.
-                if span > 1:
-                    waiting = _sort_wide(items, payload, start, stop, low, span, pending, waiting)
-            else:
-                for piece in range(split(items, payload, start, stop, edges)):
-                    pending[waiting], pending[waiting + 1] = edges[piece], edges[piece + 1]
-                    waiting += 2
+def sort_ranges(
+    dealt: BytesIn,
+    blocks: IntsIn,
+    firsts: IntsIn,
+    bounds: IntsIn,
+    width: int,
+    keep_scores: bool,
+    scratch: BytesOut,
+    items: BytesOut,
+    payload: FloatsOut,
+    marks: BytesOut,
+) -> int:
+    return sort_each(dealt, blocks, firsts, bounds, width, keep_scores, scratch, items, payload, marks)

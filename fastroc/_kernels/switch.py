@@ -19,7 +19,7 @@ _Result = TypeVar("_Result")
 
 _DISABLED = os.environ.get("NUMBA_DISABLE_JIT", "0").strip() not in ("", "0")
 _mode: ContextVar[Mode | None] = ContextVar("mode", default=None)
-_seconds_spent: defaultdict[object, float] = defaultdict(float)
+_seconds_spent: defaultdict[int, float] = defaultdict(float)
 
 
 class NotCompiled(Exception):
@@ -53,7 +53,7 @@ def either(
     """
     if (mode := _mode.get()) is not None:
         return portable(*args) if mode == "portable" else compiled(*args)
-    operation = portable.__code__
+    operation = id(portable.__code__)  # A lambda is made anew for each call, but its code is not.
     if size >= _tuning.COMPILE_ROWS or _seconds_spent[operation] >= _tuning.PATIENCE_SECONDS:
         _seconds_spent[operation] = 0.0  # Another dtype's kernels have to earn their place anew.
         mode = "compile"

@@ -35,7 +35,7 @@ class Curves(Counted):
         >>> fastroc.threshold_counts([1, 0, 1], [0.9, 0.6, 0.3]).roc_curve()
         (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([inf, 0.9, 0.6, 0.3]))
         """
-        return curves.roc(self._table, drop_intermediate)
+        return curves.roc(self._table.stretches(), drop_intermediate)
 
     def precision_recall_curve(self, *, drop_intermediate: bool = False) -> curves.Curve:
         """Return the precision-recall curve, by ascending threshold.
@@ -56,7 +56,7 @@ class Curves(Counted):
         >>> fastroc.threshold_counts([1, 0], [0.9, 0.6]).precision_recall_curve()
         (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.6, 0.9]))
         """
-        return curves.precision_recall(self._table, drop_intermediate)
+        return curves.precision_recall(self._table.stretches(), drop_intermediate)
 
     def det_curve(self, *, drop_intermediate: bool = False) -> curves.Curve:
         """Return the detection error trade-off curve, by ascending threshold.
@@ -76,7 +76,7 @@ class Curves(Counted):
         >>> fastroc.threshold_counts([1, 0, 1], [0.9, 0.6, 0.3]).det_curve()
         (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.3, 0.6, 0.9]))
         """
-        return curves.det(self._table, drop_intermediate)
+        return curves.det(self._table.stretches(), drop_intermediate)
 
     @overload
     def recall_at(self, fpr: float) -> float: ...

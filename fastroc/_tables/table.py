@@ -1,6 +1,6 @@
 """The table of counts, alone and joined with others."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +13,9 @@ class Totals(NamedTuple):
 
     positives: Count
     negatives: Count
+
+    def plus(self, other: "Totals") -> "Totals":
+        return Totals(self.positives + other.positives, self.negatives + other.negatives)
 
 
 NOTHING = Totals(0, 0)
@@ -40,10 +43,26 @@ class Table(NamedTuple):
 
     @property
     def totals(self) -> Totals:
-        return Totals(self.positives, self.negatives)
+        return Totals(self.tp.item(-1), self.fp.item(-1)) if len(self.tp) else NOTHING
 
     def alone(self) -> "Tables":
         return Tables(*self, np.array([0, len(self.tp)]))
+
+    def stretches(self) -> "Stretches":
+        return Stretches([lambda: self], self.totals, len(self.tp), self.thresholds.dtype, 1)
+
+
+class Stretches(NamedTuple):
+    """A table that is counted a stretch at a time, by descending score. Each part counts its stretch from zero.
+
+    There are at most `most_rows` rows in all, and `dtype` is that of their thresholds.
+    """
+
+    parts: Sequence[Callable[[], Table]]
+    totals: Totals
+    most_rows: int
+    dtype: np.dtype[Any]
+    threads: int
 
 
 class Tables(NamedTuple):

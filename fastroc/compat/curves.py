@@ -1,32 +1,48 @@
 """Drop-ins for scikit-learn's curves."""
 
-from typing import Any
+import math
+from collections.abc import Callable, Sized
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import _engines
+from .._engines.rows import Rows
 from .._inputs.arrays import as_column
 from .._inputs.labels import as_labels, find_classes
 from .._inputs.lazy import computed
-from .._inputs.rows import mark_any_label
+from .._inputs.rows import Rule, mark_any_label
 from .._inputs.values import check_choice, check_numeric
 from .._problems import binary
 from .._tables import curves
-from .._tables.table import Table
-from .._types import Array
+from .._tables.table import Stretches
+from .._types import Array, Label
 
 
-def _table(y_true: Any, y_score: Any, pos_label: Any, sample_weight: Any, drop_intermediate: bool = False) -> Table:
+def _curve(
+    draw: Callable[[Stretches, bool], curves.Curve],
+    y_true: object,
+    y_score: object,
+    pos_label: Label | None,
+    sample_weight: object,
+    drop_intermediate: bool,
+    rule: Rule = mark_any_label,  # scikit-learn draws a curve, and warns, when pos_label does not occur.
+) -> curves.Curve:
     check_choice(drop_intermediate, (True, False), "drop_intermediate")
-    # scikit-learn draws a curve, and warns, when pos_label does not occur.
-    return binary.table(y_true, y_score, sample_weight, pos_label, mark_any_label)
+
+    def job(rows: Rows) -> curves.Curve:
+        if drop_intermediate and draw is not curves.roc:
+            return draw(_engines.table(rows).stretches(), True)
+        return _engines.curve(rows, lambda table: draw(table, drop_intermediate))
+
+    return binary.solve(job, y_true, y_score, sample_weight, pos_label, rule)
 
 
 def roc_curve(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
-    pos_label: Any = None,
+    pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = True,
 ) -> curves.Curve:
@@ -50,14 +66,14 @@ def roc_curve(
     >>> fastroc.roc_curve([1, 0, 1], [0.9, 0.6, 0.3])
     (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([inf, 0.9, 0.6, 0.3]))
     """
-    return curves.roc(_table(y_true, y_score, pos_label, sample_weight, drop_intermediate), drop_intermediate)
+    return _curve(curves.roc, y_true, y_score, pos_label, sample_weight, drop_intermediate)
 
 
 def precision_recall_curve(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
-    pos_label: Any = None,
+    pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = False,
 ) -> curves.Curve:
@@ -82,9 +98,10 @@ def precision_recall_curve(
     >>> fastroc.precision_recall_curve([1, 0], [0.9, 0.6])
     (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.6, 0.9]))
     """
-    table = _table(y_true, y_score, pos_label, sample_weight, drop_intermediate)
-    precision, recall, thresholds = curves.precision_recall(table, drop_intermediate)
-    if table.tp[-1] == 0:
+    precision, recall, thresholds = _curve(
+        curves.precision_recall, y_true, y_score, pos_label, sample_weight, drop_intermediate
+    )
+    if math.isnan(recall[0]):
         recall[:-1] = 1
     return precision, recall, thresholds
 
@@ -92,7 +109,7 @@ def precision_recall_curve(
 def det_curve(
     y_true: ArrayLike,
     y_score: ArrayLike,
-    pos_label: Any = None,
+    pos_label: Label | None = None,
     sample_weight: ArrayLike | None = None,
     drop_intermediate: bool = False,
 ) -> curves.Curve:
@@ -118,14 +135,26 @@ def det_curve(
     """
     y_true, y_score, sample_weight = computed(y_true, y_score, sample_weight)
     labels = as_labels(y_true, "y_true")
-    table = _table(labels, y_score, pos_label, sample_weight, drop_intermediate)
-    if (classes := len(find_classes(labels))) != 2:
-        raise ValueError(f"A DET curve needs exactly two classes in y_true, but it holds {classes}.")
-    return curves.det(table, drop_intermediate)
+
+    def check_two(classes: Sized) -> None:
+        if len(classes) != 2:
+            raise ValueError(f"A DET curve needs exactly two classes in y_true, but it holds {len(classes)}.")
+
+    def rule(labels: Array, classes: Array, pos_label: Label | None) -> Array:
+        positive = mark_any_label(labels, classes, pos_label)
+        check_two(classes)
+        return positive
+
+    def draw(table: Stretches, drop_intermediate: bool) -> curves.Curve:
+        if not all(table.totals):  # Labels of 0 and 1 reach an engine with no rule, and no pass to find the classes.
+            check_two(find_classes(labels))
+        return curves.det(table, drop_intermediate)
+
+    return _curve(draw, labels, y_score, pos_label, sample_weight, drop_intermediate, rule)
 
 
 def confusion_matrix_at_thresholds(
-    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Any = None, sample_weight: ArrayLike | None = None
+    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Label | None = None, sample_weight: ArrayLike | None = None
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Compute the binary confusion matrix at each distinct score.
 
@@ -145,7 +174,7 @@ def confusion_matrix_at_thresholds(
     >>> fastroc.confusion_matrix_at_thresholds([1, 0], [0.9, 0.6])
     (array([1., 0.]), array([0., 1.]), array([0., 0.]), array([1., 1.]), array([0.9, 0.6]))
     """
-    thresholds, tp, fp = _table(y_true, y_score, pos_label, sample_weight)
+    thresholds, tp, fp = binary.table(y_true, y_score, sample_weight, pos_label, mark_any_label)
     tp, fp = tp.astype(np.float64, copy=False), fp.astype(np.float64, copy=False)
     return fp[-1] - fp, fp, tp[-1] - tp, tp, thresholds
 

@@ -1,139 +1,153 @@
-"""From rows in buckets to a table of counts, or straight to an area without the table."""
+"""The engine for any scores: a radix pass into buckets, and a sorting network within them. docs/kernel.md draws it."""
 
+import functools
 import math
-from typing import Any, NamedTuple
+from collections.abc import Callable
 
 import numpy as np
 
-from ... import _kernels
-from ..._kernels.dtypes import key_dtype, orderable, readable
+from ... import _kernels, _tuning
+from ..._kernels.dtypes import orderable
+from ..._kernels.formulas import LAST
 from ..._tables.areas import PAIR_AREA, Area
-from ..._tables.table import Table, Tables, Totals
-from ..._threads import run_tasks
+from ..._tables.table import NOTHING, Stretches, Table, Tables, Totals
+from ..._threads import run_in_order
 from ..._types import Array
-from ..rows import Rows, Unclean
-from .buckets import Buckets, Chunk, into_buckets
+from ..rows import Rows
+from .buckets import Buckets, into_buckets
+from .ranking import roc_auc
+from .sorting import Sorted, sorted_whole
 
 
-class Stretch(NamedTuple):
-    """A sorted chunk, its weights, its rows in the table, and the counts above them."""
-
-    chunk: Chunk
-    weights: Array | None
-    start: int
-    stop: int
-    before: Array
+def _ordered(rows: Rows) -> Rows:
+    return rows if rows.scores.dtype.char in "fd" else rows._replace(scores=orderable(rows.scores)[0])
 
 
-def sort_into_stretches(buckets: Buckets, *, keep_scores: bool, weighted: bool = True) -> tuple[list[Stretch], Array]:
-    """Sort every chunk. Returns those that hold any weight, and the total positives and negatives.
+def _each_chunk(buckets: Buckets, finish: Callable[[Sorted, int, Totals], object], keep_scores: bool) -> int:
+    """Sort each chunk, and hand it on with the distinct scores and the rows above it. Returns all distinct scores."""
+    distinct, above = 0, NOTHING
 
-    A payload is taken for the weights unless `weighted` is false.
-    """
+    def prepare(chunk: slice) -> tuple[Sorted, Totals]:
+        rows = buckets.sorted(chunk, keep_scores)
+        return rows, rows.totals()
 
-    def summarise(chunk: Chunk) -> tuple[int, Any, Any]:
-        return _kernels.tally.summarise(
-            chunk.sorted(keep_scores=keep_scores).items, chunk.payload if weighted else None
-        )
+    def place(rows: Sorted, totals: Totals) -> Callable[[], object]:
+        nonlocal distinct, above
+        step = functools.partial(finish, rows, distinct, above)
+        distinct, above = distinct + rows.distinct, above.plus(totals)
+        return step
 
-    summaries = run_tasks(summarise, buckets.chunks, buckets.threads)
-    running = np.array([(0, 0)] + [(tp, fp) for _, tp, fp in summaries]).cumsum(axis=0)
-    stretches, start = [], 0
-    for chunk, (size, _, _), before in zip(buckets.chunks, summaries, running, strict=False):
-        if size:
-            stretches.append(Stretch(chunk, chunk.payload if weighted else None, start, start + size, before))
-        start += size
-    return stretches, running[-1]
-
-
-def _rank(chunk: Chunk) -> Any:
-    """Buckets too long for the network alone often have few possible keys, and then need no sort."""
-    if _kernels.sort.LEAF * (len(chunk.bounds) - 1) < len(chunk.items) < 2**31:
-        ranked = _kernels.ranks.rank_dense(
-            chunk.items, chunk.bounds, np.empty(1 << _kernels.ranks.DENSE_BITS, np.uint32)
-        )
-        if ranked[0] >= 0:
-            return len(chunk.items), ranked
-    return len(chunk.items), _kernels.ranks.rank_sorted(chunk.sorted(keep_scores=False).items)
-
-
-def _buckets(rows: Rows, payload: Array | None) -> Buckets:
-    if (buckets := into_buckets(rows.labels, orderable(rows.scores)[0], payload)) is None:
-        raise Unclean
-    return buckets
+    run_in_order(prepare, place, buckets.chunks(), buckets.threads)
+    return distinct
 
 
 def table(rows: Rows) -> Table:
-    buckets, scale = _buckets(rows, rows.weights), orderable(rows.scores)[1]
-    stretches, total = sort_into_stretches(buckets, keep_scores=True)
-    size = stretches[-1].stop if stretches else 0
-    thresholds, tp, fp = (np.empty(size, dtype) for dtype in (scale.ordered, total.dtype, total.dtype))
-    # Weights add up in one sequence, to round as scikit-learn's do: which points a curve drops depends on it.
-    in_turn = total.dtype.kind == "f"
+    scores, scale = orderable(rows.scores)
+    rows, size = Rows(rows.labels, scores, rows.weights), len(scores)
+    whole = sorted_whole(rows, keep_scores=True) if size <= _tuning.SMALL else None
+    room, dtype = whole.distinct if whole else size, np.int64 if rows.weights is None else np.float64
+    # Pages that ties leave unused are never touched.
+    thresholds, tp, fp = np.empty(room, scale.ordered), np.empty(room, dtype), np.empty(room, dtype)
 
-    def fill(stretch: Stretch) -> None:
-        chunk, rows = stretch.chunk, slice(stretch.start, stretch.stop)
-        distinct = np.empty(stretch.stop - stretch.start, chunk.items.dtype)
-        before = np.array((tp[rows.start - 1], fp[rows.start - 1])) if in_turn and rows.start else stretch.before
-        _kernels.tally.tabulate(chunk.items, stretch.weights, before, distinct, tp[rows], fp[rows])
-        _kernels.keys.unpack(distinct, chunk.lower, thresholds[rows])
+    def write(chunk: Sorted, start: int, above: Totals) -> int:
+        stop = start + chunk.write_counts(tp[start:], fp[start:], above)
+        chunk.unpack(thresholds[start:stop])
+        return stop
 
-    run_tasks(fill, stretches, 1 if in_turn else buckets.threads)
+    def write_in_turn(chunk: Sorted) -> None:
+        """Weights add up in one sequence, as scikit-learn's do: which points a curve drops depends on the rounding."""
+        nonlocal size
+        size = write(chunk, size, Totals(tp[size - 1], fp[size - 1]) if size else NOTHING)
+
+    if whole:
+        size = write(whole, 0, NOTHING)
+    elif rows.weights is None:
+        size = _each_chunk(into_buckets(rows), write, keep_scores=True)
+    else:
+        buckets, size = into_buckets(rows), 0
+        run_in_order(lambda chunk: (buckets.sorted(chunk, True),), write_in_turn, buckets.chunks(), buckets.threads)
+    for column in (thresholds, tp, fp) if size < room else ():
+        column.resize(size, refcheck=False)
     return Table(scale.restore(thresholds), tp, fp)
 
 
+def stretches(rows: Rows) -> Stretches:
+    if rows.weights is not None:
+        return table(rows).stretches()
+    scores, scale = orderable(rows.scores)
+
+    def counted(chunk: Sorted) -> Table:
+        thresholds = np.empty(chunk.distinct, scale.ordered)
+        chunk.unpack(thresholds)
+        return Table(scale.restore(thresholds), *chunk.counts())
+
+    if len(scores) <= _tuning.SMALL:
+        return counted(sorted_whole(Rows(rows.labels, scores), keep_scores=True)).stretches()
+    buckets = into_buckets(Rows(rows.labels, scores))
+    parts = [lambda chunk=chunk: counted(buckets.sorted(chunk, True)) for chunk in buckets.chunks()]
+    return Stretches(parts, buckets.totals, len(scores), scale.original, buckets.threads)
+
+
 def area(rows: Rows, area: Area) -> float:
-    buckets = _buckets(rows, rows.weights)
+    rows = _ordered(rows)
     if area is PAIR_AREA:
-        seen = positives = twice_ranks = 0
-        for size, (count, (high, low)) in run_tasks(_rank, buckets.chunks, buckets.threads):
-            twice_ranks += (high << 64) + low + 2 * seen * count
-            seen, positives = seen + size, positives + count
-        totals = Totals(positives, seen - positives)
-        wins = 2 * positives * (seen - positives) - twice_ranks + positives * (positives - 1)
-        return area.finish(wins, totals) if area.is_defined(*totals) else math.nan
-    stretches, total = sort_into_stretches(buckets, keep_scores=False)
-    totals = Totals(*total.tolist())
+        return roc_auc(rows)
+    if len(rows.scores) <= _tuning.SMALL:
+        tp, fp = sorted_whole(rows, keep_scores=False).counts()
+        return area.of_table(Table(tp, tp, fp))
+    buckets = into_buckets(rows)
+    totals, above = buckets.totals if rows.weights is None else buckets.weight_totals, NOTHING
 
-    def part(stretch: Stretch) -> int:
-        dtype = np.int32 if stretch.weights is None and len(stretch.chunk.items) < 2**31 else total.dtype
-        tp, fp = np.empty((2, stretch.stop - stretch.start), dtype)
-        _kernels.tally.tabulate(stretch.chunk.items, stretch.weights, np.zeros(2, dtype), None, tp, fp)
-        return area.compiled_sum(tp, fp, Totals(*stretch.before.tolist()), totals)
+    def place(tp: Array, fp: Array) -> Callable[[], int]:
+        nonlocal above
+        step = functools.partial(area.sum, tp, fp, above, totals)
+        above = above.plus(Table(tp, tp, fp).totals)
+        return step
 
-    return (
-        area.finish(sum(run_tasks(part, stretches, buckets.threads)), totals) if area.is_defined(*totals) else math.nan
-    )
+    if not area.is_defined(*totals):
+        return math.nan
+    sums = run_in_order(lambda chunk: buckets.sorted(chunk, False).counts(), place, buckets.chunks(), buckets.threads)
+    return area.finish(sum(sums), totals)
 
 
 def tables(rows: Rows, offsets: Array) -> Tables:
     scores, scale = orderable(rows.scores)
-    size, longest = len(scores), np.diff(offsets).max()
-    scratch = np.empty(longest, key_dtype(scale.ordered)), None if rows.weights is None else np.empty(longest)
-    tp, fp = np.empty((2, size), np.int64 if rows.weights is None else np.float64)
-    thresholds, ends = np.empty(size, scale.ordered), np.zeros(len(offsets), np.int64)
-    columns = readable(rows.labels), readable(scores), rows.weights
-    _kernels.segments.tabulate_segments(*columns, offsets, *scratch, thresholds, tp, fp, ends[1:])
-    return Tables(scale.restore(thresholds[: ends[-1]]), tp[: ends[-1]], fp[: ends[-1]], ends)
+    segments = sorted_whole(Rows(rows.labels, scores, rows.weights), True, offsets)
+    tp, fp = np.empty((2, segments.distinct), np.int64 if rows.weights is None else np.float64)
+    offsets = np.zeros(len(offsets), np.int64)
+    thresholds = np.empty(size := segments.write_counts(tp, fp, ends=offsets[1:]), scale.ordered)
+    segments.unpack(thresholds)
+    return Tables(scale.restore(thresholds), tp[:size], fp[:size], offsets)
 
 
-def _numbered(rows: Rows) -> Buckets:
-    return _buckets(rows, np.arange(len(rows.scores), dtype=np.uint32 if len(rows.scores) < 2**31 else np.int64))
+def _each_numbered(rows: Rows, finish: Callable[[Sorted, Totals, Totals], None]) -> None:
+    """Sort with the rows' numbers as the payload, and hand on each chunk with the rows above it and all rows."""
+    numbered = _ordered(Rows(rows.labels, rows.scores, np.arange(float(len(rows.scores)))))
+    if len(rows.scores) <= _tuning.SMALL:
+        whole = sorted_whole(numbered, keep_scores=False)
+        finish(whole, NOTHING, whole.totals())
+    else:
+        buckets = into_buckets(numbered)
+        _each_chunk(buckets, lambda chunk, _, above: finish(chunk, above, buckets.totals), keep_scores=False)
 
 
 def placements(rows: Rows) -> Array:
-    buckets = _numbered(rows)
-    stretches, total = sort_into_stretches(buckets, keep_scores=False, weighted=False)
-    placements = np.empty(len(rows.scores), np.int32 if len(rows.scores) < 2**30 else np.int64)
+    result = np.empty(len(rows.scores), np.int32 if len(rows.scores) < 2**30 else np.int64)
 
-    def place(each: Stretch) -> None:
-        _kernels.tally.find_placements(each.chunk.items, each.chunk.payload, each.before, total[1], placements)
+    def write(chunk: Sorted, above: Totals, totals: Totals) -> None:
+        below = int(totals.negatives - above.negatives)
+        _kernels.tally.find_placements(chunk.marks, chunk.payload, int(above.positives), below, result)
 
-    run_tasks(place, stretches, buckets.threads)
-    return placements
+    _each_numbered(rows, write)
+    return result
 
 
 def order(rows: Rows) -> tuple[Array, Array]:
-    order = np.concatenate([chunk.sorted(keep_scores=False).payload for chunk in _numbered(rows).chunks])
-    ordered = rows.scores[order]
-    return order, np.append(ordered[1:] != ordered[:-1], True)
+    numbers, last = np.empty(len(rows.scores), np.int64), np.empty(len(rows.scores), bool)
+
+    def write(chunk: Sorted, above: Totals, _: Totals) -> None:
+        places = slice(sum(above), sum(above) + len(chunk.marks))
+        numbers[places], last[places] = chunk.payload, chunk.marks >= LAST
+
+    _each_numbered(rows, write)
+    return numbers, last

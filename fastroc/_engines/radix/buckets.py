@@ -1,113 +1,124 @@
-"""Drive the kernels that order rows by descending score. docs/kernel.md draws the steps."""
+"""Deal many rows into buckets, and group those into chunks that one thread sorts at a time."""
 
 import itertools
-from typing import Any, NamedTuple
+import math
+from typing import NamedTuple
 
 import numpy as np
 
 from ... import _kernels, _tuning
 from ..._kernels.dtypes import key_dtype, readable
+from ..._kernels.formulas import LAST
+from ..._tables.table import Totals
 from ..._threads import blocks, even_slices, run_tasks, threads_for
 from ..._types import Array
+from ..rows import Rows, Unclean
 from . import grid
-
-_SAMPLE_ROWS = 512
-
-
-def slice_of(array: Array | None, start: int, stop: int) -> Array | None:
-    return None if array is None else array[start:stop]
-
-
-class Chunk(NamedTuple):
-    """Neighbouring buckets on one side of the line: the work that a thread takes at a time."""
-
-    items: Array
-    payload: Any  # An array, or None.
-    bounds: Array
-    lower: bool
-
-    def sorted(self, *, keep_scores: bool) -> "Chunk":
-        """Sort in place. An area needs only the order of the scores, which is quicker to get."""
-        _kernels.sort.sort_buckets(self.items, self.payload, self.bounds, keep_scores)
-        return self
+from .sorting import NO_PAYLOAD, Sorted, as_bits, scratch_for, sorted_whole, split_and_sort
 
 
 class Buckets(NamedTuple):
-    """Rows grouped into chunks of descending, disjoint score ranges."""
+    """Rows in buckets of descending, disjoint score ranges. A chunk is a slice of the buckets.
 
-    chunks: list[Chunk]
+    If it `carries` a payload, `items` has two words for each row: the item, and then its value. `blocks` has the start
+    and the size of each piece of it. For each bucket, `firsts` has its first block, and `bounds` the rows before it.
+    `upper` rows lie above the line.
+    """
+
+    items: Array
+    carries: bool
+    blocks: Array
+    firsts: Array
+    bounds: Array
+    sizes: list[int]
+    upper: int
+    totals: Totals
+    weight_totals: Totals
     threads: int
 
+    def chunks(self) -> list[slice]:
+        """The cuts depend on the data alone, not on the threads. A bucket that spans two of them is left alone."""
+        rows = self.bounds.item(-1)
+        count = min(2 * -(-rows // (2 * _tuning.CHUNK_ROWS)), _tuning.MOST_CHUNKS)
+        cuts = self.bounds.searchsorted([rows * number // count for number in range(count + 1)]).tolist()
+        cuts += [cut - 1 for cut, following in itertools.pairwise(cuts) if 0 < cut == following]
+        return list(itertools.starmap(slice, itertools.pairwise(sorted(set(cuts)))))
 
-def into_buckets(labels: Array, scores: Array, source: Array | None) -> Buckets | None:
-    """Copy rows into buckets, each with its value of `source`. The cuts depend on the data alone, not on threads.
+    def sorted(self, chunk: slice, keep_scores: bool) -> Sorted:
+        firsts, bounds = self.firsts[chunk.start : chunk.stop + 1], self.bounds[chunk.start : chunk.stop + 1]
+        start, size, longest = bounds.item(0), bounds.item(-1) - bounds.item(0), max(self.sizes[chunk])
+        items, marks = np.empty(size, self.items.dtype), np.empty(size, np.uint8)
+        payload = np.empty(size) if self.carries else NO_PAYLOAD
+        if longest <= _tuning.LEAF:
+            given = self.items.view(np.uint8), self.blocks, firsts, bounds, items.itemsize, keep_scores
+            distinct = _kernels.sort.sort_ranges(*given, scratch_for(longest), items.view(np.uint8), payload, marks)
+        elif size == longest and not self.carries and self._mark_tie(firsts, items, marks):
+            distinct = 1
+        else:
+            self._gather(firsts[0], firsts[-1], items, payload)
+            distinct = split_and_sort(items, payload, bounds - start, longest, keep_scores, marks)
+        return Sorted(items, payload, marks, np.array((0, min(max(self.upper - start, 0), size), size)), distinct)
 
-    Returns None if a label is not 0 or 1, or a score is not finite.
-    """
-    rows = len(scores)
-    if rows <= _tuning.SMALL:
-        return _packed(labels, scores, source)
-    # Each further bucket slows the scatter, which pays only while it spares the sort a split.
-    fine = source is None and rows <= 2 * _tuning.BUCKETS * _kernels.sort.LEAF
-    target = max(_tuning.BUCKET_ROWS, rows // (2 * _tuning.BUCKETS if fine else _tuning.BUCKETS))
-    step = rows // _SAMPLE_ROWS | 1
-    if (sample := _packed(labels[::step], scores[::step], None)) is None:
-        return None
-    sides = [(side.sorted(keep_scores=True).items, side.lower) for side in sample.chunks]
-    rulers, upper_cells, all_cells = grid.lay(
-        sides, _tuning.CELLS_PER_BUCKET * rows // target, zoom=rows > 2 * _tuning.CHUNK_ROWS
-    )
-    threads = threads_for(rows)
-    slices = even_slices(rows, max(threads, -(-rows // _tuning.SLICE_ROWS)))
-    parts = [blocks(each.start, each.stop, _tuning.BLOCK_ROWS) for each in slices]
-    all_cells += 32  # Keeps one thread's counts out of the cache lines of the next.
-    cells, counts = np.empty(rows, np.uint16), np.zeros((len(parts), all_cells), np.uint32)
+    def _gather(self, first: int, stop: int, items: Array, payload: Array) -> int:
+        record = items.itemsize + 8 * self.carries
+        return _kernels.blocks.gather(
+            self.items.view(np.uint8), record, self.blocks, first, stop, items.view(np.uint8), payload
+        )
 
-    def count(part: int) -> None:
-        for block in parts[part]:
-            _kernels.scatter.count_cells(readable(scores[block]), rulers, cells[block], counts[part])
-
-    run_tasks(count, range(len(parts)), threads)
-
-    room = 2 * (rows // target) + 16  # Two neighbouring buckets always exceed the target, except across the line.
-    bucket_of, bounds = np.empty(all_cells, np.uint16), np.zeros(room, np.int64)
-    cursors = np.zeros((len(parts), room), np.int64)
-    buckets, upper = _kernels.scatter.plan_buckets(counts, upper_cells, target, bucket_of, cursors, bounds)
-    items, payload = _allocate(scores, source)
-
-    def deal(part: int) -> bool:
-        for block in parts[part]:
-            columns = readable(labels[block]), readable(scores[block]), slice_of(source, block.start, block.stop)
-            if not _kernels.scatter.scatter(*columns, cells[block], bucket_of, cursors[part], items, payload):
+    def _mark_tie(self, firsts: Array, items: Array, marks: Array) -> bool:
+        """Mark a bucket if it is one tie. That may be most of the input, so it is read in parts, not copied whole."""
+        row, tied = 0, self.items[self.blocks[2 * firsts[0]]] | 1
+        for part in blocks(firsts[0], firsts[1], _tuning.CHUNK_ROWS // _tuning.DEAL_BLOCK + 1):
+            rows = items[: self._gather(part.start, part.stop, items, NO_PAYLOAD)]
+            marks[row : row + len(rows)], row = rows, row + len(rows)
+            if rows.max() > tied or rows.min() < tied - 1:
                 return False
+        marks &= 1
+        items[-1], marks[-1] = tied, marks[-1] | LAST
         return True
 
-    if not all(run_tasks(deal, range(len(parts)), threads)):
-        return None
-    return Buckets(_chunks(items, payload, bounds[: buckets + 1], upper), threads)
+
+def _plan(scores: Array) -> grid.Grid:
+    samples = min(len(scores) // _tuning.BUCKET_ROWS + 1, _tuning.MOST_BUCKETS) * _tuning.SAMPLES_PER_BUCKET
+    scores = scores[:: len(scores) // samples | 1]
+    sample = sorted_whole(Rows(np.zeros(len(scores), bool), scores), keep_scores=True)
+    keys, upper = sample.items >> 1, sample.sides.item(1)
+    keys[upper:] |= 1 << 8 * keys.itemsize - 1
+    return grid.lay([keys[:upper], keys[upper:]])
 
 
-def _allocate(scores: Array, source: Array | None) -> tuple[Array, Array | None]:
-    return np.empty(len(scores), key_dtype(scores.dtype)), None if source is None else np.empty_like(source)
+def into_buckets(rows: Rows) -> Buckets:
+    """Copy the rows into buckets, with their weights as the payload."""
+    (rulers, bucket_of, first_lower), size, block = _plan(rows.scores), len(rows.scores), _tuning.DEAL_BLOCK
+    count, threads, carries = bucket_of.item(-1) + 1, threads_for(size), rows.weights is not None
+    # Calls cover the same rows on any number of threads, so that the weights add up to the same bits.
+    calls = even_slices(size, 2 * -(-size // (2 * _tuning.CALL_ROWS)))
+    slices = [calls[each] for each in even_slices(len(calls), min(threads, len(calls)))]
+    # Each slice has a first block for each bucket, and then enough free ones for its rows and each call's padding.
+    starts = [0, *itertools.accumulate(count + (each[-1].stop - each[0].start) // block + len(each) for each in slices)]
+    heads = np.array([np.arange(start * block, (start + count + 1) * block, block, dtype=np.uint64) for start in starts[:-1]])
+    cursors, following = [each.copy() for each in heads], np.empty(starts[-1], np.uint64)
+    items = np.empty(0 if carries else starts[-1] * block, key_dtype(rows.scores.dtype))
+    records = np.empty(2 * starts[-1] * block if carries else 0, np.uint64)
 
+    def deal(part: int) -> list[list[float]]:
+        sums = []
+        for labels, scores, weights in map(rows.cut, slices[part]):
+            given = *as_bits(labels), readable(scores), NO_PAYLOAD if weights is None else weights
+            clean, *each = _kernels.deal.deal(*given, rulers, bucket_of, cursors[part], following, items, records)
+            if not clean:
+                raise Unclean
+            sums.append(list(each))
+        return sums
 
-def _packed(labels: Array, scores: Array, source: Array | None) -> Buckets | None:
-    items, payload = _allocate(scores, source)
-    upper, rows = _kernels.keys.pack(readable(labels), readable(scores), source, items, payload), len(items)
-    if upper < 0:
-        return None
-    if upper in (0, rows):
-        return Buckets([Chunk(items, payload, np.array((0, rows)), upper == 0)], 1)
-    return Buckets([_chunk(items, payload, np.array(ends), upper) for ends in ((0, upper), (upper, rows))], 1)
-
-
-def _chunks(items: Array, payload: Array | None, bounds: Array, upper: int) -> list[Chunk]:
-    size = max(_tuning.CHUNK_ROWS, len(items) // 128)
-    marks = np.array([*range(0, len(items), size), upper, len(items)])
-    cuts = sorted({*bounds.searchsorted(marks).tolist()})
-    return [_chunk(items, payload, bounds[first : last + 1], upper) for first, last in itertools.pairwise(cuts)]
-
-
-def _chunk(items: Array, payload: Array | None, bounds: Array, upper: int) -> Chunk:
-    start, stop = int(bounds[0]), int(bounds[-1])
-    return Chunk(items[start:stop], slice_of(payload, start, stop), bounds - start, start >= upper)
+    ones, positive_weights, negative_weights = zip(
+        *itertools.chain(*run_tasks(deal, range(len(slices)), threads)), strict=True
+    )
+    pieces, (firsts, bounds) = np.empty(2 * len(following), np.int64), np.empty((2, count + 1), np.int64)
+    filled, upper = _kernels.blocks.list_blocks(
+        heads, np.array(cursors), following, first_lower, pieces, firsts, bounds
+    )
+    pieces, firsts, bounds = pieces[: 2 * firsts[filled]], firsts[: filled + 1], bounds[: filled + 1]
+    totals = Totals(sum(ones), size - sum(ones)), Totals(math.fsum(positive_weights), math.fsum(negative_weights))
+    sizes = (bounds[1:] - bounds[:-1]).tolist()
+    return Buckets(records if carries else items, carries, pieces, firsts, bounds, sizes, upper, *totals, threads)
