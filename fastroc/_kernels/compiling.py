@@ -154,7 +154,9 @@ def _numba_type(annotation: Any, value: Any) -> Any:
     if value is None:
         return numba.types.none
     access, *fixed = annotation.__metadata__
-    return numba.types.Array(numba.from_dtype(np.dtype(*fixed or [value.dtype])), value.ndim, "C", readonly=access == "in")
+    return numba.types.Array(
+        numba.from_dtype(np.dtype(*fixed or [value.dtype])), value.ndim, "C", readonly=access == "in"
+    )
 
 
 @functools.cache

@@ -23,7 +23,8 @@ Curve = tuple[Array, Array, Array]
 
 
 def _compiled_points(curve: int, stretch: Table, above: Totals, totals: Totals, x: Array, y: Array) -> None:
-    _kernels.curves.write_points(curve, stretch.tp, stretch.fp, *map(float, above + totals), x, y)
+    tp_above, fp_above, positives, negatives = map(float, above + totals)
+    _kernels.curves.write_points(curve, stretch.tp, stretch.fp, tp_above, fp_above, positives, negatives, x, y)
 
 
 def _portable_points(curve: int, stretch: Table, above: Totals, totals: Totals, x: Array, y: Array) -> None:

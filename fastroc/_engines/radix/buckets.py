@@ -96,7 +96,9 @@ def into_buckets(rows: Rows) -> Buckets:
     slices = [calls[each] for each in even_slices(len(calls), min(threads, len(calls)))]
     # Each slice has a first block for each bucket, and then enough free ones for its rows and each call's padding.
     starts = [0, *itertools.accumulate(count + (each[-1].stop - each[0].start) // block + len(each) for each in slices)]
-    heads = np.array([np.arange(start * block, (start + count + 1) * block, block, dtype=np.uint64) for start in starts[:-1]])
+    heads = np.array(
+        [np.arange(start * block, (start + count + 1) * block, block, dtype=np.uint64) for start in starts[:-1]]
+    )
     cursors, following = [each.copy() for each in heads], np.empty(starts[-1], np.uint64)
     items = np.empty(0 if carries else starts[-1] * block, key_dtype(rows.scores.dtype))
     records = np.empty(2 * starts[-1] * block if carries else 0, np.uint64)

@@ -28,14 +28,18 @@ class Sorted(NamedTuple):
         positives = int(np.count_nonzero(self.marks & 1))
         return Totals(positives, len(self.marks) - positives)
 
-    def write_counts(self, tp: Array, fp: Array, above: Totals = NOTHING, ends: Array = _NO_INTS, run: int = 2**62) -> int:
+    def write_counts(
+        self, tp: Array, fp: Array, above: Totals = NOTHING, ends: Array = _NO_INTS, run: int = 2**62
+    ) -> int:
         """Write the running counts, with any payload as the weights, and return how many rows they take."""
         _, weights, marks, sides, _ = self
         if weights is NO_PAYLOAD:
             return _kernels.tally.tabulate(marks, sides, int(above.positives), int(above.negatives), tp, fp, ends)
         if weights.min(initial=1) == 0:
             _kernels.tally.skip_weightless(marks, weights)
-        return _kernels.tally.tabulate_weights(marks, weights, sides, run, float(above.positives), float(above.negatives), tp, fp, ends)
+        return _kernels.tally.tabulate_weights(
+            marks, weights, sides, run, float(above.positives), float(above.negatives), tp, fp, ends
+        )
 
     def counts(self) -> tuple[Array, Array]:
         """Running counts from zero. They have 32 bits where that is enough, which AVX2 turns into floats in vectors."""
