@@ -48,14 +48,15 @@ def both_areas(y, score, ids):
     return fastroc.grouped_counts(y, score, ids).table(["roc_auc", "average_precision"])["roc_auc"]
 
 
-def one_long_id(container, n):
-    """Each of the other ids has one positive above one negative."""
-    rows = np.arange(n + 1)
-    return rows % 2, rows % 2 + 0.5, container(["x" * 1000] + [f"u{row // 2}" for row in range(n)])
+def one_long_id(container, users, n):
+    """Each of the other ids has its positives above its negatives. Without a number of users, each has two rows."""
+    rows = np.append(0, 1 + np.random.default_rng(0).permutation(n))
+    ids = [f"u{(row - 1) // 2 % (users or n)}" if row else "x" * 1000 for row in rows.tolist()]
+    return rows % 2, rows % 2 + 0.5, container(ids)
 
 
 def check_one_long_id(result, y, score, ids):
-    assert (result.mean, len(result.groups), result.n_skipped) == (1, len(y) // 2 + 1, 1)
+    assert (result.mean, len(result.groups), result.n_skipped) == (1, len(set(ids)), 1)
 
 
 WORKLOADS = [
@@ -95,11 +96,12 @@ WORKLOADS = [
 
 GROWTH = [
     Growth(
-        f"grouped AUC with one 1,000-character id, from {name}",
-        functools.partial(one_long_id, container),
+        f"grouped AUC with one 1,000-character id {among}, from {name}",
+        functools.partial(one_long_id, container, users),
         fastroc.grouped_roc_auc,
         100_000,
         check_one_long_id,
     )
+    for among, users in (("among 1,000 ids", 1000), ("among an id for every two rows", None))
     for name, container in (("a list", list), ("polars", pl.Series))
 ]

@@ -50,8 +50,7 @@ class Coded:
         return Coded(codes, self.values) if codes.ndim else self.values[codes]
 
     def __array__(self, dtype: None = None, copy: None = None) -> Array:
-        is_identity = self.dtype.kind in "biuf" and np.array_equal(self.values, np.arange(len(self.values)))
-        return self.codes.astype(self.dtype) if is_identity else self.values.take(self.codes)
+        return self.values.take(self.codes)
 
     def __getattr__(self, name: str) -> Any:
         """Whatever else an array can do, the built one does."""

@@ -46,6 +46,8 @@ def as_labels(value: object, name: str, *, allow_scalar: bool = False) -> Array:
     """Labels of any shape. A container's text stays `Coded`, which the functions here read quickly."""
     if (coded := as_coded(value, lambda distinct: as_array(distinct, name))) is None:
         return as_array(value, name, allow_scalar=allow_scalar)
+    if coded.dtype.kind in "iu" and np.array_equal(coded.values, np.arange(len(coded.values))):
+        return coded.codes
     return cast(Array, coded) if coded.dtype.kind == "O" else np.asarray(coded)
 
 
