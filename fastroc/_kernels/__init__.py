@@ -5,8 +5,15 @@ it. Only `switch`, `dtypes` and `formulas`, which need no Numba, may be imported
 """
 
 import importlib
+import os
+import threading
 from types import ModuleType
 from typing import TYPE_CHECKING
+
+# A child forked while another thread imports Numba or compiles would inherit their locks held for ever.
+loading = threading.RLock()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=loading.acquire, after_in_parent=loading.release, after_in_child=loading.release)
 
 if TYPE_CHECKING:
     from . import appending as appending
@@ -32,4 +39,5 @@ else:
     def __getattr__(name: str) -> ModuleType:
         if name.startswith("_"):
             raise AttributeError(name)
-        return importlib.import_module(f"{__name__}.{name}")
+        with loading:
+            return importlib.import_module(f"{__name__}.{name}")

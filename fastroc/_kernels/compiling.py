@@ -11,7 +11,6 @@ import itertools
 import operator
 import os
 import sys
-import threading
 import types
 from collections.abc import Callable
 from pathlib import Path
@@ -25,6 +24,7 @@ from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, overload, register_jitable
 
 from .._types import Array
+from . import loading
 from .switch import NotCompiled, may_compile
 
 # A kernel's annotations are its signature. Arrays are C-contiguous, and `In` also accepts read-only ones.
@@ -49,13 +49,6 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _OPTIONS = {"error_model": "numpy", "_nrt": False, "no_cfunc_wrapper": True}
 _DTYPE, _NONE = itertools.repeat("dtype"), itertools.repeat("none")
 _SCALARS = {int: numba.int64, float: numba.float64, bool: numba.boolean}
-
-# A child forked in the middle of another thread's compilation would inherit Numba's locks held for ever.
-_compiling = threading.RLock()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=_compiling.acquire, after_in_parent=_compiling.release, after_in_child=_compiling.release
-    )
 
 
 def helper(function: _Function) -> _Function:
@@ -82,7 +75,7 @@ def kernel(function: _Function) -> _Function:
         if (machine_code := compiled.get(dtypes := variant(args) if varying else ())) is None:
             if dtypes in uncached and not may_compile():
                 raise NotCompiled
-            with _compiling:
+            with loading:
                 if dtypes not in compiled:
                     uncached.add(dtypes)  # So that a small call looks on disk only once.
                     compiled[dtypes] = _compile(function, tuple(map(_numba_type, annotations, args)))
