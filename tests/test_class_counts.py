@@ -1,5 +1,6 @@
 """`ClassCounts` and `ClassPoints`: averages, points, and the joined table behind the mapping."""
 
+import dataclasses
 import pickle
 
 import numpy as np
@@ -170,3 +171,20 @@ def test_refusals():
     for call in (lambda: counts.metric("auc"), lambda: counts.roc_auc("samples"), lambda: counts.at(0).mean("tp")):
         with pytest.raises(ValueError, match="must be one of"):
             call()
+
+
+@pytest.mark.parametrize(("last", "name"), [(3, "roc_auc"), (9, "roc_auc"), (9, "average_precision"), (9, "ks")])
+def test_micro_of_a_grid_with_thresholds_that_flag_nobody_new(last, name):
+    grid = [0.9, 0.8, 0.7, 0.6, 0.5, 0.4]
+    first = fastroc.ThresholdCounts(grid, [1, 1, 1, 2, 2, 2], [0, 0, 1, 1, 1, last], "a")
+    second = fastroc.ThresholdCounts(grid, [0, 1, 1, 1, 3, 3], [1, 1, 1, 1, 1, 2], "b")
+    pooled = fastroc.counts_from_totals(grid, [1, 1, 0, 1, 2, 0], [1, 0, 1, 0, 0, last])
+    assert fastroc.ClassCounts([first, second]).metric(name, "micro") == pooled.metric(name)
+
+
+def test_parts_of_one_class_get_a_warning_whose_advice_works():
+    parts = [fastroc.threshold_counts([0, 1], scores) for scores in ([0, 1], [1, 0])]
+    with pytest.warns(UserWarning, match="only the last"):
+        assert fastroc.ClassCounts(parts).roc_auc() == 0
+    named = [dataclasses.replace(each, pos_label=name) for each, name in zip(parts, np.arange(2), strict=True)]
+    assert pickle.loads(pickle.dumps(fastroc.ClassCounts(named))).roc_auc() == 0.5

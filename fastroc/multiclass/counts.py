@@ -46,7 +46,14 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
     _dtypes: list[tuple[DTypeLike | None, DTypeLike | None]]
 
     def __init__(self, counts: Iterable[ThresholdCounts]) -> None:
-        parts = {each.pos_label: each for each in counts}
+        given = list(counts)
+        parts = {each.pos_label: each for each in given}
+        if len(parts) < len(given):
+            warn(
+                f"counts has the pos_labels {describe([each.pos_label for each in given])}, and only the last of each "
+                'is kept. Give each its own class, as dataclasses.replace(each, pos_label="cat") does.',
+                UserWarning,
+            )
         tables = [each._table for each in parts.values()]
         bits = np.array([each._dropped_bits for each in parts.values()], np.int64)
         exact = {table.thresholds.dtype.type for table, n in zip(tables, bits, strict=True) if len(table.tp) and not n}
@@ -127,11 +134,10 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
 
     @classmethod
     def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
-        parts = zip(settings["classes"], tables, strict=True)
-        counts = cls(ThresholdCounts._from_state(each, [table]) for each, table in parts)
-        if len(counts) != len(tables):
+        if len({each["pos_label"] for each in settings["classes"]}) < len(settings["classes"]):
             raise ValueError("A class is repeated.")
-        return counts
+        parts = zip(settings["classes"], tables, strict=True)
+        return cls(ThresholdCounts._from_state(each, [table]) for each, table in parts)
 
     def metric(
         self, name: MetricName, average: Average | None = "macro", undefined: Undefined = "nan"

@@ -31,7 +31,8 @@ class ClassPoints(Mapping[Label, OperatingPoint | None], rates.Rates[Array]):
     Attributes
     ----------
     threshold : ndarray
-        In column order, so `y_score >= points.threshold` gives the decisions.
+        In column order, so `y_score >= points.threshold` gives the decisions. With `from_logits=True` they are
+        probabilities: compare them with the softmax of `y_score`, in float64.
     tp, fp, fn, tn, precision, recall, f1, ... : ndarray
         Each count and rate of an `OperatingPoint`, in column order.
 
