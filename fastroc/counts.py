@@ -63,7 +63,8 @@ class ThresholdCounts(Curves, Summaries, Thresholds, Calibration, Stored):
 
     def __post_init__(self) -> None:
         table = Table(*as_running_counts(self.thresholds, self.tp, self.fp))
-        vars(self).update(vars(self._of(table, self.pos_label, self._dropped_bits)))
+        settings = {"pos_label": positive_label(self.pos_label), "dropped_bits": self._dropped_bits}
+        vars(self).update(vars(self._from_state(settings, [table])))
 
     @classmethod
     def _of(cls, table: Table, pos_label: Label = 1, dropped_bits: int = 0) -> Self:

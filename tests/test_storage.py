@@ -1,3 +1,4 @@
+import gzip
 import io
 import json
 import os
@@ -161,6 +162,33 @@ def test_open_files(tmp_path):
     for call in (state.save, state.load):
         with pytest.raises(TypeError, match=r"opened with '.b'"):
             call(io.StringIO())
+
+
+@pytest.mark.parametrize(("opener", "mode"), [(gzip.open, "wb"), (open, "ab")])
+def test_files_that_cannot_seek_back_to_write(tmp_path, opener, mode):
+    counts = examples()[0]
+    with opener(tmp_path / "state", mode) as file:
+        counts.save(file)
+    with opener(tmp_path / "state", "rb") as file:
+        assert fastroc.ThresholdCounts.load(file) == counts
+
+
+def test_a_later_archive_is_never_read_in_place_of_an_earlier():
+    counts, file = examples()[0], io.BytesIO()
+    (counts + counts).save(file)
+    second = file.tell()
+    counts.save(file)
+    file.seek(0)
+    with pytest.raises(ValueError, match="a file of its own"):
+        fastroc.ThresholdCounts.load(file)
+    file.seek(second)
+    assert fastroc.ThresholdCounts.load(file) == counts
+
+
+@pytest.mark.parametrize("label", [None, np.int64(1)])
+def test_counts_made_from_columns_can_be_saved(label):
+    fastroc.ThresholdCounts([0.9, 0.1], [1, 1], [0, 1], label).save(file := io.BytesIO())
+    assert fastroc.ThresholdCounts.load(file) == fastroc.threshold_counts([1, 0], [0.9, 0.1])
 
 
 def test_files_that_cannot_seek():

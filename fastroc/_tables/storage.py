@@ -54,7 +54,7 @@ class Stored:
         ----------
         path : str, path-like or binary file
             No extension is added to a path, and a file that is there keeps its permissions. An open file is
-            written from its current position, and left open.
+            written from its current position and left open. It can hold only one archive, at its end.
 
         Examples
         --------
@@ -68,8 +68,12 @@ class Stored:
         arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for number, table in enumerate(tables):
             arrays |= {f"{name}_{number}": column for name, column in table._asdict().items()}
-        with _replacing(path) if isinstance(path, str | os.PathLike) else _binary(path, "wb") as file:
-            np.savez(file, **arrays)
+        if isinstance(path, str | os.PathLike):
+            with _replacing(path) as file:
+                np.savez(file, **arrays)
+        else:
+            np.savez(archive := io.BytesIO(), **arrays)  # It seeks back, which a gzip or appending file cannot.
+            _binary(path, "wb").write(archive.getbuffer())
 
     @classmethod
     def load(cls, path: File) -> Self:
@@ -97,14 +101,16 @@ class Stored:
         if isinstance(path, str | bytes | os.PathLike):
             with open(path, "rb") as file:
                 return cls._from_archive(file, str(path))
-        with _binary(path, "rb") as file:
-            return cls._from_archive(file if file.seekable() else io.BytesIO(file.read()), "This file")
+        return cls._from_archive(path if _binary(path, "rb").seekable() else io.BytesIO(path.read()), "This file")
 
     @classmethod
     def _from_archive(cls, file: IO[bytes], source: str) -> Self:
+        start = file.tell()
         with _as_damage(source), np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
             if archive.zip is None or archive.zip.testzip():
                 raise ValueError("A checksum does not match.")
+            if archive.zip.infolist()[0].header_offset > start:  # Only the last archive of a file can be found.
+                raise ValueError("If several were saved to it, give each a file of its own.")
             header = json.loads(archive["header"].tobytes())
             version, kind = header["fastroc"], header["kind"]
             if version == VERSION:
@@ -151,10 +157,10 @@ def _as_damage(source: str) -> Iterator[None]:
         raise ValueError(f"{source} is damaged, or was not saved by fastroc.{why}") from error
 
 
-def _binary(file: IO[bytes], mode: str) -> contextlib.AbstractContextManager[IO[bytes]]:
+def _binary(file: IO[bytes], mode: str) -> IO[bytes]:
     if isinstance(file, io.TextIOBase) or not hasattr(file, "write" if mode == "wb" else "read"):
         raise TypeError(f"path is a {type(file).__name__}. Pass a path, or a file that was opened with {mode!r}.")
-    return contextlib.nullcontext(file)
+    return file
 
 
 @contextlib.contextmanager
