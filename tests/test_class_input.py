@@ -237,3 +237,28 @@ def test_batches_of_every_form_join():
         assert fastroc.ClassCounts._of([0, 1, 2], tables) == expected
         assert tables.is_whole == (size == 2)
     assert class_batch([-1], z[:1], None, None, **options) is class_batch([], [], None, None, **options) is None
+
+
+@pytest.mark.parametrize("gap", [np.nan, -1, -100])
+def test_unnamed_gaps_and_padding_get_advice_that_works(gap):
+    y, scores = np.array([[1, gap], [0, 1], [gap, 0]]), np.array([[0.8, 0.9], [0.2, 0.7], [0.9, 0.1]])
+    with pytest.raises(ValueError, match="class_counts as ignore_label"):
+        fastroc.class_counts(y, scores)
+    assert fastroc.class_counts(y, scores, ignore_label=gap).roc_auc() == 1
+    if gap == gap:
+        with pytest.raises(ValueError, match=r"padding counts as negative.*ignore_label"):
+            fastroc.threshold_counts(y[:, 0], scores[:, 0])
+    assert fastroc.threshold_counts(y[:, 0], scores[:, 0], ignore_label=gap).roc_auc() == 1
+
+
+def test_pandas_own_missing_value_as_ignore_label():
+    y = pd.Series([1, None, 0], dtype="Int64")
+    assert fastroc.class_counts(y, [[0, 1], [5, 5], [1, 0]], ignore_label=pd.NA).roc_auc() == 1
+
+
+def test_one_hot_labels_in_small_batches_get_the_warning_about_logits():
+    rng, accumulator = np.random.default_rng(0), fastroc.ClassAccumulator()
+    for _ in range(4):
+        accumulator.update(np.eye(3)[rng.integers(0, 3, 16)], rng.normal(size=(16, 3)))
+    with pytest.warns(UserWarning, match="from_logits=True"):
+        accumulator.compute()

@@ -11,6 +11,8 @@ from .arrays import as_array, is_sparse, refuse_first
 from .coded import Coded, as_coded
 from .values import OptionError, check_finite
 
+USUAL_PADDING = -100, 255  # PyTorch's and Hugging Face's, and that of segmentation masks.
+
 
 def describe(classes: Array | Sequence[object]) -> str:
     shown = [repr(label) for label in np.asarray(classes, object)[:6].tolist()]
@@ -120,6 +122,8 @@ def check_default_classes(classes: Sequence[Label], labels: Array | None = None)
         f"Its labels are {describe(classes)}, and without pos_label they must be {{0, 1}} or {{-1, 1}}. "
         "Name the positive class with pos_label, drop stray rows, or check whether the arguments are swapped."
     )
+    if len(classes) > 2 or any(label in USUAL_PADDING for label in classes):
+        why += " With pos_label, padding counts as negative: drop it, as the ignore_label of threshold_counts does."
     if labels is None:
         raise ValueError(f"y_true is not the same two classes throughout. {why}")
     stray = np.ones(labels.shape, bool) if is_text(labels) else (labels != 1) & (labels != (0 if 0 in classes else -1))
@@ -180,5 +184,6 @@ def as_indicators(matrix: Any, name: str) -> Any:
     stray = ~(marked | rows_equal(matrix, 0))
     if stray.any() and not (marked | rows_equal(matrix, -1)).all():
         why = "A matrix of labels must hold 0 and 1. Check whether the labels and the scores are swapped."
-        refuse_first(stray, matrix, name, why)
+        gaps = " If it marks a gap, pass it to class_counts as ignore_label." * (name == "y_true")
+        refuse_first(stray, matrix, name, why + gaps)
     return marked

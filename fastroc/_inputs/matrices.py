@@ -7,10 +7,8 @@ from numpy.typing import ArrayLike
 
 from .._types import Array, Label
 from .arrays import as_column, is_sparse, refuse_first
-from .labels import as_indicators, check_discrete, describe, encode, is_text, positions_in
+from .labels import USUAL_PADDING, as_indicators, check_discrete, describe, encode, is_text, positions_in
 from .values import as_threshold
-
-_USUAL_PADDING = -100, 255  # PyTorch's and Hugging Face's, and that of segmentation masks.
 
 
 def dense_indicators(targets: object) -> Array:
@@ -63,7 +61,7 @@ def doubt_about_padding(classes: Array, *, numbered: bool) -> str | None:
     strays = [] if is_text(classes) else [label for label in labels if label not in columns]
     is_usual = labels in ([-1, 1], [column + 1 for column in columns])
     lone = strays if numbered and len(strays) == 1 and not is_usual else []
-    if not (padding := [label for label in strays if label in _USUAL_PADDING] or lone):
+    if not (padding := [label for label in strays if label in USUAL_PADDING] or lone):
         return None
     shown = sorted({*columns[:4], labels.index(padding[0])})
     mapping = ", ".join(f"{labels[column]!r} to column {column}" for column in shown)

@@ -3,17 +3,15 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from .._types import Array, Label
-from .arrays import as_array, with_gaps
+from .arrays import as_array, is_missing, with_gaps
 from .labels import as_label, as_labels, positive_label, rows_equal
 
 
 def as_ignore_label(ignore_label: Any) -> Label | None:
     """A label, or NaN. That is always the one object `math.nan`, so that lists and dicts of settings compare equal."""
-    is_nan = getattr(ignore_label, "ndim", 0) == 0 and (ignore_label != ignore_label) in (True, np.True_)
-    return math.nan if is_nan else as_label(ignore_label, "ignore_label")
+    label = ignore_label.item() if getattr(ignore_label, "ndim", None) == 0 else ignore_label
+    return math.nan if label is not None and is_missing(label) else as_label(label, "ignore_label")
 
 
 def check_positives_count(ignore_label: Label | None, pos_label: Label | None) -> None:

@@ -69,6 +69,12 @@ def doubt_about_sums(sums: Array) -> str | None:
     )
 
 
+def doubt_about_small_batches(labels: Array, scores: Array, first_rows: int) -> str | None:
+    """For joined batches that were each too short for their labels to look one-hot."""
+    is_news = labels.ndim == 2 and first_rows < _LEAST_ONE_HOT_ROWS and look_exclusive(labels)
+    return doubt_about_sums(row_sums(scores)) if is_news else None
+
+
 def check_logits(logits: Array, class_axis: int) -> Array:
     """Minus infinity is how a model rules a class out, which it cannot do to all of them."""
     if logits.dtype.kind == "f" and not np.isfinite(logits).all():

@@ -4,6 +4,7 @@ from numpy.typing import ArrayLike
 
 from .._inputs.classes import check_class_options, class_rows
 from .._inputs.matrices import as_classes
+from .._inputs.padding import as_ignore_label
 from .._problems import columns
 from .._types import Label
 from .._warnings import warn
@@ -77,6 +78,6 @@ def class_counts(
         from_logits=from_logits,
     )
     counts = ClassCounts._of(rows.classes.tolist(), columns.tables(rows))
-    if labels is None and rows.labels.ndim == 1 and ignore_label != 0:
+    if labels is None and rows.labels.ndim == 1 and as_ignore_label(ignore_label) != 0:
         warn_if_labels_may_start_at_one(counts)
     return counts

@@ -10,11 +10,13 @@ from numpy.typing import ArrayLike
 from .._inputs.classes import ClassRows, check_class_options, class_batch
 from .._inputs.labels import check_same_classes
 from .._inputs.matrices import as_classes
+from .._inputs.probabilities import doubt_about_small_batches
 from .._problems import columns
 from .._tables.storage import Settings
 from .._tables.table import Table
 from .._tables.tally import Tally, Uncounted
 from .._types import Array, Label
+from .._warnings import warn
 from ..multiclass import ClassCounts, warn_if_labels_may_start_at_one
 from .buffering import LEAST_BYTES, Buffered
 
@@ -143,6 +145,10 @@ class ClassAccumulator(Buffered[ClassRows]):
 
     def _count(self, batches: list[ClassRows]) -> Tally:
         rows = columns.joined(batches)
+        is_open = self._from_logits is None and "logits" not in self._warned
+        if is_open and (doubt := doubt_about_small_batches(rows.labels, rows.scores, len(batches[0].scores))):
+            self._warned.add("logits")
+            warn(doubt, UserWarning)
         if rows.weights is not None and rows.weights.dtype != bool:
             return Tally.of(columns.tables(rows))
         positives = columns.positives(rows._replace(weights=None))  # The gate leaves no ignored entry positive.
