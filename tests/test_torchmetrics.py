@@ -189,6 +189,8 @@ def test_an_absent_class_is_never_counted_as_zero():
         (lambda: AUROC("multilabel", num_labels=3)(*sample("multiclass")), "shape of preds itself"),
         (lambda: AUROC("multiclass", num_classes=4)(*sample("multiclass")), "3 columns"),
         (lambda: AUROC("binary")(*sample("binary")[::-1]), "y_true is target"),
+        (lambda: AUROC("binary")(torch.rand(3), torch.tensor([0, 1, -100])), "ignore_index"),
+        (lambda: AUROC("multiclass", num_classes=3)(torch.rand(3), torch.tensor(0)), "classes go on axis 1"),
     ],
 )
 def test_refusals(make, message):
@@ -269,6 +271,27 @@ def test_wrappers_arithmetic_and_plots():
     assert (2 * AUROC("binary") - 1)(preds, target) == pytest.approx(2 * roc_auc_score(target, preds) - 1)
     ax = fed(AUROC("binary"), preds, target).plot()[1]
     assert ax.lines[0].get_ydata() == pytest.approx(roc_auc_score(target, preds))
+
+
+@pytest.mark.parametrize("task", TASKS)
+def test_inside_a_compiled_step(task):
+    preds, target = sample(task)
+    metric = AUROC(task, **TASKS[task])
+
+    @torch.compile(backend="eager")
+    def step(first, second):
+        metric.update(*first)
+        return metric(*second), metric.compute()
+
+    found = step((preds[:120], target[:120]), (preds[120:], target[120:]))
+    assert found == (epoch_value(task, preds[120:], target[120:]), epoch_value(task, preds, target))
+
+
+@pytest.mark.filterwarnings("ignore:.*torch.jit.script", "ignore:This property will be removed")
+def test_a_model_that_holds_one_can_be_scripted():
+    model = torch.nn.Linear(2, 1)
+    model.auc = AUROC("binary")
+    assert torch.jit.script(model)(torch.ones(2)) == model(torch.ones(2))
 
 
 def test_ranks_merge_through_the_given_function_and_must_agree_on_logits():

@@ -6,7 +6,7 @@ import math
 import pickle
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self, get_args
+from typing import Any, Literal, Self, TypeVar, get_args
 
 import numpy as np
 import torch
@@ -28,7 +28,16 @@ Undefined = Literal["warn", "skip", "nan", "raise"]
 
 _KINDS = {True: "logits", False: "probabilities"}
 _SETTLE = "Give every batch the same kind of scores, and say which with from_logits=True or from_logits=False."
+_OUR_NAMES = (
+    "Here y_true is target, y_score is preds and ignore_label is ignore_index. There is no pos_label, labels or "
+    "class_axis: 1 is positive, and classes are numbered from 0 along axis 1."
+)
 _COINCIDENCE = 1e-9  # Logits must be less likely than this to pass for probabilities, since a run has many batches.
+
+# torch.compile would trace our NumPy code as tensor code, and fail on it. So would TorchScript.
+_Method = TypeVar("_Method")
+_never_compiled: Callable[[_Method], _Method] = torch.compiler.disable
+_never_scripted: Callable[[_Method], _Method] = torch.jit.unused
 
 
 @dataclass(eq=False)
@@ -129,29 +138,33 @@ class CountsMetric(Metric):  # type: ignore[misc]
         self.parts: list[_Part]
         self.add_state("parts", [])
 
+    @_never_compiled
     def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
-        if self._task != "binary" and target.ndim != preds.ndim - (self._task == "multiclass"):
+        if self._task != "binary" and (preds.ndim < 2 or target.ndim != preds.ndim - (self._task == "multiclass")):
             wanted = "without axis 1" if self._task == "multiclass" else "itself"
             raise ValueError(
                 f"preds has shape {tuple(preds.shape)} and target {tuple(target.shape)}. "
-                f"In the {self._task} task, target has the shape of preds {wanted}."
+                f"In the {self._task} task, classes go on axis 1, and target has the shape of preds {wanted}."
             )
         logits = self._stated if self._stated is not None else self._reading_of(preds, target)
         part = self.parts[0] if self.parts and self.parts[0].logits is not None else self._new_part(logits)
         try:
             part.accumulator.update(target, preds, sample_weight)
         except ValueError as error:
-            error.add_note("Here y_true is target, and y_score is preds.")
+            error.add_note(_OUR_NAMES)
             raise
         self.parts[:] = [part]
         if logits != self._logits:  # Setting an attribute of a module takes as long as checking a batch.
             self._logits = logits
 
+    @_never_compiled
     def compute(self) -> Any:
         part = self.parts[0] if self.parts else self._new_part(self._logits)
         # On a copy, so that a step's rows join the epoch's unsorted: a merge for each step would cost more.
         return self._as_tensors(self._function(copy.copy(part.accumulator).compute()))
 
+    @_never_scripted
+    @_never_compiled
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         before = dict(vars(self))
         self.parts = [copy.copy(part) for part in self.parts]  # The metrics of a compute group share theirs.
