@@ -121,6 +121,11 @@ def test_a_class_that_the_evaluation_set_lacks_is_left_out():
     assert for_xgboost.eval_metric()([1.0, 2.0, 2.0], scores) == (0 + 0.75) / 2
 
 
+def test_grades_are_not_made_binary_under_a_score_for_each_class():
+    with pytest.raises(ValueError, match="min_relevance needs one score"):
+        for_xgboost.eval_metric(min_relevance=2)(GRADE, np.eye(3)[GRADE])
+
+
 def test_raw_margins():
     margins = np.random.default_rng(0).normal(size=(900, 3)) + np.eye(3)[GRADE] + 5 * X[:, :1]
     for name in ("roc_auc", "log_loss"):

@@ -75,6 +75,11 @@ class BoosterMetric:
         labels, scores = self.labels_of(first), as_array(second, "y_score")
         if labels.size == scores.size:  # XGBoost may hand a multilabel matrix over flat.
             labels = labels.reshape(scores.shape) if labels.ndim == 1 else labels
+        elif self.min_relevance is not None and is_matrix(scores):
+            raise ValueError(
+                "min_relevance needs one score for each row, but the booster scores each class. Leave it out, or use "
+                "a ranking or regression objective."
+            )
         scores = self._as_needed(scores, is_exclusive=labels.size != scores.size)
         if is_matrix(scores):
             if sizes is not None:
