@@ -108,6 +108,8 @@ def test_refusals():
             function(*as_columns([0, 1, 0, 1]), score)
         with pytest.raises(TypeError, match="Dask arrays"):
             function([0, 1], [0.1, 0.2])
+        with pytest.raises(TypeError, match="Dask arrays"):
+            function(dask.delayed([0, 1]), dask.delayed([0.1, 0.2]))
         with pytest.raises(ValueError, match=r"In block 1.*NaN at row 0"):
             function(abs(y), da.from_array([0.1, 0.2, np.nan, 0.4], 2))
     with pytest.warns(fastroc.UndefinedMetricWarning):

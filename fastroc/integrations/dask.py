@@ -69,7 +69,7 @@ class _Graph:
 
 def _aligned_blocks(columns: list[Column]) -> list[Sequence[Delayed]]:
     """Each array's blocks, matched row for row, or else the partitions of one frame that has every column."""
-    if not all(hasattr(column, "to_delayed") for column in columns):
+    if not all(hasattr(type(column), "to_delayed") for column in columns):
         raise TypeError("Pass Dask arrays or dataframe columns. For data in memory, use fastroc's own function.")
     for column, name in zip(columns, _NAMES, strict=False):
         if column.ndim > 1 and tuple(column.shape[1:]) != (1,):
