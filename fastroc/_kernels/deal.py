@@ -77,17 +77,18 @@ def deal(
             else:
                 for i in range(DEAL_BATCH):
                     cells[i] += _steps(key_of(batch[i]), first, last, shift)
-        for i in range(rows, DEAL_BATCH):
-            cells[i] = len(bucket_of) - 1
+        unused = window(cells, rows, DEAL_BATCH - rows)
+        for i in range(len(unused)):
+            unused[i] = len(bucket_of) - 1
         for group in range(0, DEAL_BATCH, 8):
             # Spread out like this, prefetches arrive behind the scalar work. In a burst, they would queue.
             prefetch(labels, (start + DEAL_LABELS + group) * width)
-            prefetch(scores, start + DEAL_AHEAD + group)
             prefetch(target, (fetched + group) * record)
             # With the buckets already in registers, no cursor's load waits to learn where an earlier store goes.
             buckets = look_up_eight(bucket_of, cells, group)
             for i in range(8):
                 places[group + i] = place = cursors[buckets[i]]
+                prefetch(target, np.int64(place) * record)  # Intel's stores would miss the cache one at a time.
                 place += np.uint64(1)
                 if rarely(place % block == 0):
                     following[place // block - np.uint64(1)] = free[0]
@@ -102,13 +103,16 @@ def deal(
                 negative_sums[i] += values[i] - share
             for i in range(rows):
                 if i & 7 == 0:
+                    prefetch(scores, start + DEAL_AHEAD + i)
                     prefetch(values, DEAL_AHEAD + i)
                     prefetch(target, (fetched + i + 4) * record)
                 pair = window(records, 2 * np.int64(places[i]), 2)
                 pair[0], pair[1] = packed[i], float_bits(values[i])
         else:
-            for i in range(DEAL_BATCH):
-                items[places[i]] = packed[i]
+            for group in range(0, DEAL_BATCH, 8):
+                prefetch(scores, start + DEAL_AHEAD + group)  # Here it also keeps LLVM from AVX-512's slow scatter.
+                for i in range(8):
+                    items[places[group + i]] = packed[group + i]
         fetched = max(fetched + DEAL_BATCH, np.int64(free[0]))
     positive_sum = negative_sum = 0.0
     for i in range(DEAL_BATCH):
