@@ -40,6 +40,9 @@ DENSE_BYTES = 1 << 20  # A larger histogram would miss the second-level cache fo
 KEYS_PER_ROW = 32  # With more possible keys than this for each row, reading a histogram costs more than a sort.
 WEIGHT_RUN = 256  # Sums of this many weights, and a chunk's sum of those sums, each round by under 1e-14.
 
+# The engine for few rows
+FEW_ROWS = LEAF  # It cannot split.
+
 # The histogram engine
 HISTOGRAM_ROWS = 20_000  # Clearing and reading the cells takes as long as sorting this many rows.
 HISTOGRAM_PART_ROWS = 1 << 26  # Keeps a cell's count within 32 bits, and Ctrl-C within a fraction of a second.

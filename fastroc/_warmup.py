@@ -7,8 +7,9 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _tuning
+from ._engines.rows import Rows
 from ._kernels.switch import either, insisting
-from ._types import Array
+from ._types import Array, MetricName
 from .compat.curves import roc_curve
 from .compat.fscores import f1_score
 from .compat.ranking import average_precision_score, roc_auc_score
@@ -17,6 +18,8 @@ from .grouped import grouped_counts
 from .streaming import Accumulator, trays
 from .uncertainty.bootstrap import bootstrap_ci
 from .uncertainty.delong import delong_test
+
+_AREAS: list[MetricName] = ["roc_auc", "average_precision"]
 
 
 @insisting("compile")
@@ -43,14 +46,15 @@ def warmup(
     >>> fastroc.warmup(["float32"])
     """
     rows = np.arange(_tuning.SMALL + 1)
-    labels, few = rows % 2, slice(2 * _tuning.LEAF)
+    labels = rows % 2
     for weights in (None, rows % 7 / 2) if weighted or everything else (None,):
         f1_score(rows % 3, labels, sample_weight=weights, average="micro")
         for dtype in [score_dtypes] if isinstance(score_dtypes, str | type | np.dtype) else score_dtypes:
-            # Long ties take one way through the kernels, and a long range of distinct scores another.
+            # Long ties, a long range of distinct scores and few rows each take their own way through the kernels.
             _warm_binary(labels, (rows % 3 * 1.1).astype(dtype), weights)
-            some = labels[few], (rows[few] % 101 * 1.1).astype(dtype), None if weights is None else weights[few]
+            some = Rows(labels, (rows % 101 * 1.1).astype(dtype), weights).cut(slice(2 * _tuning.LEAF))
             _warm_binary(*some)
+            _warm_binary(*some.cut(slice(100)))
             if everything:
                 _warm_the_rest(*some)
     if everything:
@@ -74,11 +78,9 @@ def _warm_the_rest(labels: Array, scores: Array, weights: Array | None) -> None:
     rare = np.eye(_tuning.WIDE_ROWS, _tuning.WIDE_COLUMNS, dtype=bool)
     roc_auc_score(rare, rare.astype(scores.dtype))
     roc_auc_score(rare[:64, :2], rare[:64, :2].astype(scores.dtype), max_fpr=0.5)
-    grouped_counts(labels, scores, np.arange(len(labels)) % 3, sample_weight=weights).table(
-        ["roc_auc", "average_precision"]
-    )
+    grouped_counts(labels, scores, np.arange(len(labels)) % 3, sample_weight=weights).table(_AREAS)
     delong_test(labels, scores, scores[::-1], sample_weight=weights, method="padded")
-    for name, cluster in itertools.product(("roc_auc", "average_precision"), (None, np.arange(len(labels)) // 4)):
+    for name, cluster in itertools.product(_AREAS, (None, np.arange(len(labels)) // 4)):
         bootstrap_ci(labels, scores, name, None, 2, 0.95, cluster, weights, seed=0, method="padded")
     capped = Accumulator(max_bytes=1024)
     for _ in range(2):

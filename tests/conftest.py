@@ -42,6 +42,7 @@ def miniature(monkeypatch, compiled):
     """Shrink every switch-over, so that a few hundred rows take the paths that millions would."""
     for module, name, value in [
         (_tuning, "ROWS_PER_THREAD", 8),
+        (_tuning, "FEW_ROWS", 8),
         (_tuning, "SMALL", 16),
         (_tuning, "BUCKET_ROWS", 8),
         (_tuning, "CHUNK_ROWS", 32),

@@ -127,6 +127,9 @@ def test_the_chooser():
     labels, half = labels_of(_tuning.HISTOGRAM_ROWS), scores_of("logits", _tuning.HISTOGRAM_ROWS, np.float16)
     assert _engines.choose(Rows(labels, half)) is _engines.histogram
     assert _engines.choose(Rows(labels, half.astype(float))) is radix
+    few, more = (Rows(labels[:n], half[:n].astype(float)) for n in (_tuning.FEW_ROWS, _tuning.FEW_ROWS + 1))
+    assert _engines.choose(few) is _engines.few
+    assert _engines.choose(more) is _engines.choose(few._replace(weights=few.scores)) is radix
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
@@ -192,6 +195,17 @@ def test_both_sides_of_the_histograms_limits(monkeypatch, dtype, span, ranked_as
     y, score = labels_of(n), (1 + steps * np.finfo(dtype).eps).astype(dtype)
     assert fastroc.roc_auc_score(y, score) == fastroc.threshold_counts(y, score).roc_auc()
     assert [counts for counts, (done, *_) in ranked if done] == [ranked_as] * bool(ranked_as)
+
+
+@pytest.mark.parametrize("n", [700, _tuning.FEW_ROWS + 700])
+def test_a_tie_that_ends_at_any_place_of_a_batch_among_rare_positives(n):
+    for end in range(250, 262):
+        y, score = labels_of(n, end, 0.02), -np.arange(n, dtype=float)
+        y[end - 2 : end + 1], score[end - 2 : end + 1] = (1, 0, 0), -end
+        check_against_numpy(y, score)
+        with switch.insisting("portable"):
+            expected = fastroc.average_precision_score(y, score)
+        assert fastroc.average_precision_score(y, score) == expected
 
 
 def test_keys_that_32_bits_cannot_tell_apart():

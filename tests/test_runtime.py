@@ -156,7 +156,8 @@ def test_warmup_leaves_nothing_to_compile(weighted):
     code = f"""
     for n in (10, 50_000, 400_000):
         for shape in ("logits", "dense", "clusters"):
-            y, score, weight = labels_of(n), scores_of(shape, n, "float32"), np.arange(n) % 5 + 0.5 if {weighted} else None
+            y, score = labels_of(n), scores_of(shape, n, "float32")
+            weight = np.arange(n) % 5 + 0.5 if {weighted} else None
             for metric in (fastroc.roc_auc_score, fastroc.average_precision_score, fastroc.det_curve):
                 metric(y.astype("int16"), score, sample_weight=weight)
     for name, other in dict(weights=(score, np.ones(n)), float64=(score.astype(float), None)).items():
@@ -194,7 +195,10 @@ def test_scores_that_another_thread_rewrites_and_small_stacks_do_no_harm():
                 fastroc.grouped_roc_auc(y[:n], score[:n], np.arange(n) // 100)
         calls()
         done, stop = [], time.monotonic() + 1.5
-        worker = threading.Thread(target=lambda: [done.append(calls()) for _ in iter(lambda: time.monotonic() < stop, False)])
+        def repeat():
+            while time.monotonic() < stop:
+                done.append(calls())
+        worker = threading.Thread(target=repeat)
         worker.start()
         while worker.is_alive():
             for other in (mixed, -abs(mixed), 0.5):

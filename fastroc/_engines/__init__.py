@@ -9,14 +9,14 @@ from .._tables.areas import Area
 from .._tables.curves import Curve
 from .._tables.table import Stretches, Table, Tables
 from .._types import Array
-from . import histogram, portable, radix, wide
+from . import few, histogram, portable, radix, wide
 from .rows import Engine, Rows
 
 
 def choose(rows: Rows) -> Engine:
     if type(rows.scores) is not np.ndarray:
         return portable
-    return histogram if histogram.suits(rows) else radix
+    return few if few.suits(rows) else histogram if histogram.suits(rows) else radix
 
 
 def table(rows: Rows) -> Table:

@@ -13,6 +13,7 @@ from .arrays import Shaped, as_array, as_column, refuse_first
 _KERNEL_DTYPES = {np.dtype(char).num for char in "?bBhHiIlLqQefd"}  # By number: other packages' dtypes reuse chars.
 DROP_OR_MEND = "NaN and infinity are not accepted: drop those rows or mend their source."
 
+_CHOICE_TYPES = str, bool, type(None), np.bool_, numbers.Real  # The last is slow to check.
 _MOST_WEIGHT = 1e300  # Rates add a few counts together, which must not overflow.
 
 
@@ -21,7 +22,7 @@ class OptionError(ValueError, TypeError):
 
 
 def check_choice(value: object, choices: Collection[object], name: str) -> None:
-    if not (value is None or isinstance(value, str | numbers.Real | np.bool_)) or value not in choices:
+    if not isinstance(value, _CHOICE_TYPES) or value not in choices:
         raise OptionError(f"{name} is {value!r}, but must be one of {', '.join(map(repr, choices))}.")
 
 

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from . import blocks as blocks
     from . import curves as curves
     from . import deal as deal
+    from . import few as few
     from . import histogram as histogram
     from . import merging as merging
     from . import packing as packing

@@ -2,6 +2,17 @@
 
 It has no branch that depends on the data, so every distribution takes the same time. LLVM lowers it to whatever
 the processor has: AVX-512, AVX2, SSE2 or NEON.
+
+A block is 64 *wires*. Here are 8, in two registers of 4 lanes. A stage shuffles each wire `w` opposite `w ^ mask`, and
+then one minimum and one maximum order all pairs at once. These three stages merge two sorted runs:
+
+    wires 0 to 7     mask 7 (mirrored)    mask 2               mask 1
+    hold             2 4 5 8 1 3 6 7      2 4 3 1 8 5 6 7      2 1 3 4 6 5 8 7
+
+    low register     2 4 5 8 (0 1 2 3)    2 4 8 5 (0 1 4 5)    2 3 6 8 (0 2 4 6)     <- each lane's word, (and wire)
+    high register    7 6 3 1 (7 6 5 4)    3 1 6 7 (2 3 6 7)    1 4 5 7 (1 3 5 7)
+    minimum to low   2 4 3 1              2 1 6 5              1 3 5 7
+    maximum to high  7 6 5 8              3 4 8 7              2 4 6 8               -> wires hold 1 2 3 4 5 6 7 8
 """
 
 from typing import Any

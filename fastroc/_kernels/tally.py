@@ -7,38 +7,76 @@ row is written, and a tie then overwrites it: that costs less than a branch whic
 
 import numpy as np
 
-from .compiling import BytesIn, BytesOut, FloatsIn, FloatsOut, IntsIn, IntsOut, Out, kernel
+from .compiling import BytesIn, BytesOut, FloatsIn, FloatsOut, In, IntsIn, IntsOut, Out, helper, kernel
 from .formulas import LAST
 from .machine import stack_array, viewed, window
 
 _LABEL_OF_MARK = np.array([0.0, 1.0, 0.0, 1.0])  # LLVM would turn a choice between floats into a branch.
 _BATCH = 128  # Running counts within a batch fit a byte.
 _BYTES = np.uint64(0x0101_0101_0101_0101)
+_ALL_LAST = _BYTES * np.uint64(LAST)
+_TO_BITS = np.uint64(0x0102_0408_1020_4080)  # Multiplying by it gathers the last bits of a word's bytes in its top one.
+# For each byte, the places of its set bits, as the bytes of a word.
+_PLACES = (
+    np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, kind="stable").astype(np.uint8).view(np.uint64).ravel()
+)
+
+
+@helper
+def _write_untied(words: In, positives: int, negatives: int, within: Out, tp: Out, fp: Out) -> int:
+    """Write a row for each mark of a batch, and return its positives."""
+    sums, found, count = viewed(within, np.uint64), np.uint64(0), tp.dtype.type
+    for i in range(_BATCH // 8):  # A multiplication gives the running sums of a word's eight bytes.
+        sums[i] = ((words[i] & _BYTES) + found) * _BYTES
+        found = sums[i] >> np.uint64(56)
+    for i in range(_BATCH):
+        tp[i] = count(positives) + count(within[i])
+    for i in range(_BATCH):
+        fp[i] = count(negatives + 1) + count(i) - count(within[i])
+    return np.int64(found)
+
+
+@helper
+def _write_gains(words: In, positives: int, negatives: int, places: Out, tp: Out, fp: Out) -> int:
+    """Write a row for each positive of a batch, and return their number."""
+    found, count = 0, tp.dtype.type
+    for i in range(_BATCH // 8):
+        labels = words[i] & _BYTES
+        eight = _PLACES[labels * _TO_BITS >> np.uint64(56)] + np.uint64(8 * i) * _BYTES
+        viewed(window(places, found, 8), np.uint64)[0] = eight
+        found += np.int64(labels * _BYTES >> np.uint64(56))
+    for i in range(_BATCH):
+        tp[i] = count(positives + 1) + count(i)
+    for i in range(_BATCH):
+        fp[i] = count(negatives) + count(places[i]) - count(i)
+    return found
 
 
 @kernel
-def tabulate(marks: BytesIn, sides: IntsIn, tp_above: int, fp_above: int, tp: Out, fp: Out, ends: IntsOut) -> int:
-    """Write the running counts, and return how many rows they take."""
-    row, positives, seen, count = np.uint64(0), tp_above, tp_above + fp_above, tp.dtype.type
-    within = stack_array(_BATCH, np.uint8)
-    sums = viewed(within, np.uint64)
+def tabulate(
+    marks: BytesIn, sides: IntsIn, tp_above: int, fp_above: int, only_gains: bool, tp: Out, fp: Out, ends: IntsOut
+) -> int:
+    """Write the running counts, and return how many rows they take.
+
+    With `only_gains`, a row that gains no positive may be left out, unless it is a table's last.
+    """
+    row, positives, seen, scratch = np.uint64(0), tp_above, tp_above + fp_above, stack_array(_BATCH, np.uint8)
     for segment in range(len(sides) >> 1):
         stop = sides[2 * segment + 2]
         for start in range(sides[2 * segment], stop, _BATCH):
-            batch, common, carried = window(marks, start, min(_BATCH, stop - start)), np.uint64(0), np.uint64(0)
-            if len(batch) == _BATCH:  # A multiplication gives the running sums of a word's eight bytes.
-                words, common = viewed(batch, np.uint64), _BYTES * np.uint64(LAST)
-                for i in range(_BATCH // 8):
-                    common &= words[i]
-                    sums[i] = ((words[i] & _BYTES) + carried) * _BYTES
-                    carried = sums[i] >> np.uint64(56)
-            if common == _BYTES * np.uint64(LAST):  # With no ties, the rest runs in vectors.
+            batch = window(marks, start, min(_BATCH, stop - start))
+            words, common = viewed(batch, np.uint64), _ALL_LAST if len(batch) == _BATCH else np.uint64(0)
+            for i in range(_BATCH // 8 if common else 0):
+                common &= words[i]
+            if common == _ALL_LAST:  # With no ties, it runs in vectors.
                 batch_tp, batch_fp = window(tp, row, _BATCH), window(fp, row, _BATCH)
-                for i in range(_BATCH):
-                    batch_tp[i] = count(positives) + count(within[i])
-                for i in range(_BATCH):
-                    batch_fp[i] = count(seen - positives + 1) + count(i) - count(within[i])
-                row, positives, seen = row + np.uint64(_BATCH), positives + np.int64(carried), seen + _BATCH
+                # The batch's first row gains the positives of a tie that it ends, whatever its own label.
+                if only_gains and start + _BATCH < stop and start > 0 and marks[np.uint64(start - 1)] & LAST:
+                    found = written = _write_gains(words, positives, seen - positives, scratch, batch_tp, batch_fp)
+                else:
+                    found = _write_untied(words, positives, seen - positives, scratch, batch_tp, batch_fp)
+                    written = _BATCH
+                row, positives, seen = row + np.uint64(written), positives + found, seen + _BATCH
                 continue
             for i in range(len(batch)):
                 mark = np.int64(batch[i])

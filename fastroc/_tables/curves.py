@@ -34,9 +34,10 @@ def _portable_points(curve: int, stretch: Table, above: Totals, totals: Totals, 
 
 
 def _compiled_corners(stretch: Table, keep_first: bool) -> Table:
-    rows, tp, fp = np.empty(len(stretch.tp), np.int64), np.empty_like(stretch.tp), np.empty_like(stretch.fp)
-    size = _kernels.curves.find_corners(stretch.tp, stretch.fp, keep_first, rows, tp, fp)
-    return Table(stretch.thresholds.take(rows[:size], mode="clip"), tp[:size], fp[:size])
+    thresholds, tp, fp = stretch
+    rows, kept_tp, kept_fp = np.empty(len(tp), np.int64), np.empty(len(tp), tp.dtype), np.empty(len(tp), tp.dtype)
+    size = _kernels.curves.find_corners(tp, fp, keep_first, rows, kept_tp, kept_fp)
+    return Table(thresholds[rows[:size]], kept_tp[:size], kept_fp[:size])
 
 
 def _portable_corners(stretch: Table, keep_first: bool) -> Table:
@@ -92,9 +93,8 @@ def _draw_in_parts(curve: int, table: Stretches, dtype: DTypeLike, only_corners:
         if backwards:
             above = Totals(*map(operator.sub, table.totals, passed))
         if size > 2 and last_step == _step_to(0, stretch):
-            size -= (
-                1  # The row before is no corner after all. Another thread may yet write it, so ours is written again.
-            )
+            # The row before is no corner after all. Another thread may yet write it, so ours is written again.
+            size -= 1
             repeats.append((Table(*(column[:1].copy() for column in kept)), above, size))
         last_step = _step_to(len(stretch.tp) - 1, stretch) if only_corners else None
         size += len(kept.tp)

@@ -9,7 +9,7 @@ import numpy as np
 from ... import _kernels, _tuning
 from ..._kernels.dtypes import orderable
 from ..._kernels.formulas import LAST
-from ..._tables.areas import PAIR_AREA, Area
+from ..._tables.areas import PAIR_AREA, PRECISION_AREA, Area
 from ..._tables.table import NOTHING, Stretches, Table, Tables, Totals
 from ..._threads import run_in_order
 from ..._types import Array
@@ -89,14 +89,17 @@ def stretches(rows: Rows) -> Stretches:
 
 
 def area(rows: Rows, area: Area) -> float:
-    rows = _ordered(rows)
+    rows, only_gains = _ordered(rows), area is PRECISION_AREA
     if area is PAIR_AREA:
         return roc_auc(rows)
     if len(rows.scores) <= _tuning.SMALL:
-        tp, fp = sorted_whole(rows, keep_scores=False).counts()
+        tp, fp = sorted_whole(rows, keep_scores=False).counts(only_gains)
         return area.of_table(Table(tp, tp, fp))
     buckets = into_buckets(rows)
     totals, above = buckets.totals if rows.weights is None else buckets.weight_totals, NOTHING
+
+    def count(chunk: slice) -> tuple[Array, Array]:
+        return buckets.sorted(chunk, keep_scores=False).counts(only_gains)
 
     def place(tp: Array, fp: Array) -> Callable[[], int]:
         nonlocal above
@@ -106,8 +109,7 @@ def area(rows: Rows, area: Area) -> float:
 
     if not area.is_defined(*totals):
         return math.nan
-    sums = run_in_order(lambda chunk: buckets.sorted(chunk, False).counts(), place, buckets.chunks(), buckets.threads)
-    return area.finish(sum(sums), totals)
+    return area.finish(sum(run_in_order(count, place, buckets.chunks(), buckets.threads)), totals)
 
 
 def tables(rows: Rows, offsets: Array) -> Tables:

@@ -47,7 +47,6 @@ def _rank_chunk(buckets: Buckets, chunk: slice) -> _Ranked:
 
 
 def roc_auc(rows: Rows) -> float:
-    """Mann and Whitney's count: a positive's position, less the positives above it, is the pairs that it loses."""
     if (size := len(rows.scores)) <= _tuning.SMALL:
         whole = sorted_whole(rows, False)
         positives, _, twice_ranks = _kernels.ranks.rank_sorted(whole.marks, whole.distinct)
@@ -56,5 +55,10 @@ def roc_auc(rows: Rows) -> float:
         for each in run_tasks(functools.partial(_rank_chunk, buckets), buckets.chunks(), buckets.threads):
             ranked = ranked.then(each.rows, each.positives, 0, each.twice_ranks)
         _, positives, twice_ranks = ranked
+    return auc_of_ranks(size, positives, twice_ranks)
+
+
+def auc_of_ranks(size: int, positives: int, twice_ranks: int) -> float:
+    """Mann and Whitney's count: a positive's position, less the positives above it, is the pairs that it loses."""
     twice_wins = 2 * positives * (size - positives) - twice_ranks + positives * (positives - 1)
     return PAIR_AREA.finish(twice_wins, Totals(positives, size - positives)) if 0 < positives < size else math.nan

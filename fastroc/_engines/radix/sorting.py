@@ -29,23 +29,30 @@ class Sorted(NamedTuple):
         return Totals(positives, len(self.marks) - positives)
 
     def write_counts(
-        self, tp: Array, fp: Array, above: Totals = NOTHING, ends: Array = _NO_INTS, run: int = 2**62
+        self,
+        tp: Array,
+        fp: Array,
+        above: Totals = NOTHING,
+        ends: Array = _NO_INTS,
+        run: int = 2**62,
+        only_gains: bool = False,
     ) -> int:
         """Write the running counts, with any payload as the weights, and return how many rows they take."""
         _, weights, marks, sides, _ = self
         if weights is NO_PAYLOAD:
-            return _kernels.tally.tabulate(marks, sides, int(above.positives), int(above.negatives), tp, fp, ends)
+            tp_above, fp_above = map(int, above)
+            return _kernels.tally.tabulate(marks, sides, tp_above, fp_above, only_gains, tp, fp, ends)
         if weights.min(initial=1) == 0:
             _kernels.tally.skip_weightless(marks, weights)
         return _kernels.tally.tabulate_weights(
             marks, weights, sides, run, float(above.positives), float(above.negatives), tp, fp, ends
         )
 
-    def counts(self) -> tuple[Array, Array]:
+    def counts(self, only_gains: bool = False) -> tuple[Array, Array]:
         """Running counts from zero. They have 32 bits where that is enough, which AVX2 turns into floats in vectors."""
         dtype = np.float64 if len(self.payload) else np.int32 if len(self.marks) < 2**31 else np.int64
         tp, fp = np.empty(self.distinct, dtype), np.empty(self.distinct, dtype)
-        size = self.write_counts(tp, fp, NOTHING, _NO_INTS, _tuning.WEIGHT_RUN)
+        size = self.write_counts(tp, fp, NOTHING, _NO_INTS, _tuning.WEIGHT_RUN, only_gains)
         return (tp, fp) if size == self.distinct else (tp[:size], fp[:size])
 
     def unpack(self, thresholds: Array) -> None:
@@ -62,8 +69,8 @@ def as_bits(labels: Array) -> tuple[Array, int, int]:
     return labels.ravel().view(np.uint8), labels.itemsize, _bits_of_one(labels.dtype)
 
 
-def scratch_for(longest: int) -> Array:
-    return np.empty(_kernels.sort.SCRATCH_BYTES * (longest + 256), np.uint8)
+def scratch_for(longest: int, more_bytes: int = 0) -> Array:
+    return np.empty(_kernels.sort.SCRATCH_BYTES * (longest + 256) + more_bytes, np.uint8)
 
 
 def split_and_sort(items: Array, payload: Array, bounds: Array, longest: int, keep_scores: bool, marks: Array) -> int:
