@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-SCRIPTS = ["awkward", "command", "coverage", "demo", "resources", "start"]
+SCRIPTS = ["awkward", "command", "coverage", "demo", "resources", "start", "thresholds"]
 WITHOUT_AVX512 = {"NPY_DISABLE_CPU_FEATURES": "X86_V4 AVX512_ICL AVX512_SPR"}
 
 

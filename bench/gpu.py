@@ -6,15 +6,18 @@ from torchmetrics.functional.classification import binary_auroc
 import fastroc
 
 from . import data
-from .tables import duration, print_table, ratio, timed
+from .tables import duration, print_table, ratio
+from .timing import in_turn
 
 
 def compare(n):
     y, score = (torch.from_numpy(column).cuda() for column in data.standard(n, "float32"))
-    rounds = 30 if n < 10**8 else 5
-    ours, our_time = timed(lambda: fastroc.roc_auc_score(y, score), rounds)
-    host, host_time = timed(lambda: fastroc.roc_auc_score(y.cpu(), score.cpu()), rounds)
-    theirs, their_time = timed(lambda: binary_auroc(score, y).item(), rounds)
+    calls = {
+        "ours": lambda: fastroc.roc_auc_score(y, score),
+        "host": lambda: fastroc.roc_auc_score(y.cpu(), score.cpu()),
+        "theirs": lambda: binary_auroc(score, y).item(),
+    }
+    (ours, our_time, _), (host, host_time, _), (theirs, their_time, _) = in_turn(calls).values()
     assert ours == host
     assert abs(ours - theirs) < 1e-4
     return [f"{n:,}", *map(duration, (our_time, host_time, their_time)), ratio(their_time / our_time)]

@@ -1,7 +1,12 @@
-"""Memory, a large plot, and the largest runs. Peak memory is read from /proc, so this needs Linux."""
+"""Memory, the GIL, a large plot, and the largest runs. Peak memory is read from /proc, so this needs Linux."""
 
+import cProfile
+import functools
 import io
+import itertools
+import pstats
 import re
+import sys
 import time
 from pathlib import Path
 
@@ -12,8 +17,8 @@ from sklearn import metrics
 import fastroc
 
 from . import data
-from .tables import duration, print_table, timed
-from .timing import TINY, sized
+from .tables import duration, print_table
+from .timing import TINY, in_turn, sized
 from .workloads.binary import numpy_auc
 from .workloads.classes import many_classes
 from .workloads.streams import stream_classes
@@ -56,12 +61,30 @@ def memory():
 def plots():
     counts = fastroc.threshold_counts(*data.standard(10**7))
     for draw in (fastroc.plot.roc, fastroc.plot.precision_recall, fastroc.plot.det, fastroc.plot.thresholds):
-        ax, drawing = timed(lambda draw=draw: draw(counts, Figure().subplots()), 3)
-        saving = [
-            timed(lambda ax=ax, each=each: ax.figure.savefig(io.BytesIO(), format=each), 3)[1]
-            for each in ("png", "svg")
-        ]
-        yield [draw.__name__, *map(duration, (drawing, *saving))]
+        ax = draw(counts, Figure().subplots())
+        calls = {"draw": lambda draw=draw: draw(counts, Figure().subplots())}
+        calls |= {each: functools.partial(ax.figure.savefig, io.BytesIO(), format=each) for each in ("png", "svg")}
+        yield [draw.__name__, *(duration(each.least) for each in in_turn(calls, seconds_each=0.3).values())]
+
+
+def _is_kernel(file, line, name):
+    return hasattr(getattr(sys.modules.get(f"fastroc._kernels.{Path(file).stem}"), name, None), "bare")
+
+
+def gil_shares():
+    """Only kernels are sure to release the GIL, so this is an upper bound. It includes the profiler's own time."""
+
+    def profiled(metric, *rows):
+        (profile := cProfile.Profile()).runcall(metric, *rows)
+        stats = pstats.Stats(profile)
+        return stats.total_tt, sum(own for place, (_, _, own, *_) in stats.stats.items() if _is_kernel(*place))
+
+    fastroc.set_num_threads(1)
+    for metric, dtype in itertools.product(("roc_auc_score", "average_precision_score"), ("float32", "float64")):
+        rows = data.standard(10**7, dtype)
+        total, inside = min(profiled(getattr(fastroc, metric), *rows) for _ in range(sized(10, 1)))
+        yield [f"{metric}, {dtype}", duration(total), f"{1 - inside / total:.1%}"]
+    fastroc.set_num_threads(None)
 
 
 def billion_rows():
@@ -86,6 +109,7 @@ def billion_rows():
 def main():
     print_table(["1 billion rows, 16 MiB cap", "peak extra memory, batches included", "AUC", "width"], [billion_rows()])
     print_table(["workload", "library", "time", "extra bytes a row"], memory())
+    print_table(["10M rows on one thread", "time", "share outside the kernels"], gil_shares())
     print_table(["plot of 10M thresholds", "draw", "save as PNG", "save as SVG"], plots())
 
 

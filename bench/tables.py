@@ -2,13 +2,6 @@
 
 import itertools
 
-from .timing import in_turn
-
-
-def timed(call, rounds=None):
-    timing = in_turn({"": call})[""]
-    return timing.answer, timing.least
-
 
 def duration(seconds):
     scale, unit = (1, "s") if seconds >= 0.9995 else (1e3, "ms") if seconds >= 0.9995e-3 else (1e6, "µs")

@@ -54,6 +54,7 @@ def warmup(
             _warm_binary(labels, (rows % 3 * 1.1).astype(dtype), weights)
             some = Rows(labels, (rows % 101 * 1.1).astype(dtype), weights).cut(slice(2 * _tuning.LEAF))
             _warm_binary(*some)
+            roc_auc_score(labels, labels.astype(dtype))  # Round float32 scores take the histogram.
             _warm_binary(*some.cut(slice(100)))
             if everything:
                 _warm_the_rest(*some)
@@ -91,5 +92,7 @@ def _warm_the_rest(labels: Array, scores: Array, weights: Array | None) -> None:
 def _warm_narrow_scores(labels: Array) -> None:
     for dtype, each in itertools.product(("float16", "float32", "uint8"), (labels, labels == 1)):
         roc_auc_score(each, labels.astype(dtype))  # Such float32 is what bfloat16 is widened to.
+    for weights in (None, np.ones(2)):  # A report on many classes counts its decisions so.
+        threshold_counts(labels[:2], labels[:2].astype(np.uint8), weights)
     Accumulator().update(labels, labels.astype(np.float16))
     either(trays.compile_for_tensors, lambda: None, 0)

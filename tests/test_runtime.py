@@ -172,9 +172,10 @@ def test_warmup_leaves_nothing_to_compile(weighted):
 
 def test_warmup_covers_every_entry_point_on_request():
     code = """
+    from tests.test_laws import cases
     for entry in ENTRY_POINTS:
-        for weighted in (False, True) if "integrations" not in entry.name else ():
-            entry(entry.columns(weighted=weighted))
+        for columns in cases(entry) if "integrations" not in entry.name else ():
+            entry(columns)
     """
     run_python(WARMED.format("everything=True") + code, cwd=ROOT)
 
