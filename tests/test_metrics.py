@@ -17,10 +17,18 @@ def test_every_name_is_ours_or_scikit_learns_own():
     exec("from fastroc.metrics import *", names)
     for name in [*sklearn.metrics.__all__, "plot_roc_curve", "plot_confusion_matrix", "plot_precision_recall_curve"]:
         home = metrics if name == "get_scorer" else fastroc if name in fastroc.__all__ else sklearn.metrics
-        assert names[name] is getattr(home, name)
+        assert names[name] is getattr(home, name) or name == "cluster"
         assert name in dir(metrics)
-    assert metrics.pairwise is sklearn.metrics.pairwise
     assert not hasattr(metrics, "roc_auc_scores")
+
+
+def test_the_submodules_import_too():
+    assert metrics.pairwise.rbf_kernel is sklearn.metrics.pairwise.rbf_kernel
+    from fastroc.metrics.cluster import contingency_matrix
+    from fastroc.metrics.pairwise import cosine_similarity
+
+    assert contingency_matrix is sklearn.metrics.cluster.contingency_matrix
+    assert cosine_similarity is sklearn.metrics.pairwise.cosine_similarity
 
 
 def test_without_scikit_learn_the_error_says_so(monkeypatch):

@@ -8,32 +8,32 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from .compat.curves import auc as auc
-from .compat.curves import confusion_matrix_at_thresholds as confusion_matrix_at_thresholds
-from .compat.curves import det_curve as det_curve
-from .compat.curves import precision_recall_curve as precision_recall_curve
-from .compat.curves import roc_curve as roc_curve
-from .compat.fscores import f1_score as f1_score
-from .compat.fscores import fbeta_score as fbeta_score
-from .compat.fscores import jaccard_score as jaccard_score
-from .compat.fscores import precision_recall_fscore_support as precision_recall_fscore_support
-from .compat.fscores import precision_score as precision_score
-from .compat.fscores import recall_score as recall_score
-from .compat.matrices import accuracy_score as accuracy_score
-from .compat.matrices import balanced_accuracy_score as balanced_accuracy_score
-from .compat.matrices import cohen_kappa_score as cohen_kappa_score
-from .compat.matrices import confusion_matrix as confusion_matrix
-from .compat.matrices import matthews_corrcoef as matthews_corrcoef
-from .compat.matrices import multilabel_confusion_matrix as multilabel_confusion_matrix
-from .compat.plots import plot_confusion_matrix as plot_confusion_matrix
-from .compat.plots import plot_precision_recall_curve as plot_precision_recall_curve
-from .compat.plots import plot_roc_curve as plot_roc_curve
-from .compat.probabilities import brier_score_loss as brier_score_loss
-from .compat.probabilities import log_loss as log_loss
-from .compat.probabilities import top_k_accuracy_score as top_k_accuracy_score
-from .compat.ranking import average_precision_score as average_precision_score
-from .compat.ranking import roc_auc_score as roc_auc_score
-from .compat.report import classification_report as classification_report
+from ..compat.curves import auc as auc
+from ..compat.curves import confusion_matrix_at_thresholds as confusion_matrix_at_thresholds
+from ..compat.curves import det_curve as det_curve
+from ..compat.curves import precision_recall_curve as precision_recall_curve
+from ..compat.curves import roc_curve as roc_curve
+from ..compat.fscores import f1_score as f1_score
+from ..compat.fscores import fbeta_score as fbeta_score
+from ..compat.fscores import jaccard_score as jaccard_score
+from ..compat.fscores import precision_recall_fscore_support as precision_recall_fscore_support
+from ..compat.fscores import precision_score as precision_score
+from ..compat.fscores import recall_score as recall_score
+from ..compat.matrices import accuracy_score as accuracy_score
+from ..compat.matrices import balanced_accuracy_score as balanced_accuracy_score
+from ..compat.matrices import cohen_kappa_score as cohen_kappa_score
+from ..compat.matrices import confusion_matrix as confusion_matrix
+from ..compat.matrices import matthews_corrcoef as matthews_corrcoef
+from ..compat.matrices import multilabel_confusion_matrix as multilabel_confusion_matrix
+from ..compat.plots import plot_confusion_matrix as plot_confusion_matrix
+from ..compat.plots import plot_precision_recall_curve as plot_precision_recall_curve
+from ..compat.plots import plot_roc_curve as plot_roc_curve
+from ..compat.probabilities import brier_score_loss as brier_score_loss
+from ..compat.probabilities import log_loss as log_loss
+from ..compat.probabilities import top_k_accuracy_score as top_k_accuracy_score
+from ..compat.ranking import average_precision_score as average_precision_score
+from ..compat.ranking import roc_auc_score as roc_auc_score
+from ..compat.report import classification_report as classification_report
 
 _OURS = [name for name, value in list(globals().items()) if getattr(value, "__module__", "").startswith("fastroc.")]
 

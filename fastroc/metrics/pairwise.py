@@ -1,0 +1,3 @@
+"""The names of `sklearn.metrics.pairwise`, all of them scikit-learn's own."""
+
+from sklearn.metrics.pairwise import *  # type: ignore[import-untyped]  # noqa: F403
