@@ -301,11 +301,19 @@ def test_means_over_rows(classes, block_cells, monkeypatch):
             check("top_k_accuracy_score", y.clip(1), (columns * 10).astype(int) - 3, labels=range(classes), **options)
 
 
+def test_the_advice_for_two_columns_gives_top_1_accuracy():
+    y, proba = [1, 1, 0], np.array([[0.45, 0.55], [0.4, 0.6], [0.1, 0.9]])
+    with pytest.raises(ValueError, match=r"pass y_score\.argmax\(axis=1\)"):
+        fastroc.top_k_accuracy_score(y, proba, k=1)
+    assert fastroc.top_k_accuracy_score(y, proba.argmax(axis=1), k=1) == 2 / 3
+
+
 def test_one_column_of_probabilities():
     for y, pos_label in itertools.product(([0, 0], [1, 1], [-1, -1], [2, 2], [-1, 1], [True, False]), (None, 1)):
         check("brier_score_loss", y, [0.2, 0.7], pos_label=pos_label)
     check("brier_score_loss", ["no", "yes"], [[0.2], [0.7]], pos_label="no")
     check("log_loss", [0, 1] * 50, [1, 0] * 50)
+    check("log_loss", [[1, 0], [0, 1], [0, 1]], [0.2, 0.7, 0.0], sample_weight=[1, 2, 3])
     assert fastroc.log_loss([0, 1], y_pred=[0.2, 0.7]) == fastroc.log_loss([0, 1], [0.2, 0.7])
     for dtype in (np.float16, np.float32):  # Each is clipped at its own epsilon.
         assert fastroc.log_loss([0, 1], np.array([1, 0], dtype)) == pytest.approx(-np.log(float(np.finfo(dtype).eps)))
@@ -322,10 +330,11 @@ def test_one_column_of_probabilities():
         ("log_loss", [0, 2], [0.5, 0.5], {"labels": [0, 1]}, "holds 2 at row 1"),
         ("log_loss", [0, 1], [0.5, 0.5], {"y_pred": [0.5, 0.5]}, "once"),
         ("log_loss", [[]], [[]], {}, "shape"),
+        ("log_loss", np.eye(3), [0.5] * 3, {}, "must match"),
+        ("brier_score_loss", np.eye(2), [0.5] * 2, {}, "must match"),
         ("brier_score_loss", [0, 1], [-0.1, 1], {}, "holds -0.1 at row 0"),
         ("brier_score_loss", ["a", "b"], [0, 1], {}, "pos_label"),
         ("brier_score_loss", ["a", "b"], [0, 1], {"pos_label": "c"}, "pos_label is 'c'"),
-        ("top_k_accuracy_score", [0, 1], [[1, 0], [0, 1]], {}, "For two classes"),
         ("top_k_accuracy_score", [0, 1, 2], np.eye(3), {"labels": [2, 1, 0]}, "ascending"),
         ("top_k_accuracy_score", [0, 1, 2], np.eye(3) * np.nan, {}, "NaN"),
     ],

@@ -47,7 +47,7 @@ def _gate(y_true: object, y_score: object, sample_weight: object, name: str) -> 
         raise ValueError(f"{name} has shape {scores.shape}. Pass a value for each row, or a column for each class.")
     scores = scores[:, 0] if scores.shape[1:] == (1,) else scores
     check_rows(y, scores, name)
-    if y.ndim == 2:
+    if y.ndim == 2 and (y.shape[1] != 2 or scores.ndim == 2):  # One column of scores can stand for two classes.
         check_shapes(y, scores, name)
     return y, scores, as_weights(sample_weight, y)
 
@@ -185,7 +185,8 @@ def log_loss(
 
     def loss(outcomes: Array, block: Array) -> Array:
         if outcomes.ndim == 2:
-            return _row_sums(outcomes * log_losses(block, eps))
+            columns = block if block.ndim == 2 else np.column_stack([1 - block, block])
+            return _row_sums(outcomes * log_losses(columns, eps))
         chances = _of_true_class(outcomes, block)
         return log_losses(chances, eps) if weights is not None else log_losses(_products(chances, eps), 0)
 
@@ -236,6 +237,8 @@ def brier_score_loss(
     """
     check_choice(scale_by_half, (True, False, "auto"), "scale_by_half")
     y, proba, weights = _gate(y_true, y_proba, sample_weight, "y_proba")
+    if y.ndim == 2:
+        check_shapes(y, proba, "y_proba")
     pos_label, classes = as_label(pos_label, "pos_label"), 2 if proba.ndim == 1 else proba.shape[1]
 
     def loss(outcomes: Array, block: Array) -> Array:
@@ -287,7 +290,7 @@ def top_k_accuracy_score(
     if y.ndim == 2:
         raise ValueError("y_true is a multilabel matrix, but this metric takes one label for each row.")
     if scores.shape[1:] == (2,):
-        raise ValueError("y_score has 2 columns. For two classes pass y_score[:, 1] - y_score[:, 0].")
+        raise ValueError("y_score has 2 columns. For two classes pass y_score.argmax(axis=1).")
     classes, is_sorted = _sorted_classes(labels, check_finite(scores, "y_score"))
     if not is_sorted:
         raise ValueError("labels must be ascending. Sort them, and the columns of y_score with them.")
