@@ -1,14 +1,13 @@
 """`OperatingPoint`: the counts and rates at a threshold, and their intervals."""
 
 from dataclasses import dataclass, fields
-from statistics import NormalDist
 from typing import Any, Literal
 
 import numpy as np
 
 from ._inputs.totals import check_unweighted
 from ._inputs.values import OptionError, check_choice, check_range
-from ._tables import proportions
+from ._tables import proportions, student
 from ._tables.variance import Interval
 from ._types import Count, RateName
 from ._warnings import warn
@@ -76,8 +75,7 @@ class OperatingPoint(Rates[OneOrMany]):
         >>> plain["threshold"], plain["tp"], plain["f1"], "npv" in plain
         (0.2, 2, 0.8, False)
         """
-        quiet = _QuietPoint(self.threshold, self.tp, self.fp, self.positives, self.negatives)
-        plain = {}
+        quiet, plain = _QuietPoint.of(self), {}
         for name in ("threshold", "tp", "fp", "fn", "tn", *RATE_NAMES):
             values = np.asarray(getattr(quiet, name))
             values = values.astype(np.float64) if values.dtype.kind == "f" else values
@@ -98,7 +96,7 @@ class OperatingPoint(Rates[OneOrMany]):
             `jaccard`. Youden's J and the likelihood ratios combine the intervals of their two rates.
         confidence : float in (0, 1)
         method : {"wilson", "exact"}
-            Wilson's interval is too narrow when a rate rests on one or two rows, and then warns. "exact" is that of
+            Wilson's interval is too narrow when a rate rests on three rows or fewer, and then warns. "exact" is that of
             Clopper and Pearson, which is wider and never too narrow.
 
         Returns
@@ -120,7 +118,7 @@ class OperatingPoint(Rates[OneOrMany]):
         """
         check_choice(rate, RATE_NAMES, "rate")
         check_choice(method, ("wilson", "exact"), "method")
-        z = NormalDist().inv_cdf((1 + check_range(confidence, "(0, 1)", "confidence")) / 2)
+        z = student.deviate(check_range(confidence, "(0, 1)", "confidence"))
         by_bootstrap = f"Use bootstrap_ci(y_true, y_score, lambda counts: counts.at(threshold).{rate}"
         if rate in ("mcc", "lift"):
             raise OptionError(f"rate is {rate!r}, which has no interval in closed form. {by_bootstrap}).")
@@ -130,9 +128,10 @@ class OperatingPoint(Rates[OneOrMany]):
             hits, trials = self._proportion(name)
             if method == "exact":
                 return proportions.clopper_pearson(hits, trials, z)
-            if np.isin([hits, trials - hits], (1, 2)).any():
+            fewest = np.minimum(hits, trials - hits)  # At none of 50 or more, Wilson's limit is beyond the exact one.
+            if np.where(fewest > 0, fewest <= 3, (trials > 0) & (trials < 50)).any():
                 warn(
-                    f"The interval may be too narrow: {rate} rests on a count of only one or two rows. "
+                    f"The interval may be too narrow: {rate} rests on a count of three rows or fewer. "
                     'Use method="exact".',
                     UserWarning,
                 )
@@ -157,6 +156,10 @@ class OperatingPoint(Rates[OneOrMany]):
 
 class _QuietPoint(OperatingPoint):
     """A point whose undefined rates are expected, and so no cause for a warning."""
+
+    @staticmethod
+    def of(point: OperatingPoint) -> "_QuietPoint":
+        return _QuietPoint(point.threshold, point.tp, point.fp, point.positives, point.negatives)
 
     def _warns_of_nan(self) -> bool:
         return False

@@ -142,6 +142,14 @@ def test_reversed_scores_warn_and_the_advice_works(objective):
     assert np.count_nonzero(y & (score <= -point.threshold)) == point.tp
 
 
+@pytest.mark.parametrize("dtype", [np.uint8, bool])
+def test_the_advice_works_for_scores_that_have_no_negative(dtype):
+    y, score = np.arange(40) < 20, (np.arange(40) // 20).astype(dtype)
+    with pytest.warns(UserWarning, match=r"count -1\.0 \* y_score"):
+        fastroc.threshold_counts(y, score).best()
+    assert fastroc.threshold_counts(y, -1.0 * score).best().f1 == 1
+
+
 def test_a_few_reversed_rows_warn_when_nobody_is_flagged():
     with pytest.warns(UserWarning, match="reversed"):
         assert fastroc.threshold_counts([1, 1, 0, 0], [1, 2, 3, 4]).best("youden").threshold == np.inf
@@ -176,7 +184,7 @@ def test_confidence_needs_limits_and_rows():
         fastroc.threshold_counts([1, 0], [1, 0]).best(confidence=0.95)
     with pytest.raises(ValueError, match="confidence is 95"):
         fastroc.threshold_counts([1, 0], [1, 0]).best(min_recall=0.5, confidence=95)
-    with pytest.raises(ValueError, match="sums of weights"):
+    with pytest.raises(ValueError, match=r"sums of weights.*bootstrap_ci\(\.\.\., sample_weight"):
         fastroc.threshold_counts([1, 0], [1, 0], [2, 3]).best(min_recall=0.5, confidence=0.95)
 
 
@@ -235,6 +243,19 @@ def test_combined_intervals_cover_the_population(rate, truth):
     assert error[35, 20] == pytest.approx((high - low)[35, 20] / 3.92, rel=0.05)
 
 
+@pytest.mark.parametrize("trials", [1, 4, 9, 13, 39, 50, 100])
+def test_wilsons_interval_covers_or_warns_at_every_rate(trials):
+    rows = []
+    for hits in range(trials + 1):
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            rows.append((*fastroc.OperatingPoint(0, hits, 0, trials, 1).interval("recall")[1:3], len(caught)))
+    low, high, warned = np.array(rows).T[..., None]
+    rates = np.append(low[1:] - 1e-9, high[:-1] + 1e-9)  # Coverage is least just beyond a limit.
+    chances = stats.binom.pmf(np.arange(trials + 1)[:, None], trials, rates)
+    assert (chances * (((low <= rates) & (rates <= high)) | (warned > 0))).sum(axis=0).min() >= 0.92
+
+
+@pytest.mark.filterwarnings("ignore:The interval may be too narrow")
 def test_intervals_at_the_edges():
     counts = fastroc.counts_from_totals([2, 1, 0], [9, 1, 0], [0, 5, 5])
     for method in ("wilson", "exact"):

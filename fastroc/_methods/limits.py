@@ -73,7 +73,8 @@ def as_limits(
     if not limits:
         arguments = ", ".join(argument for argument, _, _ in given)
         raise OptionError(f"confidence applies to limits, but there are none. Give one of {arguments}.")
-    check_unweighted(table.tp, "confidence", "Count the rows without sample_weight, or leave confidence out.")
+    advice = "Leave confidence out, and check the threshold on other rows with bootstrap_ci(..., sample_weight=...)."
+    check_unweighted(table.tp, "confidence", advice)
     risk /= len(limits)
     most_rows = _rows_of_shown_precision(table, limits[0].value, risk) if min_precision else len(table.tp)
     return Limits([limit._replace(risk=risk) for limit in limits], most_rows)

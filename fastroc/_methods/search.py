@@ -114,8 +114,9 @@ def _warn_if_reversed(table: Table, point: OperatingPoint | None) -> None:
     by_chance = math.sqrt((total / positives + total / negatives) / (12 * scored))
     is_useless = point is None or point.tp + point.fp in (0, total)
     if area < 0.5 - (min(1.5 * by_chance, 0.25) if is_useless else 3 * by_chance):
+        negated = "-1.0 * y_score" if table.thresholds.dtype.kind in "bu" else "-y_score"  # Unsigned ones wrap around.
         warn(
             f"The scores look reversed: the ROC AUC is {area:.2f}, yet a threshold flags the rows at or above it. "
-            "If low scores mark the positives, count -y_score and negate the threshold, or check pos_label.",
+            f"If low scores mark the positives, count {negated} and negate the threshold, or check pos_label.",
             UserWarning,
         )
