@@ -99,6 +99,14 @@ def test_a_marked_point_lies_on_its_curve_and_is_named(draw, options, place, axi
     assert np.isclose(ax.lines[0].get_xydata(), ax.texts[1].xy).all(axis=1).any()
 
 
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(("draw", "options"), [(plot.precision_recall, {}), (plot.gains, {"lift": True})])
+def test_a_point_that_flags_nobody_leaves_the_others_marked(draw, options):
+    counts = fastroc.threshold_counts(Y, SCORE)
+    assert [text.get_text() for text in draw(counts, new_axes(), point=[7, 9, 11], **options).texts] == ["7", "9"]
+    assert legend(draw(counts, new_axes(), point=11, **options))[1:] == ["Chance"]
+
+
 def test_curves_are_scikit_learns():
     counts = fastroc.threshold_counts(Y, SCORE)
     for drop in (True, False):
@@ -225,6 +233,7 @@ def test_curves_differ_without_colour_also_when_drawn_one_by_one():
 def test_bands_and_points_that_mean_the_same_share_an_entry():
     band = RocBand(np.array([0, 1]), np.array([0, 0.9]), np.array([0.1, 1]), 0.95)
     ax = plot.roc(models(3), new_axes(), band=band, point=0.99999)
+    assert ax.get_legend().get_patches()[0].get_facecolor()[3] == ax.collections[0].get_alpha()
     for _ in range(2):
         assert sorted(legend(ax))[:3] == ["95% pointwise band", "Chance", "Threshold 0.99999"]
         assert len(legend(ax)) == 6
@@ -288,6 +297,8 @@ def test_heat_map():
     assert cells[:2] == [((0, 0), "1,200", "white"), ((1, 0), "3", "black")]
     assert pixels(ax).std() > 0
     assert not plot.confusion_matrix(np.eye(200)).texts
+    nearly = plot.confusion_matrix([[0.996, 0.004], [0.0001, 0.9999]], new_axes())
+    assert [text.get_text() for text in nearly.texts] == ["0.996", "0.004", "0.0001", ">0.999"]
     with pytest.raises(ValueError, match="square"):
         plot.confusion_matrix([[1, 2, 3]])
 

@@ -100,7 +100,10 @@ def threshold_text(threshold: float) -> str:
 
 def mark(ax: "Axes", line: "Line2D", point: OperatingPoint, x: float | Array, y: float | Array) -> None:
     """Mark operating points on a curve. One gives its threshold in the legend, and several each beside itself."""
-    x, y, thresholds = np.ravel(x), np.ravel(y), np.ravel(point.threshold)
+    is_defined = ~np.isnan(np.ravel(x + y))  # Flagging nobody has no precision or lift to mark.
+    x, y, thresholds = (np.ravel(each)[is_defined] for each in (x, y, point.threshold))
+    if not len(x):
+        return
     (dots,) = ax.plot(x, y, "o", color=line.get_color(), markeredgecolor="black", markersize=7, zorder=3)
     explain(ax, dots, threshold_text(thresholds[0]) if len(x) == 1 else "Thresholds")
     for threshold, *place in zip(thresholds, x, y, strict=True) if len(x) > 1 else []:

@@ -51,7 +51,7 @@ def precision_recall(
         colours[round(model.counts.prevalence, 12)] = line.get_color()
         if shade:
             shade_under(ax, line)
-        if model.point and np.all(model.point.tp + model.point.fp):  # Flagging nobody has no precision to mark.
+        if model.point:
             mark(ax, line, model.point, model.point.recall, model.point.precision)
     for prevalence, colour in colours.items() if chance else []:
         draw_guide(ax, (prevalence, prevalence), colour=colour if len(colours) > 1 else "0.6")
@@ -141,7 +141,7 @@ def gains(
             x, y = np.append(0, steps["fraction"]), np.append(0, steps["gain"])
             figure = f"gain at 10% = {tenths['gain'][0]:.3f}"
         line = draw_line(ax, x, y, model.caption(figure), next_style(ax), kwargs)
-        if (at := model.point) and (not lift or np.all(at.tp + at.fp)):
+        if at := model.point:
             mark(ax, line, at, (at.tp + at.fp) / (at.positives + at.negatives), at.lift if lift else at.recall)
     if chance:
         draw_guide(ax, (1, 1) if lift else (0, 1))

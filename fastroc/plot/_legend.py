@@ -94,7 +94,7 @@ def _legend(ax: "Axes", columns: int = 1) -> "Legend":
         if entry := _entry(handle):
             text.set(text=entry.text, **PLAIN)
             if entry.is_shared and key:
-                key.set(color="0.5")
+                key.set(color="0.5", alpha=handle.get_alpha())
     return legend
 
 

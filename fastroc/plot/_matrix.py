@@ -22,6 +22,8 @@ _SHARES = {"true": (1, "each true label"), "pred": (0, "each predicted label"), 
 
 
 def _value_text(value: float, whole: bool) -> str:
+    if 0.995 <= value < 1:  # Two digits would read as 1.
+        return f"{value:.3f}" if value < 0.9995 else ">0.999"
     return f"{value:,.0f}" if whole or value >= 100 else f"{value:.2g}" if value < 1 else f"{value:.3g}"
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar
 
 from ..counts import ThresholdCounts
-from ..points import OperatingPoint
+from ..points import OperatingPoint, _QuietPoint
 
 _Option = TypeVar("_Option")
 Models = ThresholdCounts | Mapping[Any, ThresholdCounts]
@@ -41,5 +41,5 @@ def as_models(counts: Models, point: Points = None, **others: object) -> list[Mo
     for key, each in named.items():
         marked = own(point, key)
         marked = marked if marked is None or isinstance(marked, OperatingPoint) else each.at(marked)
-        models.append(Model(key, each, marked))
+        models.append(Model(key, each, marked and _QuietPoint.of(marked)))
     return models
