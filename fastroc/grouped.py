@@ -18,7 +18,7 @@ from ._inputs.rows import checked_rows
 from ._inputs.values import check_choice, check_count, check_numeric
 from ._problems.segments import Segments, of_groups
 from ._tables.areas import roc_area
-from ._tables.summaries import positives_within
+from ._tables.summaries import top
 from ._tables.table import Tables
 from ._types import Array, Keys, Label, MetricName
 from ._warnings import warn
@@ -252,7 +252,7 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
             return self._positives_in_top(k) / self.positives
 
     def _positives_in_top(self, k: int) -> Array:
-        return positives_within(self._tables, float(check_count(k, 1, "k")))
+        return top(self._tables, float(check_count(k, 1, "k"))).tp
 
 
 def grouped_counts(

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._types import Array
+from .student import boundary
 
 
 class Spread(NamedTuple):
@@ -33,10 +34,7 @@ def clopper_pearson(hits: ArrayLike, trials: ArrayLike, z: float) -> Spread:
     risk = NormalDist().cdf(-z)
 
     def lowest(hits: int, trials: int) -> float:
-        low, high = 0.0, hits / max(trials, 1)
-        while low < (middle := (low + high) / 2) < high:
-            low, high = (middle, high) if _chance_of_at_least(hits, trials, middle) <= risk else (low, middle)
-        return low
+        return boundary(lambda rate: _chance_of_at_least(hits, trials, rate) <= risk, 0.0, hits / trials) if hits else 0
 
     each_lowest = np.vectorize(lowest, otypes=[float])
     low, high = each_lowest(hits, trials), 1 - each_lowest(np.subtract(trials, hits), trials)

@@ -101,12 +101,8 @@ def top(tables: Tables, depths: Array | float) -> Crossing:
     return crossing(tables, np.add, depths, slack=0.0 if tables.is_whole else rates.WEIGHT_SLACK * depths)
 
 
-def positives_within(tables: Tables, depths: Array | float) -> Array:
-    return top(tables, depths).tp
-
-
 def break_even(tables: Tables) -> Array:
-    return positives_within(tables, tables.positives) / tables.positives
+    return top(tables, tables.positives).tp / tables.positives
 
 
 def recall_at_fpr(table: Table, fpr: Array) -> Array:

@@ -101,7 +101,7 @@ def bootstrap_ci(
     check_options(average, undefined, allow_none=False)
     models = {"y_score": y_score} | ({} if baseline is None else {"baseline": baseline})
     y_true, models, sample_weight, cluster = computed(y_true, models, sample_weight, cluster)
-    if _has_classes(y_true, models["y_score"], labels, from_logits):
+    if has_classes := _has_classes(y_true, models["y_score"], labels, from_logits):
         if pos_label is not None:
             raise OptionError(f"pos_label is {pos_label!r}, but y_score has a column for each class. Pass one column.")
         by_class = as_class_sample(y_true, models, sample_weight, cluster, labels, ignore_label, from_logits)
@@ -109,9 +109,8 @@ def bootstrap_ci(
     else:
         if stratified is None:
             stratified = cluster is None and not moves_with_prevalence
-        job = _of_binary(
-            as_sample(y_true, sample_weight, cluster, pos_label, ignore_label, **models), metric, stratified
-        )
+        sample = as_sample(y_true, sample_weight, cluster, pos_label, ignore_label, **models)
+        job = _of_binary(sample, metric, stratified)
     estimate = job.estimates[0] - sum(job.estimates[1:])
     if math.isnan(estimate) and callable(metric):
         warn("The interval is undefined, and so nan: the metric has no value on the whole sample.")
@@ -121,7 +120,7 @@ def bootstrap_ci(
     plain = resampler.run(job.measure, is_foreign=callable(metric))
     padded = resampler.run(job.measure, is_foreign=callable(metric), padded=True) if method == "padded" else None
     better = 'method="padded"'
-    if metric == "roc_auc" and baseline is None and job.is_binary:
+    if metric == "roc_auc" and baseline is None and not has_classes:
         better += ', or roc_auc_ci with method="score"'
     sizes = _typical_sizes(job.samples, not stratified if callable(metric) else moves_with_prevalence)
     bounds = _bounds(metric, job.samples, plain if padded is None else np.append(plain, padded))
@@ -135,7 +134,6 @@ class _Job(NamedTuple):
     samples: list[Sample]
     unit_classes: Array | None
     measure: Measure
-    is_binary: bool
 
 
 def _has_classes(y_true: ArrayLike, y_score: ArrayLike, labels: ArrayLike | None, from_logits: bool | None) -> bool:
@@ -157,8 +155,8 @@ def _of_binary(sample: Sample, metric: Metric, stratified: bool) -> _Job:
     classes = class_of_each_unit(sample.clusters, sample.positive) if stratified else None
     if callable(metric):
         measure = measures.OfCounts(metric, sample.pos_label)
-        return _Job([measures.as_number(measure.function(each)) for each in counts], [sample], classes, measure, True)
-    return _Job([each.metric(metric) for each in counts], [sample], classes, measures.Named(metric, False), True)
+        return _Job([measures.as_number(measure.function(each)) for each in counts], [sample], classes, measure)
+    return _Job([each.metric(metric) for each in counts], [sample], classes, measures.Named(metric, False))
 
 
 def _of_classes(sample: ClassSample, metric: Metric, stratified: bool, average: Average, undefined: Undefined) -> _Job:
@@ -167,11 +165,11 @@ def _of_classes(sample: ClassSample, metric: Metric, stratified: bool, average: 
         samples = sample.by_class()
         measure = measures.OfClassCounts(metric, [each.pos_label for each in samples])
         estimates = [measures.as_number(measure.function(each)) for each in sample.counts]
-        return _Job(estimates, samples, classes, measure, False)
+        return _Job(estimates, samples, classes, measure)
     estimates = [float(each.metric(metric, average, undefined)) for each in sample.counts]
     samples = [sample.pooled()] if average == "micro" else sample.by_class()
     samples = [each for each in samples if _catalog.named(metric).is_defined(*np.array(each.class_rows))]
-    return _Job(estimates, samples, classes, measures.Named(metric, average == "weighted"), False)
+    return _Job(estimates, samples, classes, measures.Named(metric, average == "weighted"))
 
 
 def _typical_sizes(samples: list[Sample], like_precision: bool) -> Sizes:

@@ -45,8 +45,7 @@ def interval(
 
 def defined(values: Array) -> Array:
     """The resamples that hold no nan. Infinite ones are the most extreme of all, so they stay."""
-    kept = values[~np.isnan(values).reshape(len(values), -1).any(axis=1)]
-    if len(kept) < len(values):
+    if len(kept := _without_nan(values)) < len(values):
         warn(f"The metric is undefined in {len(values) - len(kept)} of {len(values)} resamples, which are left out.")
     return kept
 
@@ -80,7 +79,7 @@ def _difference(by_model: Array) -> Array:
 
 
 def _without_nan(values: Array) -> Array:
-    return values[~np.isnan(values)]
+    return values[~np.isnan(values).reshape(len(values), -1).any(axis=1)]
 
 
 def _standard_error(values: Array) -> float:

@@ -73,9 +73,8 @@ class Resampler:
             return np.array([measure(each, times) for each in models])
 
         def run_all() -> Array:
-            return np.concatenate(
-                run_tasks(run_batch, batches, 1 if is_foreign else threads_for(rows * self._count)), 1
-            )
+            threads = 1 if is_foreign else threads_for(rows * self._count)
+            return np.concatenate(run_tasks(run_batch, batches, threads), axis=1)
 
         # One decision for all batches, or a small job could run out of patience halfway and compile.
         return run_all() if is_foreign else either(run_all, run_all, work)
