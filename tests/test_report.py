@@ -380,3 +380,11 @@ def test_a_colour_is_one_model_throughout():
 def test_the_figure_of_many_classes():
     texts = evaluate(PET, CHANCES).plot(Figure()).axes[-1].texts
     assert [int(text.get_text().split()[0]) for text in texts] == matrix(PET, CHANCES.argmax(1))
+
+
+@pytest.mark.parametrize("container", [dict, pd.DataFrame, pl.DataFrame])
+def test_columns_named_after_the_classes_go_by_their_names(container):
+    names = np.array(["cat", "dog", "emu"])
+    scores = container({"emu": CHANCES[:, 2], "cat": CHANCES[:, 0], "dog": CHANCES[:, 1]})
+    areas = [model.roc_auc for model in evaluate(names[PET], scores, labels=names).models]
+    assert areas == approx(metrics.roc_auc_score(PET, CHANCES, multi_class="ovr", average=None))

@@ -83,6 +83,15 @@ def of_two_classes(
     return Rows(rows.positive, _names(shown, names), columns, rows.weights, _codes(cluster, rows.positive))
 
 
+def _in_order_of(classes: Array | None, scores: Any) -> Any:
+    """Columns that are named after the classes go by their names, and others by their places."""
+    columns, names = named_columns(scores) or {}, [] if classes is None else list(map(str, classes.tolist()))
+    order = names if sorted(names) == sorted(columns) else list(columns)
+    if order == list(columns) and not isinstance(scores, Mapping):
+        return scores
+    return np.column_stack([as_array(columns[name], f"scores[{name!r}]") for name in order])
+
+
 def of_many_classes(
     y_true: Any,
     scores: Any,
@@ -92,10 +101,9 @@ def of_many_classes(
     from_logits: bool | None,
     names: Sequence[str] | None,
 ) -> Rows:
-    if isinstance(scores, Mapping):
-        scores = np.column_stack([as_array(column, f"scores[{name!r}]") for name, column in scores.items()])
     try:
         classes = None if labels is None else as_classes(labels)
+        scores = _in_order_of(classes, scores)
         rows = class_rows(y_true, scores, weights, classes, from_logits=from_logits)
     except ValueError as error:
         error.args = (str(error).replace("y_score", "scores"),)

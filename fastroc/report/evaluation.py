@@ -57,7 +57,8 @@ def evaluate(
         As in `threshold_counts`.
     scores : array-like of shape (n,) or (n, classes), dict or DataFrame
         One model's scores, or a dict or frame of models, of which each later one is tested against the first. A
-        matrix, or any columns together with `labels`, holds one model's scores for each of many classes.
+        matrix, or any columns together with `labels`, holds one model's scores for each of many classes. Columns
+        that are named after the `labels` may be in any order.
     by : array-like of shape (n,), dict or DataFrame, optional
         One or more columns, such as the country. Each of their values, up to 1,000, gets a report of its own, at the
         thresholds that were chosen on all rows.
@@ -117,10 +118,8 @@ def evaluate(
             "bins. For units such as users, ask for clusters, or use grouped_counts."
         )
     floors = {"precision": min_precision, "recall": min_recall, "specificity": min_specificity}
-    rule, negated = (
-        _rule(rows, threshold, best, floors, floor_confidence),
-        columns.reversed_models(lower_is_positive, rows),
-    )
+    rule = _rule(rows, threshold, best, floors, floor_confidence)
+    negated = columns.reversed_models(lower_is_positive, rows)
     probabilities = {
         name for name, each in rows.scores.items() if each.dtype.kind == "f" and 0 <= each.min() <= each.max() <= 1
     }

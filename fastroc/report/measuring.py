@@ -6,11 +6,12 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
 from .. import _tuning
+from .._tables.variance import AucMethod
 from .._types import Array
 from ..compat.fscores import f1_score
 from ..compat.matrices import accuracy_score, balanced_accuracy_score, confusion_matrix, matthews_corrcoef
@@ -33,7 +34,7 @@ class Settings:
     probabilities: frozenset[str]
     rule: Given | Best | None
     confidence: float
-    method: Literal["delong", "score"]
+    method: AucMethod
 
 
 @contextlib.contextmanager
