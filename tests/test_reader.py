@@ -16,7 +16,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from fastroc.cli import files, header, predictions, tables
+from fastroc.cli import files, predictions, tables
 from fastroc.cli.arguments import parse
 
 ROWS = [(0, 0.125), (1, 0.8), (0, 0.6), (1, 0.4), (1, 0.905)]
@@ -98,10 +98,18 @@ ORDINARY = {
     "heading of two lines.csv": lines('"a\nnote",y,p', '"one,\ntwo",{y},{p}'),
     "savetxt.txt": lines("# y p", "{y:.18e} {p:.18e}"),
     "savetxt.csv": lines("# y,p", "{y:.3e},{p:.3e}"),
+    "savetxt with commas in the header.txt": lines("# y,p", "{y:.3e} {p:.3e}"),
+    "savetxt with spaces in the header.csv": lines("# y p", "{y:.3e},{p:.3e}"),
+    "spaces and a blank first column.txt": FRAME.assign(a=None)[["a", "y", "p"]].to_csv(sep=" ", index=False),
+    "spaces and a blank last column.txt": FRAME.assign(a=1 - FRAME.y, b=None)[["a", "y", "p", "b"]].to_csv(sep=" "),
     "doubled quotes.csv": lines("note,y,p", '"said ""no"", in C:\\",{y},{p}'),
     "spark escapes.csv": lines("note,y,p", '"said \\"no\\", twice",{y},{p}'),
+    "spark escapes in every row.csv": lines("note,y,p", '"{i} said \\"no\\", twice",{y},{p}'),
     "spark escape at the end.csv": lines("y,p,note", '{y},{p},"a 5\\""'),
     "p=0.81/named like a column.csv": CSV,
+    "p=0.81/savetxt.csv": lines("# p,y", "{p},{y}"),
+    "hash and decimal commas.csv": lines("# y;p", "{y};{p}").replace(".", ","),
+    "rows numbered under a hash.tsv": lines("#\ty\tp", "1\t{y}\t{p}"),
     "p=0.81/y=1/named like a column.parquet": FRAME.to_parquet(),
     "p=0.81/named like a column.jsonl": JSONL,
     "it's [1].parquet": FRAME.to_parquet(),
@@ -134,6 +142,13 @@ ANNOUNCED = {
     "json from powershell": ({"p.jsonl": JSONL.encode("utf-16")}, [], "read as utf_16"),
     "r": (lines('"y" "p"', '"{i}" {y} {p}'), [], "R's row names"),
     "r with commas": (lines('"y","p"', '"{i}",{y},{p}'), [], "R's row names"),
+    "r with escapes": (lines('"a" "y" "p"', '"{i}" "said \\"no\\" twice" {y} {p}'), [], "R's row names"),
+    "r with commas, escapes": (lines('"a","y","p"', '"{i}","\\"no\\", twice",{y},{p}'), ["--lenient"], "R's row names"),
+    "r with blanks last": (lines('"a"\t"y"\t"p"\t"b"', '"{i}"\t0\t{y}\t{p}\t'), [], "R's row names"),
+    "r with spaces and blanks": (lines('"a" "y" "p" "b"', '"{i}" 0 {y} {p} '), [], "R's row names"),
+    "spark's empty files": ({"_SUCCESS": "", "0.json": "", "1.json": JSONL}, [], "Empty files are left out: 2"),
+    "savetxt with a footer": (lines("# y p", "{y} {p}") + "# end\n", ["--comment", "#"], "left out 1 of its lines"),
+    "indented comment": (CSV + "  # end\n", ["--comment", "#"], "left out 1 of its lines"),
     "r, lenient": (lines("guess\ty\tp", "r{i}\t0\t{y}\t{p}"), ["--skip", "0", "--lenient"], "R's row names"),
     "rows above": ("1,0.5\n" + CSV, [], "The header is line 2, and the rows above it are left out"),
     "header twice": ("# y,p\n" + CSV, [], "The header is line 2"),
@@ -163,6 +178,9 @@ def test_lenient_says_when_a_quote_swallows_rows(read):
         ({"p.parquet": FRAME.reindex(range(6)).fillna({"y": 1}).to_parquet()}, "in data row 6", ["--drop-missing"]),
         ({"p.jsonl": JSONL + '{"y": 1}\n{"y": 1, "p": NaN}'}, "'p' has no value in data row 6", ["--drop-missing"]),
         (lines("y,p,a", '{y},{p},"b'), "has a stray quotation mark", ["--quote", ""]),
+        (CSV + "1,#DIV/0!\n", "'p' has no value in data row 6", ["--drop-missing"]),
+        ({"p.jsonl": JSONL + "[1, 0.5]"}, "'y' has no value in data row 6", ["--drop-missing"]),
+        (lines("y,p,note", "{y},{p}"), "Line 2, '0,0.125', has too few fields", ["--lenient"]),
         (CSV + "# end\n", "Line 7, '# end', has too few fields", ["--comment", "#"]),
         (CSV.replace("\n0", "\nNo").replace("\n1", "\nYES", 1).replace("\n1", "\nyes"), "Name", ["--pos-label", "Yes"]),
         ({"p.xlsx": workbook(a=[["y", "p"], [1, 2]], b=[["y", "p"], *ROWS])}, "sheets 'a', 'b'", ["--sheet", "B"]),
@@ -215,6 +233,33 @@ def test_thousands(read):
     assert values(read('y,p\n1,"2,220"\n0,"−1,900.5"\n'))[1] == [2220, -1900.5]  # noqa: RUF001
     assert values(read("y;p\n1;2 220\n0;1.900,5\n"))[1] == [2220, 1900.5]
     assert read("y;p;w\n1;0,5;1.440\n0;0,1;900\n", "--weight", "w").weights.tolist() == [1440, 900]
+
+
+def test_stored_numbers_have_no_thousands(read):
+    rows = [["y", "p", "w"], [0, "0,5", 1.125], [1, "0,75", 2.25]]
+    records = "".join(json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:])
+    for file in {"p.xlsx": workbook(a=rows)}, {"p.jsonl": records}:
+        for flags in [], ["--decimal", ","]:
+            found = read(file, "--weight", "w", *flags)
+            assert (values(found)[1], found.weights.tolist(), found.notes) == ([0.5, 0.75], [1.125, 2.25], [])
+    assert read({"p.xlsx": workbook(a=[["y", "p"], [0, 1.125], [1, 900]])}).notes == []
+
+
+def test_scores_that_are_true_or_false(read):
+    frame = FRAME.assign(p=FRAME.p > 0.5)
+    for file in {"p.jsonl": frame.to_json(orient="records", lines=True)}, frame.to_csv():
+        assert values(read(file))[1] == [0, 1, 1, 0, 1]
+
+
+def test_integers_after_row_names(read):
+    assert values(read('"a","y","p"\n"1",1,0,5\n"2",0,1,7\n')) == [[False, True], [5, 7]]
+
+
+def test_spaces_that_vary_only_far_down(read):
+    start, scores = lines("a y p", "1 {y} {p}", ROWS * 20), [*CLEAN[1] * 20, 0.5]
+    assert values(read(start + "1 1  0.5\n"))[1] == scores
+    assert "pass --delimiter ' '" in read(start + " 1 0.5\n")
+    assert values(read(start + " 1 0.5\n", "--delimiter", " "))[1] == scores
 
 
 def test_each_file_has_its_own_layout(read):
@@ -313,6 +358,14 @@ def test_keys_stay_as_they_are_written(read):
     ]
 
 
+def test_an_id_is_the_same_as_a_float(read):
+    frame = FRAME.assign(g=[1, 1, 2, 2, 10])
+    for write in pd.DataFrame.to_csv, pd.DataFrame.to_parquet:
+        rows = read({"a": write(frame), "b": write(frame.astype({"g": float}))}, "--group", "g")
+        assert len(set(rows.groups["g"])) == 3
+    assert read(lines("# y p g", "{y} {p} {i:.18e}"), "--by", "g").slices["g"].tolist() == [0, 1, 2, 3, 4]
+
+
 def test_classes(read):
     pets = "y,p,q,r\nCat,1,1,1\ndog,2,2,2\ncat,3,3,3\nemu,4,4,4\n"
     rows = read(pets, "--pos-label", "CAT")
@@ -321,6 +374,8 @@ def test_classes(read):
     assert "a --class for each" in read(pets, "--score=q", "--score=r")
     named = read(pets, "--score=q", "--score=r", "--class=emu", "--class=cat", "--class=dog").classes
     assert (named.labels.tolist(), named.names, named.are_columns) == ([1, 2, 1, 0], ["emu", "Cat", "dog"], True)
+    assert "pass a --class for each" in read(two := "y,p,q\nq,1,1\np,2,2\n", "--score=q")
+    assert read(two, "--score=q", "--class=p", "--class=q").classes.labels.tolist() == [1, 0]
     assert values(read("y,p\nA,1\na,2\n", "--pos-label", "a"))[0] == [False, True]
 
 
@@ -332,10 +387,13 @@ def test_classes(read):
         (CSV + '1,"0,5"\n', [], "'0,5' in data row 6, but the decimal mark is '.'"),
         (CSV, ["--decimal", ","], "pass --decimal ."),
         ("y,p\n0,10%\n1,80\n", [], "'80' in data row 2, but others have a percent sign"),
+        ({"a.csv": "y;p\n0;60,5\n", "b.csv": "y,p\n1,80%\n"}, [], "row 1 of a.csv, but others have a percent sign"),
         ("y,p,w\n0,1,1\n1,2,-2\n", ["--weight", "w"], "'-2' in data row 2, but a weight cannot be negative"),
         ('Title\na,y,p\n"b\nc",0,1\n\nd,1,0,5\n', [], "p.csv: Line 6, 'd,1,0,5', has too many fields"),
         ("id,p,y\n1,0,25,1\n2,0,5,0\n", [], "Line 2, '1,0,25,1', has too many fields"),
-        (CSV.replace("\n", "\r\n") + "Total\r\n", ["--lenient"], "Line 7, 'Total', has too few fields"),
+        (CSV.replace("\n", "\r\n") + "Total\r\n", [], "Line 7, 'Total', has too few fields"),
+        (CSV + "Total\n", ["--lenient"], "'p' has no value in data row 6"),
+        (lines("y,p,é", "{y},{p},0").encode("cp1252"), ["--by", "è"], "If that is wrong, pass --encoding."),
         (CSV + "3,2.83\n", [], "Look for a totals row"),
         (CSV + CSV, [], "'p' in data row 6"),
         (CSV.partition("\n")[2], [], "It has no header: line 1 holds numbers."),
@@ -375,4 +433,4 @@ def test_limits(read):
     assert "It has 20,001 columns, and the limit is 20,000." in read(wide(tables.MOST_COLUMNS + 1))
     rows = lines("y,p,a", "{y},{p},b", ROWS * 400)
     assert len(values(read(rows + "1,1," + "x" * 1_900_000 + "\n"))[0]) == 2001
-    assert "Line 2,002 is longer than the limit" in read(rows + "1,1," + "x" * header.LONGEST_LINE + "\n1,1,b\n")
+    assert "Line 2,002 is longer than the limit" in read(rows + "1,1," + "x" * files.LONGEST_LINE + "\n1,1,b\n")

@@ -126,7 +126,7 @@ def _add_flags(report: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print JSON in place of text")
 
     add = report.add_argument_group("reading (most files need none of these)").add_argument
-    add("--drop-missing", action="store_true", help="drop rows that have NA or a blank in a named column")
+    add("--drop-missing", action="store_true", help="drop rows with a blank value, or NA for a label or number")
     add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', where 1,234 could be either")
     add("--encoding", type=codec, help="any of Python's codecs, such as cp1250")
     add("--sheet", metavar="NAME", help="if several sheets of a workbook hold the columns")
@@ -135,7 +135,7 @@ def _add_flags(report: argparse.ArgumentParser) -> None:
     add("--quote", type=character, metavar="CHARACTER", help="the quotation mark, or '' for none")
     add("--skip", type=count, metavar="LINES", help="lines to pass over before looking for the header")
     add("--comment", metavar="CHARACTER", help="ignore lines that start with this")
-    add("--lenient", action="store_true", default=None, help="let stray quotes and extra fields pass, with a note")
+    add("--lenient", action="store_true", default=None, help="let stray quotes and uneven rows pass, with a note")
 
 
 def _mistake(options: argparse.Namespace) -> str | None:

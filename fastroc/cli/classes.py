@@ -55,7 +55,8 @@ def classify(
         labels = np.array([places.get(meaning(text), -1) for text in spellings])[codes]
         return Classes(labels, [names.get(meaning(name), name) for name in classes], True)
     if options.pos_label is None and set(names) not in ({0, 1}, {-1, 1}):
-        raise ValueError(f"{holds}. Name the positive one with --pos-label.")
+        or_classes = " If the scores are of classes and not of models, pass a --class for each." * (len(scores) > 1)
+        raise ValueError(f"{holds}. Name the positive one with --pos-label.{or_classes}")
     if (wanted := meaning((options.pos_label or "1").strip())) not in names:
         raise ValueError(f"{holds}, but --pos-label is {options.pos_label!r}.")
     if len(names) > 2:

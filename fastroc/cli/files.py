@@ -7,8 +7,11 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, Any, NamedTuple
+
+LONGEST_LINE = 2_000_000
 
 _ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 _UNPACKERS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": _ZSTD, b"\xfd7zXZ": "lzma", b"BZh9": "bz2"}
@@ -24,8 +27,15 @@ class Text(NamedTuple):
     encoding: str
     is_plain: bool
 
+    def lines(self) -> Iterator[str]:
+        with self.path.open(encoding=self.encoding) as file:
+            for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), 1):
+                if len(line) > LONGEST_LINE:
+                    raise ValueError(f"Line {number:,} is longer than the limit of {LONGEST_LINE:,} bytes.")
+                yield line.removeprefix("\ufeff")
 
-def expand(patterns: list[str]) -> list[str]:
+
+def expand(patterns: list[str], notes: list[str]) -> list[str]:
     files: dict[str, str] = {}
     for pattern in patterns:
         literal = pattern == "-" or os.path.exists(pattern)
@@ -34,7 +44,11 @@ def expand(patterns: list[str]) -> list[str]:
         files |= {os.path.abspath(file): file for file in matches}
     if folder := next(filter(os.path.isdir, files.values()), None):
         raise ValueError(f"{folder} is a folder. For its files pass a glob, such as '{Path(folder, '**/*.parquet')}'.")
-    return list(files.values())
+    empty = {path: file for path, file in files.items() if os.path.isfile(path) and not os.path.getsize(path)}
+    if not 0 < len(empty) < len(files):
+        return list(files.values())
+    notes.append(f"Empty files are left out: {len(empty):,}, such as {min(empty.values())}.")  # Spark writes them.
+    return [file for path, file in files.items() if path not in empty]
 
 
 def _copy(source: IO[bytes], path: Path) -> Path:
@@ -83,7 +97,7 @@ def as_text(path: Path, encoding: str | None, notes: list[str]) -> Text:
     except UnicodeError as error:
         from charset_normalizer import from_path
 
-        if encoding or not (guess := from_path(path, cp_isolation=_LIKELY).best()):
+        if encoding or not (guess := from_path(path, threshold=1, cp_isolation=_LIKELY).best()):
             raise ValueError(f"It is not {encoding or 'utf-8'} text. Name its codec with --encoding.") from error
         notes.append(f"It is not UTF-8, and was read as {guess.encoding}. If that is wrong, pass --encoding.")
         return Text(path, guess.encoding, False)

@@ -19,9 +19,16 @@ def read(pool: Pool, columns: list[str], mark: str | None) -> dict[str, Any]:
     texts = [column for column in dict.fromkeys(columns) if pool.types[column] == "VARCHAR"]
     numbers = {column: pool.fetch(_cast(column) if column in texts else column) for column in columns}
     unread = [column for column in texts if np.ma.is_masked(numbers[column]) and _has_unread_text(pool, column)]
+    for column in unread:
+        if pool.first(column, f"contains({column}, '%')"):
+            bare = _cast(f"replace(trim({column}, {literal(_SPACES)}), ',', '.')")
+            pool.refuse(column, f"abs({bare}) > 1", "but others have a percent sign. Add it.")
     if unread or any(_points_are_unsure(pool, column, mark) for column in texts):
-        for start, stop in itertools.pairwise(pool.starts):
-            _respell(pool, texts, mark, f"rowid >= {start} AND rowid < {stop}")
+        for kind, (start, stop) in zip(pool.formats, itertools.pairwise(pool.starts), strict=True):
+            in_file = f"rowid >= {start} AND rowid < {stop}"
+            # The other formats store numbers as such, and no point in those marks thousands.
+            written = [each for each in unread if pool.first(each, f"{in_file} AND {_cast(each)} IS NULL")]
+            _respell(pool, texts if kind == "csv" else written, mark, in_file)
         numbers |= {column: pool.fetch(_cast(column)) for column in texts}
     for column, values in numbers.items():
         if np.ma.is_masked(values) or not np.isfinite(values).all():
@@ -65,6 +72,7 @@ def _respell(pool: Pool, columns: list[str], given: str | None, in_file: str) ->
     marks = {}
     for column in columns:
         text = f"replace(trim({column}, {literal(_SPACES)}), '\N{MINUS SIGN}', '-')"
+        text = f"CASE lower({column}) WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE {text} END"
         pool.sql(f"UPDATE rows SET {column} = {text} WHERE {in_file} AND {column} != {text}")
         for_points = f"count(*) FILTER ({_fits(column, '.')}) - count(*) FILTER ({_fits(column, ',')})"
         if lead := pool.sql(f"SELECT {for_points} FROM rows WHERE {in_file}")[0][0]:
@@ -83,8 +91,6 @@ def _respell(pool: Pool, columns: list[str], given: str | None, in_file: str) ->
         why = f"but the decimal mark is {mark!r}. " + (f"If not, pass --decimal {other}" if given else "Mend that row.")
         pool.refuse(column, f"{in_file} AND {_fits(column, other)} AND NOT {_fits(column, mark)}", why)
         digits = f"replace(regexp_replace({column}, {literal(f'[{other}{_SPACES}]')}, '', 'g'), ',', '.')"
-        if pool.first(column, f"{in_file} AND suffix({column}, '%')"):
-            pool.refuse(column, f"{in_file} AND abs({_cast(digits)}) > 1", "but others have a percent sign. Add it.")
         plain = f"replace({digits}, '%', 'e-2')"
         pool.sql(f"UPDATE rows SET {column} = {plain} WHERE {in_file} AND {_fits(column, mark)}")
 

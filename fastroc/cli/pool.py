@@ -15,12 +15,14 @@ from . import files
 from .header import fold
 from .tables import File, batches, literal
 
-MISSING = ("", "na", "n/a", "#n/a", "nan", "-nan", "null", "<na>")
+MISSING = ("", "na", "n/a", "nan", "-nan", "null", "<na>", "#n/a", "#div/0!", "#value!", "#num!", "#ref!")
 _NATIVE = re.compile(r"FLOAT|DOUBLE|BOOLEAN|U?(TINYINT|SMALLINT|INTEGER|BIGINT)")
 
 
 def explain(error: Exception) -> str:
     """DuckDB's message of many lines as its cause. In JSON it can count a line too many."""
+    if not isinstance(error, duckdb.Error):
+        return str(error)
     cause = re.split(r"\n\s*(?:Possible|LINE \d|Try |file =)", str(error))[0]
     return "It cannot be read. " + re.sub(r' in file ".*", at byte \d+ in', " near", cause)[:300]
 
@@ -28,19 +30,21 @@ def explain(error: Exception) -> str:
 class Pool:
     """The table `rows`. Its columns are `c0`, `c1` and so on, and each is either a NumPy type or text."""
 
-    def __init__(self, connection: Any, wanted: list[str], options: argparse.Namespace) -> None:
-        self._connection, self.notes, self.starts = connection, list[str](), [0]
+    def __init__(self, connection: Any, wanted: list[str], options: argparse.Namespace, notes: list[str]) -> None:
+        self._connection, self.notes, self.starts, self.formats = connection, notes, [0], list[str]()
         self._sources, wanted = list[str](), list({fold(name): name for name in wanted}.values())
         self._columns = {fold(name): f"c{number}" for number, name in enumerate(wanted)}
-        for batch in batches(files.expand(options.files), wanted, self.sql):
+        for batch in batches(files.expand(options.files, notes), wanted, self.sql):
             shown = "standard input" if batch == ["-"] else " to ".join(dict.fromkeys([batch[0], batch[-1]]))
             self._sources.append(shown)
+            file = File(batch, wanted, options, self.sql)
             try:
                 with tempfile.TemporaryDirectory() as scratch:
-                    (file := File(batch, wanted, options, self.sql, Path(scratch))).load()
+                    self.formats.append(file.load(Path(scratch)))
             except (ValueError, duckdb.Error) as error:
-                raise ValueError(f"{shown}: {error if isinstance(error, ValueError) else explain(error)}") from error
-            self.notes += (f"{shown}: {note}" for note in file.notes)
+                raise ValueError(f"{shown}: {explain(error)}") from error
+            finally:
+                notes += (f"{shown}: {note}" for note in file.notes)
             self._add(file.names)
 
     def _add(self, names: list[str]) -> None:
@@ -92,6 +96,9 @@ class Pool:
                 code = f"CASE {column} {' '.join(cases)} END"
         rows = self.fetch(code)
         texts = [unicodedata.normalize("NFC", text.strip()) for text in texts]
+        # pandas writes the id 7 as 7.0 in a file where another is blank.
+        wholes = {text[:-2] for text in texts if text.endswith(".0") and text[:-2].isdigit()} & set(texts)
+        texts = [text[:-2] if text.endswith(".0") and text[:-2] in wholes else text for text in texts]
         kept = dict.fromkeys(text for text in texts if text.lower() not in missing)
         places = {text: place for place, text in enumerate(kept)}
         renumbered = np.array([places.get(text, -1) for text in texts], np.min_scalar_type(-len(texts) - 1))

@@ -31,12 +31,13 @@ class Predictions(NamedTuple):
 def read(options: argparse.Namespace) -> Predictions:
     config: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
     wanted = [options.label, *options.score, *filter(None, [options.weight]), *options.group, *options.by]
+    notes: list[str] = []
     try:
         with duckdb.connect(config=config | {"temp_directory": ""}) as connection:
             connection.execute("SET enable_progress_bar = false")  # It would go to standard output.
-            return _read(Pool(connection, wanted, options), options)
-    except duckdb.Error as error:
-        raise ValueError(explain(error)) from error
+            return _read(Pool(connection, wanted, options, notes), options)
+    except (ValueError, duckdb.Error) as error:  # A wrong guess may be the cause.
+        raise ValueError(" Note: ".join([explain(error), *notes[-2:]])) from error
     except RuntimeError as error:  # How DuckDB reports Ctrl-C.
         raise error.__cause__ or error.__context__ or error from None
 
@@ -76,7 +77,8 @@ def _read(pool: Pool, options: argparse.Namespace) -> Predictions:
 
 def _slice_names(spellings: list[str]) -> Array:
     """Numbers, so that 2 comes before 10, unless that would lose a digit as in 007 or 1.10."""
-    if all(re.fullmatch(r"-?(0|[1-9][0-9]{0,8})(\.0|\.[0-9]{0,5}[1-9])?", text) for text in spellings):
+    plain, from_numpy = r"(0|[1-9][0-9]{0,8})(\.0|\.[0-9]{0,5}[1-9])?", r"[0-9]\.[0-9]{18}e[+-][0-9]{2}"
+    if all(re.fullmatch(f"-?({plain}|{from_numpy})", text) for text in spellings):
         return np.array([json.loads(text) for text in spellings])
     return np.array(spellings, object)
 

@@ -2,14 +2,14 @@
 
 import argparse
 import difflib
+import functools
 import glob
 import itertools
-import re
 import shutil
 import string
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 from urllib.parse import unquote
 
 from . import files, header
@@ -21,17 +21,11 @@ MOST_COLUMNS = 20_000
 
 _AS_IT_IS = "'uncompressed'"  # Whatever its name says.
 _REJECTIONS = {
-    "MISSING COLUMNS": "has too few fields. Remove it if it is a totals row or a note, or pass --comment.",
-    "TOO MANY COLUMNS": "has too many fields. Quote the values that hold the separator.",
+    "MISSING COLUMNS": "has too few fields. Pass --comment if it is a comment, or --lenient if it lacks its last ones.",
+    "TOO MANY COLUMNS": "has too many fields. Give each column a name, and quote the values that hold the separator.",
     "UNQUOTED VALUE": "has a stray quotation mark. Mend it, or pass --quote '' if no value is quoted.",
-    "LINE SIZE OVER MAXIMUM": f"starts a row that is longer than the limit of {header.LONGEST_LINE:,} bytes.",
+    "LINE SIZE OVER MAXIMUM": f"starts a row that is longer than the limit of {files.LONGEST_LINE:,} bytes.",
 }
-
-
-class _Fault(NamedTuple):
-    line: int
-    kind: str
-    where: str
 
 
 def literal(text: object) -> str:
@@ -68,16 +62,14 @@ def batches(paths: list[str], wanted: list[str], sql: Sql) -> list[list[str]]:
 class File:
     """Loads one of the `batches` as the table `part`, where the wanted columns are `c0`, `c1` and so on."""
 
-    def __init__(
-        self, batch: list[str], wanted: list[str], options: argparse.Namespace, sql: Sql, scratch: Path
-    ) -> None:
+    def __init__(self, batch: list[str], wanted: list[str], options: argparse.Namespace, sql: Sql) -> None:
         self.notes: list[str] = []
         self.names = list(wanted)  # Loading gives them the file's own spelling.
-        self._batch, self._options, self._sql, self._scratch = batch, options, sql, scratch
-        self._partitions = _partitions(batch[0])
+        self._batch, self._options, self._sql, self._partitions = batch, options, sql, _partitions(batch[0])
 
-    def load(self) -> None:
-        path, kind = files.unpack(self._batch[0], self._scratch)
+    def load(self, scratch: Path) -> str:
+        """Return the format."""
+        path, kind = files.unpack(self._batch[0], scratch)
         kind = self._options.format or kind
         for flag in ("delimiter", "quote", "skip", "comment", "lenient") * (kind in ("parquet", "json")):
             if getattr(self._options, flag) is not None:
@@ -85,10 +77,11 @@ class File:
         if kind == "parquet":
             self._load_parquet(path)
         elif kind == "xlsx":
-            self._load_csv(self._sheet(files.sheets(path, self._scratch)))
+            self._load_csv(self._sheet(files.sheets(path, scratch)), scratch / "plain")
         else:
             load = self._load_json if kind == "json" else self._load_csv
-            load(files.as_text(path, self._options.encoding, self.notes))
+            load(files.as_text(path, self._options.encoding, self.notes), scratch / "plain")
+        return kind
 
     def _lacking(self, names: list[str]) -> int:
         wanted, found = set(map(fold, self.names)), set(map(fold, names))
@@ -124,22 +117,22 @@ class File:
             names = [name if name in stored else name.rpartition("_")[0] for name in names]
         self._select(source, names, [f"#{number + 1}" for number in range(len(names))])
 
-    def _load_json(self, text: files.Text) -> None:
-        if (path := text.path if text.is_plain else self._scratch / "plain") != text.path:
-            with text.path.open(encoding=text.encoding) as file, path.open("w", encoding="utf-8") as copy:
-                shutil.copyfileobj(file, copy)
+    def _load_json(self, text: files.Text, copy: Path) -> None:
+        if not text.is_plain:
+            with text.path.open(encoding=text.encoding) as file, copy.open("w", encoding="utf-8") as target:
+                shutil.copyfileobj(file, target)
+        path = text.path if text.is_plain else copy
         source = _call("read_json_objects", path, format="'auto'", compression=_AS_IT_IS)
         keys = [key for (key,) in self._sql(f"SELECT DISTINCT unnest(json_keys(json)) FROM {source}")]
         # Long numbers are put in quotes, or the parser would round them.
         record = r"""regexp_replace(json, '([^\\]":\s*)(-?[\d.]{17,}([eE][+-]?\d+)?)', '\1"\2"', 'g')"""
         pointers = (literal("/" + key.replace("~", "~0").replace("/", "~1")) for key in keys)
         cells = [f"json_extract_string({record}, {pointer})" for pointer in pointers]
-        self._select(source, keys, cells, "array_to_string(json_extract_string(json, '$.*'), '')")
+        self._select(source, keys, cells, whole_row="array_to_string((json->>'$.*') || (json->>'$[*]'), '')")
 
     def _sheet(self, sheets: dict[str, files.Text]) -> files.Text:
         if (asked := self._options.sheet) is None:
-            headers = {name: header.find(text, self._options, self._lacking) for name, text in sheets.items()}
-            lacks = {name: self._lacking(each.names) for name, each in headers.items()}
+            lacks = {name: header.find(text, self._options, self._lacking).lacking for name, text in sheets.items()}
             found = [name for name in sheets if not lacks[name]] or sorted(sheets, key=lacks.__getitem__)[:1]
         else:
             found = [name for name in sheets if fold(name) == fold(asked)]
@@ -147,68 +140,57 @@ class File:
             raise ValueError(f"Choose one of the sheets {', '.join(map(repr, found or sheets))} with --sheet.")
         return sheets[found[0]]
 
-    def _load_csv(self, text: files.Text) -> None:
-        found = self._checked(header.find(text, self._options, self._lacking))
-        path, comments = text.path, list[int]()
-        if not text.is_plain or found.line or self._options.comment or not found.delimiter:
-            lines = itertools.islice(header.lines_of(text, self._options, comments), found.line, None)
-            with (path := self._scratch / "plain").open("w", encoding="utf-8", newline="") as file:
-                file.writelines(lines if found.delimiter else (" ".join(line.split()) + "\n" for line in lines))
-        if comments := [number for number in comments if number > found.line]:
-            self.notes.append(f"--comment left out {len(comments):,} of its lines, from line {comments[0]:,} on.")
+    def _load_csv(self, text: files.Text, copy: Path) -> None:
+        found = header.find(text, self._options, self._lacking)
+        names, delimiter = header.columns(found, len(self.names), self.notes)
+        path, quote = text.path, found.layout.quote
+        if not text.is_plain or found.number or self._options.comment or not delimiter:
+            with (path := copy).open("w", encoding="utf-8", newline="") as file:
+                lines = self._uncommented(text, found.number)
+                file.writelines(lines if delimiter else (" ".join(line.split()) + "\n" for line in lines))
+        scan = functools.partial(self._scan, path, found.number, names, delimiter or " ", quote)
         # A quote is escaped by doubling it or, as Spark and R do, by a backslash. The one that reads further is right.
-        if not (doubled := self._scan(path, found, found.quote)) or not (slashed := self._scan(path, found, "\\")):
+        if not (doubled := scan(quote)) or not (slashed := scan("\\")):
             return
-        first, escape = (slashed, "\\") if slashed.line > doubled.line else (doubled, found.quote)
-        if not (fault := self._scan(path, found, escape, strict=False) if self._options.lenient else first):
-            with path.open("rb") as source:
-                size = sum(1 for line in source if line.strip()) - 1
-            self.notes.append(
-                f"{first.where} is the first that only --lenient lets pass. Such lines may be misread, "
-                f"and {size:,} lines gave {self._sql('SELECT count(*) FROM part')[0][0]:,} rows."
-            )
-            return
-        raise ValueError(f"{fault.where} {_REJECTIONS.get(fault.kind, f'cannot be read ({fault.kind.lower()}).')}")
+        first, escape = (slashed, "\\") if slashed[0] > doubled[0] else (doubled, quote)
+        if fault := scan(escape, strict=False) if self._options.lenient else first:
+            blanks = " But if it has a blank between single spaces, pass --delimiter ' '." * (not delimiter)
+            raise ValueError(" ".join(fault[1:]) + blanks)
+        with path.open("rb") as source:
+            size = sum(1 for line in source if line.strip()) - 1
+        self.notes.append(
+            f"{first[1]} is the first that only --lenient lets pass. Such lines may be misread, "
+            f"and {size:,} lines gave {self._sql('SELECT count(*) FROM part')[0][0]:,} rows."
+        )
 
-    def _checked(self, found: header.Header) -> header.Header:
-        names, below = found.names, found.below
-        numeric = [
-            [bool(re.fullmatch(r"[\d.,+-]+([eE][+-]?\d+)?%?", cell)) for cell in row] for row in (names, *below[:1])
-        ]
-        if any(numeric[0]) and numeric[0] == numeric[-1] and self._lacking(names) == len(self.names):
-            raise ValueError(
-                f"It has no header: line {found.line + 1} holds numbers. Add a line that names the columns."
-            )
-        if any(len(row) == len(names) and all(row) for row in found.above):
-            self.notes.append(f"The header is line {found.line + 1}, and the rows above it are left out.")
-        # R names the rows, and not their column. But a trailing separator adds a field too, as does a decimal comma.
-        is_wider = {len(row) for row in below} == {len(names) + 1} and any(row[-1].strip() for row in below)
-        may_be_split = found.delimiter == "," and not any("." in cell for row in below for cell in row)
-        if is_wider and not may_be_split and len({row[0] for row in below}) == len(below):
-            self.notes.append("Each row has a field more than the header. The first was taken for R's row names.")
-            return found._replace(names=["", *names])
-        return found
+    def _uncommented(self, text: files.Text, start: int) -> Iterator[str]:
+        """The lines from the header on. A comment is made empty, so that the others keep their numbers."""
+        comments = []
+        for number, line in itertools.islice(enumerate(text.lines()), start, None):
+            if is_comment := number > start and header.is_comment(line, self._options.comment):
+                comments.append(number + 1)
+            yield "\n" if is_comment else line
+        if comments:
+            self.notes.append(f"--comment left out {len(comments):,} of its lines, from line {comments[0]:,} on.")
 
-    def _scan(self, path: Path, found: header.Header, escape: str, strict: bool = True) -> _Fault | None:
-        """Load the lines that fit the header, and return the first that does not, unless it is empty."""
-        cells = [f"f{number}" for number in range(len(found.names))]
-        marks = {
-            "delim": literal(found.delimiter or " "),
-            "quote": literal(found.quote),
-            "escape": literal(found.quote and escape),
-        }
-        modes = {"auto_detect": False, "header": True, "strict_mode": strict, "store_rejects": True}
+    def _scan(
+        self, path: Path, start: int, names: list[str], delimiter: str, quote: str, escape: str, strict: bool = True
+    ) -> tuple[int, str, str] | None:
+        """Load the lines that fit the header. Of the first other one that is not empty: its number, text and fault."""
+        cells = {f"f{number}": "VARCHAR" for number in range(len(names))}
+        marks = {"delim": literal(delimiter), "quote": literal(quote), "escape": literal(quote and escape)}
+        modes = {"strict_mode": strict, "null_padding": not strict, "parallel": strict, "store_rejects": True}
         source = _call(
-            "read_csv", path, columns=dict.fromkeys(cells, "VARCHAR"), compression=_AS_IT_IS, **marks, **modes
+            "read_csv", path, columns=cells, auto_detect=False, header=True, compression=_AS_IT_IS, **marks, **modes
         )
         self._sql("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
-        self._select(source, found.names, cells)
+        self._select(source, names, list(cells))
         query = f"""
             SELECT line_byte_position, error_type::VARCHAR, csv_line FROM reject_errors
-            WHERE trim(csv_line, {literal(found.delimiter + found.quote + string.whitespace)}) != '' ORDER BY 1, 2 DESC
+            WHERE trim(csv_line, {literal(delimiter + quote + string.whitespace)}) != '' ORDER BY 1, 2 DESC LIMIT 1
         """
-        for place, kind, text in self._sql(f"{query} LIMIT 1"):
+        for place, kind, text in self._sql(query):
             with path.open("rb") as file:  # DuckDB's own count misses the line ends within quotes.
-                line = found.line + file.read(place).count(b"\n") + 1
-            return _Fault(line, kind, f"Line {line:,}, {text.strip()[:60]!r},")
+                line = start + file.read(place).count(b"\n") + 1
+            return line, f"Line {line:,}, {text.strip()[:60]!r},", _REJECTIONS.get(kind, f"cannot be read ({kind}).")
         return None
