@@ -79,9 +79,11 @@ def find_axes(y_true: Array, y_score: Array, class_axis: int | None, classes: Ar
                 "each column, and every batch must have the same."
                 + (f" If they are on axis {possible[-1]}, pass class_axis={possible[-1]}." if possible else "")
             )
-    rivals = [each for each in possible if 0 < each != axis and class_axis is None]
-    doubt = rivals and (
+    rivals = [each for each in possible if each not in (0, axis)]
+    if class_axis is not None or not rivals:
+        return Axes(scores, axis, None)
+    doubt = (
         f"y_score has shape {scores}, and its last axis was taken for the classes. For masks shaped (batch, class, "
         f"height, width) that is the width. Pass class_axis={rivals[0]} if the classes are there, or class_axis=-1."
     )
-    return Axes(scores, axis, doubt or None)
+    return Axes(scores, axis, doubt)

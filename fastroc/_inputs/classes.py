@@ -57,7 +57,9 @@ def class_rows(
     given = _converted(y_true, y_score, sample_weight, ignore_label)
     if given.scores.size and given.is_all_ignored:
         raise ValueError(f"Every label in y_true is the ignore_label, {ignore_label!r}, so there is nothing to count.")
-    rows, doubts = _checked(given, classes, class_axis, from_logits, needs_probabilities, numbered, batch=False)
+    rows, doubts = _checked(
+        given, classes, class_axis, from_logits, needs_probabilities=needs_probabilities, numbered=numbered
+    )
     for doubt in doubts.values():
         warn(doubt, UserWarning)
     return rows
@@ -81,7 +83,7 @@ def class_batch(
     if given.is_all_ignored:
         find_axes(given.labels, given.scores, class_axis, classes)
         return None
-    rows, doubts = _checked(given, classes, class_axis, from_logits, False, True, batch=True)
+    rows, doubts = _checked(given, classes, class_axis, from_logits, batch=True)
     for kind in [kind for kind in doubts if kind not in warned]:
         warn(doubts[kind], UserWarning)
         warned.add(kind)
@@ -115,10 +117,10 @@ def _checked(
     named: Array | None,
     class_axis: int | None,
     from_logits: bool | None,
-    needs_probabilities: bool,
-    numbered: bool,
     *,
-    batch: bool,
+    needs_probabilities: bool = False,
+    numbered: bool = True,
+    batch: bool = False,
 ) -> tuple[ClassRows, dict[str, str]]:
     """The rows, and a warning for each kind of doubt about what the caller meant."""
     axes = find_axes(given.labels, given.scores, class_axis, named)

@@ -9,11 +9,11 @@ from .._tables.areas import Area
 from .._tables.merging import join_scores
 from .._tables.table import Tables
 from .._types import Array
-from .segments import Segments, transposed
+from .segments import Segments, of_rows, transposed
 
 
 def by_class(rows: ClassRows) -> Segments:
-    (length, count), weights = rows.scores.shape, rows.weights
+    count, weights = len(rows.classes), rows.weights
     if rows.labels.ndim == 2:
         positive = transposed(rows.labels)
     else:
@@ -25,7 +25,7 @@ def by_class(rows: ClassRows) -> Segments:
         return Segments(Rows(positive[kept], scores[kept]), np.append(0, kept.sum(axis=1).cumsum()))
     if weights is not None:
         weights = np.tile(weights, count) if weights.ndim == 1 else transposed(weights).ravel()
-    return Segments(Rows(positive.ravel(), scores.ravel(), weights), np.arange(count + 1) * length)
+    return of_rows(positive, scores, weights)
 
 
 def tables(rows: ClassRows) -> Tables:
@@ -60,13 +60,12 @@ def joined(parts: list[ClassRows]) -> ClassRows:
     are_numbers = all(part.labels.ndim == 1 for part in parts)
     labels = np.concatenate([part.labels if are_numbers else part.positive for part in parts])
     scores = join_scores([part.scores for part in parts])
-    forms = {part.weights.shape[1:] for part in parts if part.weights is not None}
-    if not forms:
-        return ClassRows(parts[0].classes, labels, scores, None)
-    weights = np.concatenate(
-        [
-            np.broadcast_to(True if each is None else each.T, (*max(forms), len(part.labels))).T
-            for part, each in ((part, part.weights) for part in parts)
-        ]
-    )
+    axes = max(0 if part.weights is None else part.weights.ndim for part in parts)
+    weights = np.concatenate([_spread_weights(part, axes) for part in parts]) if axes else None
     return ClassRows(parts[0].classes, labels, scores, weights)
+
+
+def _spread_weights(rows: ClassRows, axes: int) -> Array:
+    """A weight for each row, or with two axes for each row and class. Rows without weights all count."""
+    weights = np.ones(len(rows.scores), bool) if rows.weights is None else rows.weights
+    return weights if weights.ndim == axes else np.broadcast_to(weights[:, None], rows.scores.shape)

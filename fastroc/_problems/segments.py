@@ -24,12 +24,8 @@ class Segments(NamedTuple):
     rows: Rows
     offsets: Array
 
-    def batches(self) -> list[Tables]:
-        """Every segment's table, in order, as the batches that were counted together."""
-        return self._map(lambda tables: tables, lambda rows: _engines.table(rows).alone())
-
     def tables(self) -> Tables:
-        return Tables.join(self.batches())
+        return Tables.join(self._map(lambda tables: tables, lambda rows: _engines.table(rows).alone()))
 
     def areas(self, area: Area) -> Array:
         """Each segment's area, and nan where it is undefined. No table outlives its batch."""
@@ -44,36 +40,29 @@ class Segments(NamedTuple):
         return np.add.reduceat(counted if weights is None else counted * weights, self.offsets[:-1])
 
     def _map(self, short: Callable[[Tables], _Result], long: Callable[[Rows], _Result]) -> list[_Result]:
+        """`short` of the tables of each batch of short segments, and `long` of the rows of each long one, in order."""
+
         def compiled() -> list[_Result]:
             is_long = np.diff(self.offsets) >= _tuning.LONG_SEGMENT
-            cuts = (
-                np.diff(self.offsets // _tuning.SEGMENT_BATCH_ROWS).astype(bool)
-                | is_long
-                | np.append(is_long[1:], True)
-            )
-            batches = list(itertools.pairwise([0, *(np.flatnonzero(cuts) + 1).tolist()]))
+            fills_batch = np.diff(self.offsets // _tuning.SEGMENT_BATCH_ROWS) > 0
+            ends = np.flatnonzero(fills_batch | is_long | np.append(is_long[1:], True)) + 1
+            batches = list(itertools.pairwise([0, *ends.tolist()]))
             shorts = [batch for batch in batches if not is_long[batch[0]]]
-            results = iter(
-                run_tasks(lambda each: short(_engines.tables(*self._part(*each))), shorts, threads_for(size))
-            )
+            threads = threads_for(len(self.rows.scores))
+            results = iter(run_tasks(lambda each: short(_engines.tables(*self._part(*each))), shorts, threads))
             return [long(self._part(first, last).rows) if is_long[first] else next(results) for first, last in batches]
 
-        size = len(self.rows.scores)
-        return either(compiled, lambda: [short(_engines.tables(*self))], size)
+        return either(compiled, lambda: [short(_engines.tables(*self))], len(self.rows.scores))
 
     def _part(self, first: int, last: int) -> "Segments":
         offsets = self.offsets[first : last + 1]
         return Segments(self.rows.cut(slice(offsets[0], offsets[-1])), offsets - offsets[0])
 
 
-def of_rows(positive: Array, scores: Array, weights: Array | None = None, keep: Array | None = None) -> Segments:
-    """A segment for each row of two matrices, with a weight for each column, and only the entries in `keep`."""
+def of_rows(positive: Array, scores: Array, flat_weights: Array | None = None) -> Segments:
+    """A segment for each row of two matrices."""
     count, length = scores.shape
-    tiled = None if weights is None else np.tile(weights, count)
-    if keep is None:
-        return Segments(Rows(positive.ravel(), scores.ravel(), tiled), np.arange(count + 1) * length)
-    offsets = np.concatenate(([0], np.cumsum(keep.sum(axis=1))))
-    return Segments(Rows(positive[keep], scores[keep], None if tiled is None else tiled[keep.ravel()]), offsets)
+    return Segments(Rows(positive.ravel(), scores.ravel(), flat_weights), np.arange(count + 1) * length)
 
 
 def transposed(matrix: Array) -> Array:
@@ -99,10 +88,11 @@ def of_groups(codes: Array, rows: Rows) -> Segments:
         _kernels.segments.gather_groups(codes, words, offsets.copy(), gathered)
         return gathered.view(column.dtype)
 
+    def compiled() -> list[Array]:
+        return run_tasks(gather, columns, threads_for(len(codes)))
+
     def portable() -> list[Array]:
         order = codes.argsort(kind="stable")
         return [column[order] for column in columns]
 
-    return Segments(
-        Rows(*either(lambda: run_tasks(gather, columns, threads_for(len(codes))), portable, len(codes))), offsets
-    )
+    return Segments(Rows(*either(compiled, portable, len(codes))), offsets)

@@ -57,14 +57,12 @@ def add(a: Tables, b: Tables) -> Tables:
         return a if len(a.tp) else b
     scores, counts = common_dtype([a.thresholds, b.thresholds]), np.result_type(a.tp, b.tp)
     a, b = (
-        Tables(
-            np.asarray(each.thresholds, scores), np.asarray(each.tp, counts), np.asarray(each.fp, counts), each.offsets
-        )
-        for each in (a, b)
+        Tables(np.asarray(thresholds, scores), np.asarray(tp, counts), np.asarray(fp, counts), offsets)
+        for thresholds, tp, fp, offsets in (a, b)
     )
-    return (
-        either(_add_compiled, _add_portable, len(a.tp) + len(b.tp), a, b) if scores.char != "g" else _add_portable(a, b)
-    )
+    if scores.char == "g":  # Numba has no long double.
+        return _add_portable(a, b)
+    return either(_add_compiled, _add_portable, len(a.tp) + len(b.tp), a, b)
 
 
 def _add_compiled(a: Tables, b: Tables) -> Tables:

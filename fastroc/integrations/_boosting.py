@@ -88,20 +88,18 @@ class BoosterMetric:
                 )
             return self._over_classes(labels, scores, weights)
         try:
-            return (
-                self._pooled(labels, scores, weights)
-                if sizes is None
-                else self._over_queries(labels, scores, weights, sizes)
-            )
+            if sizes is None:
+                return self._pooled(labels, scores, weights)
+            return self._over_queries(labels, scores, weights, sizes)
         except ValueError:
             _explain_stray_labels(labels)  # The usual advice is about arguments that a booster's metric lacks.
             raise
 
     def labels_of(self, y_true: ArrayLike) -> Array:
         labels = as_array(y_true, "y_true")
-        return (
-            labels if self.min_relevance is None else check_finite(labels, "y_true", DROP_OR_MEND) >= self.min_relevance
-        )
+        if self.min_relevance is None:
+            return labels
+        return check_finite(labels, "y_true", DROP_OR_MEND) >= self.min_relevance
 
     def _as_needed(self, scores: Array, is_exclusive: bool) -> Array:
         """Margins of separate labels rank as their probabilities do, so only some metrics need them converted."""

@@ -153,7 +153,7 @@ class _Part(NamedTuple):
     """The counts of some rows, and a few of the labels that they hold."""
 
     table: Table
-    labels: frozenset[Label] = frozenset()
+    labels: frozenset[Label]
 
 
 def _count(pos_label: Label | None, y_true: Array, y_score: Array, sample_weight: Array | None = None) -> _Part:

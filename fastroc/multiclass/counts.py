@@ -62,9 +62,9 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         self._dtypes = [(table.thresholds.dtype, table.tp.dtype) for table in tables]
 
     @classmethod
-    def _of(cls, classes: list[Label], tables: Tables, dropped_bits: int | Array = 0) -> Self:
+    def _of(cls, classes: list[Label], tables: Tables) -> Self:
         """Wrap tables of our own making, which are neither checked nor copied."""
-        return cls._of_tally(classes, Tally.of(tables, dropped_bits))
+        return cls._of_tally(classes, Tally.of(tables))
 
     @classmethod
     def _of_tally(cls, classes: list[Label], tally: Tally) -> Self:
@@ -75,7 +75,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
 
     def _hold(self, classes: list[Label], tally: Tally) -> None:
         self._columns = {label: column for column, label in enumerate(classes)}
-        self._classes, self._tally, self._dropped_bits = classes, tally, tally.bits
+        self._classes, self._tally = classes, tally
 
     @property
     def _tables(self) -> Tables:
@@ -88,7 +88,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         # Joining may have widened this class's columns, and a threshold is compared in its own dtype.
         (thresholds, tp, fp), (scores, counts) = self._tables.table(column), self._dtypes[column]
         table = Table(np.asarray(thresholds, scores), np.asarray(tp, counts), np.asarray(fp, counts))
-        return ThresholdCounts._of(table, self._classes[column], int(self._dropped_bits[column]))
+        return ThresholdCounts._of(table, self._classes[column], int(self._tally.bits[column]))
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self._columns)
@@ -116,7 +116,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
     @property
     def is_exact(self) -> bool:
         """Whether no class has been coarsened."""
-        return not self._dropped_bits.any()
+        return not self._tally.bits.any()
 
     @property
     def positives(self) -> Array:
@@ -207,9 +207,8 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         1.0
         """
         limit = as_max_fpr(max_fpr)
-        return self._average(
-            _catalog.roc_auc(limit), average, undefined, roc_area(limit, whole=self.positives.dtype.kind == "i")
-        )
+        area = roc_area(limit, whole=self.positives.dtype.kind == "i")
+        return self._average(_catalog.roc_auc(limit), average, undefined, area)
 
     def average_precision(self, average: Average | None = "macro", undefined: Undefined = "nan") -> float | Array:
         """Return the one-vs-rest average precision.
@@ -281,7 +280,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         return averaged(values, classes, self.positives, average, undefined, complaint)
 
     def _on_common_cells(self) -> Tables:
-        if (bits := self._dropped_bits.max()) == self._dropped_bits.min():
+        if (bits := self._tally.bits.max()) == self._tally.bits.min():
             return self._tables
         return merging.coarsen(self._tables, np.full(len(self), bits))[0]
 

@@ -131,9 +131,9 @@ class Buffered(Stored, Generic[Batch]):
 
     def _plus(self, more: Tally) -> Tally:
         tally = self._tally + more
-        return (
-            tally if self._max_bytes is None else tally.within(self._max_bytes * 3 // 4 // ROW_BYTES // len(tally.bits))
-        )
+        if self._max_bytes is None:
+            return tally
+        return tally.within(self._max_bytes * 3 // 4 // ROW_BYTES // len(tally.bits))
 
     def _include(self, more: Tally) -> None:
         """Add counts from elsewhere."""
