@@ -1,20 +1,21 @@
 """Memory, the GIL, a large plot, and the largest runs. Peak memory is read from /proc, so this needs Linux."""
 
-import cProfile
+import contextlib
 import functools
+import inspect
 import io
 import itertools
-import pstats
 import re
-import sys
 import time
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 from matplotlib.figure import Figure
 from sklearn import metrics
 
 import fastroc
+from fastroc import _kernels
 
 from . import data
 from .tables import duration, print_table
@@ -67,22 +68,32 @@ def plots():
         yield [draw.__name__, *(duration(each.least) for each in in_turn(calls, seconds_each=0.3).values())]
 
 
-def _is_kernel(file, line, name):
-    return hasattr(getattr(sys.modules.get(f"fastroc._kernels.{Path(file).stem}"), name, None), "bare")
+def in_and_out_of_kernels(call):
+    """The seconds of a call whose kernels are loaded, and those of them that kernels take."""
+    inside = []
+
+    def timed(kernel, *arguments):
+        start = time.perf_counter()
+        result = kernel(*arguments)
+        inside.append(time.perf_counter() - start)
+        return result
+
+    with contextlib.ExitStack() as patches:
+        for module in filter(inspect.ismodule, vars(_kernels).values()):
+            for name, kernel in [each for each in vars(module).items() if hasattr(each[1], "bare")]:
+                patches.enter_context(mock.patch.object(module, name, functools.partial(timed, kernel)))
+        start = time.perf_counter()
+        call()
+        return time.perf_counter() - start, sum(inside)
 
 
 def gil_shares():
-    """Only kernels are sure to release the GIL, so this is an upper bound. It includes the profiler's own time."""
-
-    def profiled(metric, *rows):
-        (profile := cProfile.Profile()).runcall(metric, *rows)
-        stats = pstats.Stats(profile)
-        return stats.total_tt, sum(own for place, (_, _, own, *_) in stats.stats.items() if _is_kernel(*place))
-
+    """Kernels release the GIL. NumPy sometimes does too, so this is an upper bound."""
     fastroc.set_num_threads(1)
     for metric, dtype in itertools.product(("roc_auc_score", "average_precision_score"), ("float32", "float64")):
-        rows = data.standard(10**7, dtype)
-        total, inside = min(profiled(getattr(fastroc, metric), *rows) for _ in range(sized(10, 1)))
+        call = functools.partial(getattr(fastroc, metric), *data.standard(10**7, dtype))
+        call()
+        total, inside = min(in_and_out_of_kernels(call) for _ in range(sized(10, 1)))
         yield [f"{metric}, {dtype}", duration(total), f"{1 - inside / total:.1%}"]
     fastroc.set_num_threads(None)
 
