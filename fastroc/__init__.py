@@ -1,5 +1,6 @@
 """Fast, exact evaluation of classifiers: ROC, precision-recall, AUC and confusion matrices."""
 
+from . import metrics as metrics
 from . import plot
 from ._threads import get_num_threads, set_num_threads
 from ._warmup import warmup

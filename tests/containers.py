@@ -7,11 +7,18 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import xarray as xr
 
 
 class OnlyDLPack:
     def __init__(self, array):
-        self.__dlpack__, self.__dlpack_device__ = array.__dlpack__, array.__dlpack_device__
+        self.array = array
+
+    def __dlpack__(self, **options):
+        return self.array.__dlpack__(**options)
+
+    def __dlpack_device__(self):
+        return self.array.__dlpack_device__()
 
 
 def named(array):
@@ -41,6 +48,8 @@ FOR_ANY_SHAPE = LAYOUTS | {
     "polars frame": lambda v: pl.DataFrame(named(v)),
     "arrow table": lambda v: pa.table(named(v)),
     "dask": lambda v: da.from_array(v, 30),
+    "xarray": xr.DataArray,
+    "lazy xarray": lambda v: xr.DataArray(da.from_array(v, 30)),
     "dlpack": OnlyDLPack,
 }
 FOR_COLUMNS = {

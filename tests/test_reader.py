@@ -152,7 +152,9 @@ ANNOUNCED = {
     "r, lenient": (lines("guess\ty\tp", "r{i}\t0\t{y}\t{p}"), ["--skip", "0", "--lenient"], "R's row names"),
     "rows above": ("1,0.5\n" + CSV, [], "The header is line 2, and the rows above it are left out"),
     "header twice": ("# y,p\n" + CSV, [], "The header is line 2"),
-    "comments": ("#a\n" + CSV + "#N/A,1\n", ["--comment", "#"], "left out 1 of its lines, from line 8 on"),
+    "comments": ("#a\n" + CSV + "#N/A,1\n", ["--comment", "#"], "1 of its lines, or their ends, from line 8"),
+    "comments after numbers": (CSV.replace("0.6", "0.6 # odd, this"), ["--comment", "#"], "their ends, from line 4"),
+    "trailing separator or row names": (lines("a,y,p", "{i},{y},{p},"), [], "taken for a trailing separator"),
     "extra field": (CSV.replace("0.6", "0.6,x"), ["--lenient"], "Line 4, '0,0.6,x', is the first that only --lenient"),
     "stray quote": (lines("y,p,a", '{y},{p},"b"c'), ["--lenient"], "5 lines gave 5 rows"),
 }
@@ -199,6 +201,7 @@ def test_the_flag_that_a_refusal_names_mends_it(read, content, cause, flags):
         (CSV.replace(",", "::"), ["--delimiter", "::"]),
         (CSV.replace(",", "\t"), ["--delimiter", r"\t"]),
         (lines("a,y,p", "'b,c',{y},{p}"), ["--quote", "'"]),
+        (lines("y,p,x²,x2", "{y},{p},{i},1"), ["--group", "x²"]),
         (lines("y,p,a", "{y},{p},#1 fan"), ["--comment", "#"]),
         ("y,p\n1,9\n" + CSV, ["--skip", "2"]),
         (lines("y a p", "{y}  {p}"), ["--delimiter", " "]),

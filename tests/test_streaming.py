@@ -334,3 +334,12 @@ def test_merging_and_coarsening_agree_on_both_engines():
         assert results[0] == results[1]
         assert coarse.sizes.max() <= 32
         assert coarse.positives.tolist() == (a.positives + b.positives).tolist()
+
+
+def test_a_default_accumulator_adds_to_one_that_names_1_among_other_labels():
+    plain, named = fastroc.Accumulator(), fastroc.Accumulator(pos_label=1)
+    plain.update([1, 0], [0.3, 0.2])
+    named.update([1, 2], [0.9, 0.4])
+    assert (plain + named).compute().roc_auc() == (named + plain).compute().roc_auc() == 0.75
+    with pytest.raises(ValueError, match="pos_label"):
+        plain.update([1, 2], [0.9, 0.4])

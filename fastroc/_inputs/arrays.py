@@ -12,6 +12,7 @@ import numpy as np
 
 from .._types import Array
 from .devices import from_dlpack, from_tensor
+from .lazy import is_lazy
 
 _FOREIGN = 2  # The `isbuiltin` of bfloat16, float8 and the like, as JAX hands them over. Their `kind` is arbitrary.
 NUMBERS = (numbers.Real, decimal.Decimal, np.bool_)
@@ -121,7 +122,7 @@ def _convert(value: Any, name: str) -> tuple[Array, Array | None, str]:
         return _convert_list(value, name), None, ""
     if is_sparse(value):
         raise TypeError(f"{name} is sparse, which only multilabel indicators may be. Convert it with .toarray().")
-    if hasattr(type(value), "__dask_graph__"):
+    if is_lazy(value):
         return _convert(value.compute(), name)
     # Conversion can lose a mask, or turn a null into a valid label, so both are read from the original.
     gaps, kind = None, "null"

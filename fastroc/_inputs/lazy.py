@@ -12,11 +12,17 @@ from .._warnings import warn
 _EAGER = {np.ndarray, list, type(None)}  # Small batches feel a closer look at these.
 
 
+def is_lazy(value: Any) -> bool:
+    """Dask's own test, since xarray has a `__dask_graph__` even where it holds plain arrays."""
+    dask = sys.modules.get("dask")
+    return hasattr(type(value), "__dask_graph__") and dask is not None and dask.is_dask_collection(value)
+
+
 def _lazy_parts(values: Iterable[Any]) -> Iterator[Any]:
     for value in values:
         if type(value) in _EAGER:
             continue
-        if hasattr(type(value), "__dask_graph__"):
+        if is_lazy(value):
             yield value
         elif type(value) is dict or isinstance(value, Mapping):
             yield from _lazy_parts(value.values())

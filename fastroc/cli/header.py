@@ -43,7 +43,7 @@ class Header(NamedTuple):
 
 
 def fold(name: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
 
 
 def _named(cells: list[str]) -> list[str]:
@@ -104,7 +104,13 @@ def columns(found: Header, wanted: int, notes: list[str]) -> tuple[list[str], st
     # R names the rows, and not their column. But a trailing separator adds a field too, as does a decimal comma.
     may_be_split = delimiter == "," and not any("." in cell for row in below for cell in row)
     is_plausible = is_from_r or (any(row[-1].strip() for row in below) and not may_be_split)
-    if is_plausible and set(map(len, below)) == {len(names) + 1} and len({row[0] for row in below}) == len(below):
-        notes.append("Each row has a field more than the header. The first was taken for R's row names.")
-        return ["", *_named(names)], delimiter
+    if set(map(len, below)) == {len(names) + 1} and len({row[0] for row in below}) == len(below):
+        if is_plausible:
+            notes.append("Each row has a field more than the header. The first was taken for R's row names.")
+            return ["", *_named(names)], delimiter
+        if not any(row[-1].strip() for row in below):
+            notes.append(
+                "Each row has a field more than the header. The last is blank, and was taken for a trailing separator. "
+                "If the first holds row names, give it a name in the header."
+            )
     return _named(names), delimiter

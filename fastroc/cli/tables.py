@@ -5,6 +5,7 @@ import difflib
 import functools
 import glob
 import itertools
+import re
 import shutil
 import string
 from collections.abc import Callable, Iterator, Sequence
@@ -165,13 +166,19 @@ class File:
 
     def _uncommented(self, text: files.Text, start: int) -> Iterator[str]:
         """The lines from the header on. A comment is made empty, so that the others keep their numbers."""
-        comments = []
+        comments, mark = [], self._options.comment
+        after_number = re.compile(rf'(?<=\d)[ \t]*{re.escape(mark or "")}[^"\n]*$')
         for number, line in itertools.islice(enumerate(text.lines()), start, None):
-            if is_comment := number > start and header.is_comment(line, self._options.comment):
+            kept = line
+            if mark and number > start and mark in line:
+                kept = "\n" if header.is_comment(line, mark) else after_number.sub("", line)
+            if kept != line:
                 comments.append(number + 1)
-            yield "\n" if is_comment else line
+            yield kept
         if comments:
-            self.notes.append(f"--comment left out {len(comments):,} of its lines, from line {comments[0]:,} on.")
+            self.notes.append(
+                f"--comment left out {len(comments):,} of its lines, or their ends, from line {comments[0]:,} on."
+            )
 
     def _scan(
         self, path: Path, start: int, names: list[str], delimiter: str, quote: str, escape: str, strict: bool = True

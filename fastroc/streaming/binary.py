@@ -211,6 +211,7 @@ class Accumulator(Buffered[Rows]):
 
     def _agree_with(self, other: Self) -> None:
         check_same_pos_label(positive_label(self._pos_label), positive_label(other._pos_label))
+        self._pos_label = other._pos_label if self._pos_label is None else self._pos_label
         self._seen = self._seen_with(other._seen)
 
     def _state(self) -> tuple[Settings, list[Table]]:
