@@ -310,3 +310,12 @@ def test_ctrl_c_stops_a_bootstrap_of_hours():
         except KeyboardInterrupt:
             print("stopped")
     """)
+
+
+def test_the_interval_of_a_loss_against_a_baseline_lies_below_zero():
+    rng = np.random.default_rng(0)
+    y = np.arange(600) % 2
+    weak, strong = rng.normal(size=(2, 600)) + y * [[0.5], [1.5]]
+    ours, delong = fastroc.bootstrap_ci(y, weak, baseline=strong, seed=0), fastroc.delong_test(y, weak, strong)
+    assert ours.low < ours.estimate < ours.high < 0
+    assert (ours.low, ours.high) == pytest.approx((delong.low, delong.high), abs=0.01)

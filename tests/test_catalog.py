@@ -174,3 +174,9 @@ def test_coarsened_counts_say_how_far_they_can_be_off(dtype, max_bytes):
     means = [score[rows].mean() for rows in groups]
     assert ((bins["predicted"] < means) & (means < bins["predicted_high"])).all()
     assert (bins["predicted_high"] - bins["predicted"]).max() < 0.1
+
+
+@pytest.mark.usefixtures("both_engines")
+def test_pair_counts_of_joined_tables_past_64_bits():
+    counts = fastroc.counts_from_totals([0.9, 0.5, 0.1], [3 * 2**40, 2**40, 0], [0, 2**40, 3 * 2**40])
+    assert counts.metric("roc_auc") == counts.roc_auc() == 31 / 32

@@ -197,11 +197,31 @@ def test_both_sides_of_the_histograms_limits(monkeypatch, dtype, span, ranked_as
     assert [counts for counts, (done, *_) in ranked if done] == [ranked_as] * bool(ranked_as)
 
 
+def test_a_histogram_of_bytes_gives_way_before_its_sums_overflow(monkeypatch):
+    one_bucket = radix.grid.Grid(np.zeros(3, np.uint32), np.uint16([0, 1, 2]), 1)
+    monkeypatch.setattr(radix.grid, "lay", lambda sides: one_bucket)
+    for n in (250_000, 270_000, 600_000):  # Each of 16 lanes may hold 16,384 rows.
+        score = (1 + np.random.default_rng(n).integers(0, 2**16, n) * 2.0**-23).astype(np.float32)
+        check_against_numpy(labels_of(n), score)
+
+
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("n", [100, _tuning.FEW_ROWS + 1, 2 * _tuning.SMALL + 3])
+def test_one_bad_value_is_found_wherever_no_sample_looks(n, dtype):
+    for row, weight in itertools.product((1, n // 2 + 1, n - 1), (None, np.ones(n))):
+        for column, bad in [(1, np.nan), (1, np.inf), (1, -np.inf), (0, 2)]:
+            given = [labels_of(n), scores_of("logits", n, dtype)]
+            given[column][row] = bad
+            for metric in (fastroc.roc_auc_score, fastroc.average_precision_score, fastroc.roc_curve):
+                with pytest.raises(ValueError, match=f"at row {row}" if column else "y_true"):
+                    metric(*given, sample_weight=weight)
+
+
 @pytest.mark.parametrize("n", [700, _tuning.FEW_ROWS + 700])
 def test_a_tie_that_ends_at_any_place_of_a_batch_among_rare_positives(n):
-    for end in range(250, 262):
-        y, score = labels_of(n, end, 0.02), -np.arange(n, dtype=float)
-        y[end - 2 : end + 1], score[end - 2 : end + 1] = (1, 0, 0), -end
+    for end, tied in itertools.product(range(254, 260), ((1, 0, 0), (0, 0, 1))):
+        y, score = labels_of(n, end, 0.02), np.geomspace(1e9, 1e-9, n)
+        y[end - 2 : end + 1], score[end - 2 : end + 1] = tied, score[end]
         check_against_numpy(y, score)
         with switch.insisting("portable"):
             expected = fastroc.average_precision_score(y, score)

@@ -244,3 +244,12 @@ def test_a_state_dict_replaces_rows_or_changes_nothing():
     target.load_state_dict(state)
     target.update(["pad"], [5])
     assert target.compute().thresholds.tolist() == [2, 1]
+
+
+def test_damage_that_leaves_the_end_of_an_array_unread():
+    """zipfile checks a member only at its end, and this shorter header would shift every threshold by one row."""
+    fastroc.threshold_counts(np.arange(5000) % 2, np.arange(5000)).save(file := io.BytesIO())
+    damaged = bytearray(file.getvalue())
+    damaged[damaged.index(b"\x93NUMPY", damaged.index(b"thresholds_0")) + 8] -= 8
+    with pytest.raises(ValueError, match="checksum"):
+        fastroc.ThresholdCounts.load(io.BytesIO(damaged))

@@ -343,3 +343,11 @@ def test_a_default_accumulator_adds_to_one_that_names_1_among_other_labels():
     assert (plain + named).compute().roc_auc() == (named + plain).compute().roc_auc() == 0.75
     with pytest.raises(ValueError, match="pos_label"):
         plain.update([1, 2], [0.9, 0.4])
+
+
+def test_changing_a_result_leaves_the_next_one_as_it_was():
+    accumulator = fastroc.ClassAccumulator()
+    accumulator.update([[1, 0], [0, 1], [1, 0]], [[0.9, 0.2], [0.1, 0.1], [0.8, 0.0]])
+    counts = accumulator.compute()
+    counts.roc_auc(None)[:] = 0
+    assert counts.roc_auc(None).tolist() == [1, 0.5]
