@@ -1,5 +1,6 @@
 """From rows to counts. `choose` picks the engine, and the portable one stands in while its kernels are not at hand."""
 
+import functools
 from collections.abc import Callable
 
 import numpy as np
@@ -41,6 +42,12 @@ def area(rows: Rows, area: Area) -> float:
 def tables(rows: Rows, offsets: Array) -> Tables:
     """A table for each of many short segments of checked rows. `offsets` has their first rows, and then the end."""
     return either(radix.tables, portable.tables, len(rows.scores), rows, offsets)
+
+
+def areas(rows: Rows, offsets: Array, area: Area) -> Array:
+    """The areas of such segments, whose tables then need no thresholds."""
+    compiled = functools.partial(radix.tables, keep_scores=False)
+    return area.of_tables(either(compiled, portable.tables, len(rows.scores), rows, offsets))
 
 
 def column_areas(labels: Array, scores: Array, area: Area, by_sorting: Callable[[Array | slice], Array]) -> Array:

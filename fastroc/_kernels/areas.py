@@ -10,7 +10,7 @@ import numpy as np
 from . import formulas
 from .compiling import In, Out, Word, helper, kernel
 from .formulas import COARSE, FINE
-from .machine import add_product, float_bits
+from .machine import add_product, float_bits, window
 
 _fixed_point = helper(formulas.fixed_point)
 _precision_term, _recall_term = helper(formulas.precision_term), helper(formulas.recall_term)
@@ -86,7 +86,10 @@ def recall_sums(tp: In, fp: In, starts: In, ends: In, limits: In, units: In, sum
 
 @kernel
 def win_sums(tp: In, fp: In, starts: In, ends: In, sums: Out) -> None:
-    """Only the low 64 bits."""
+    """Only the low 64 bits, which vectors can sum."""
     for i in range(len(ends)):
-        rows = slice(starts[i], ends[i])
-        sums[i] = win_sum(tp[rows], fp[rows], np.int64(0))[1]
+        a, b = window(tp, starts[i], ends[i] - starts[i]), window(fp, starts[i], ends[i] - starts[i])
+        wins = a[0] * b[0] if len(a) else 0
+        for row in range(len(a) - 1):
+            wins += (b[row + 1] - b[row]) * (a[row + 1] + a[row])
+        sums[i] = wins

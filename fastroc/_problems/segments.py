@@ -1,5 +1,6 @@
 """Many binary problems at once: short ones share a call and a thread, and long ones get all threads."""
 
+import functools
 import itertools
 from collections.abc import Callable
 from typing import NamedTuple, TypeVar
@@ -25,11 +26,12 @@ class Segments(NamedTuple):
     offsets: Array
 
     def tables(self) -> Tables:
-        return Tables.join(self._map(lambda tables: tables, lambda rows: _engines.table(rows).alone()))
+        return Tables.join(self._map(_engines.tables, lambda rows: _engines.table(rows).alone()))
 
     def areas(self, area: Area) -> Array:
         """Each segment's area, and nan where it is undefined. No table outlives its batch."""
-        return np.concatenate(self._map(area.of_tables, lambda rows: np.array([_engines.area(rows, area)])))
+        short = functools.partial(_engines.areas, area=area)
+        return np.concatenate(self._map(short, lambda rows: np.array([_engines.area(rows, area)])))
 
     def sizes(self, *, only_positives: bool) -> Array:
         """The rows, or their weight, in each segment. None may be empty."""
@@ -39,8 +41,8 @@ class Segments(NamedTuple):
         counted = positive if only_positives else True
         return np.add.reduceat(counted if weights is None else counted * weights, self.offsets[:-1])
 
-    def _map(self, short: Callable[[Tables], _Result], long: Callable[[Rows], _Result]) -> list[_Result]:
-        """`short` of the tables of each batch of short segments, and `long` of the rows of each long one, in order."""
+    def _map(self, short: Callable[[Rows, Array], _Result], long: Callable[[Rows], _Result]) -> list[_Result]:
+        """`short` of each batch of short segments, and `long` of the rows of each long one, in order."""
 
         def compiled() -> list[_Result]:
             is_long = np.diff(self.offsets) >= _tuning.LONG_SEGMENT
@@ -49,10 +51,10 @@ class Segments(NamedTuple):
             batches = list(itertools.pairwise([0, *ends.tolist()]))
             shorts = [batch for batch in batches if not is_long[batch[0]]]
             threads = threads_for(len(self.rows.scores))
-            results = iter(run_tasks(lambda each: short(_engines.tables(*self._part(*each))), shorts, threads))
+            results = iter(run_tasks(lambda each: short(*self._part(*each)), shorts, threads))
             return [long(self._part(first, last).rows) if is_long[first] else next(results) for first, last in batches]
 
-        return either(compiled, lambda: [short(_engines.tables(*self))], len(self.rows.scores))
+        return either(compiled, lambda: [short(*self)], len(self.rows.scores))
 
     def _part(self, first: int, last: int) -> "Segments":
         offsets = self.offsets[first : last + 1]

@@ -61,7 +61,7 @@ class Area(ABC):
         """The area, from the sum of all stretches."""
 
     @abstractmethod
-    def _of_tables(self, tables: Tables) -> Array: ...
+    def _of_tables(self, tables: Tables, positives: Array, negatives: Array) -> Array: ...
 
     def sum(self, tp: Array, fp: Array, above: Totals, totals: Totals) -> int:
         """The sum of a stretch that counts from zero, below rows that hold `above`, in a table that holds `totals`."""
@@ -74,8 +74,9 @@ class Area(ABC):
         return self.finish(self.sum(table.tp, table.fp, NOTHING, totals), totals)
 
     def of_tables(self, tables: Tables) -> Array:
+        totals = tables.positives, tables.negatives
         with np.errstate(all="ignore"):
-            return np.where(self.is_defined(tables.positives, tables.negatives), self._of_tables(tables), np.nan)
+            return np.where(self.is_defined(*totals), self._of_tables(tables, *totals), np.nan)
 
 
 @dataclass(frozen=True)
@@ -98,14 +99,14 @@ class PairArea(Area):
     def _terms(steps: Steps) -> Array:
         return (steps.fp - steps.fp_above) * (steps.tp + steps.tp_above)
 
-    def _of_tables(self, tables: Tables) -> Array:
+    def _of_tables(self, tables: Tables, positives: Array, negatives: Array) -> Array:
         def compiled() -> Array:
             sums = np.empty(len(tables.ends), np.int64)
             _kernels.areas.win_sums(tables.tp, tables.fp, tables.starts, tables.ends, sums)
             return sums
 
         wins = either(compiled, lambda: tables.reduce(np.add, self._terms(Steps.of_tables(tables))), len(tables.tp))
-        twice_pairs = 2.0 * tables.positives * tables.negatives
+        twice_pairs = 2.0 * positives * negatives
         areas = wins / twice_pairs
         for number in np.flatnonzero(twice_pairs >= 2**53):  # Past what floats hold exactly.
             areas[number] = self.of_table(tables.table(int(number)))
@@ -140,9 +141,7 @@ class _FixedPointArea(Area):
     def finish(self, total: int, totals: Totals) -> float:
         return float(self._area(total * 2.0**-78, *totals))
 
-    def _of_tables(self, tables: Tables) -> Array:
-        positives, negatives = tables.positives, tables.negatives
-
+    def _of_tables(self, tables: Tables, positives: Array, negatives: Array) -> Array:
         def compiled() -> Array:
             sums = np.zeros((2, len(positives)), np.int64)
             self._compiled_sums(tables, sums)

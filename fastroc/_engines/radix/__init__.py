@@ -112,13 +112,15 @@ def area(rows: Rows, area: Area) -> float:
     return area.finish(sum(run_in_order(count, place, buckets.chunks(), buckets.threads)), totals)
 
 
-def tables(rows: Rows, offsets: Array) -> Tables:
+def tables(rows: Rows, offsets: Array, keep_scores: bool = True) -> Tables:
     scores, scale = orderable(rows.scores)
-    segments = sorted_whole(Rows(rows.labels, scores, rows.weights), True, offsets)
+    segments = sorted_whole(Rows(rows.labels, scores, rows.weights), keep_scores, offsets)
     tp, fp = np.empty((2, segments.distinct), np.int64 if rows.weights is None else np.float64)
     offsets = np.zeros(len(offsets), np.int64)
-    thresholds = np.empty(size := segments.write_counts(tp, fp, ends=offsets[1:]), scale.ordered)
-    segments.unpack(thresholds)
+    size = segments.write_counts(tp, fp, ends=offsets[1:])
+    if not keep_scores:
+        return Tables(tp[:size], tp[:size], fp[:size], offsets)
+    segments.unpack(thresholds := np.empty(size, scale.ordered))
     return Tables(scale.restore(thresholds), tp[:size], fp[:size], offsets)
 
 
