@@ -6,10 +6,18 @@ Each pass covers only the span of the range's own keys, so clusters and outliers
 import numpy as np
 
 from .._tuning import FANOUT, LEAF, PIECE
-from .compiling import FloatsOut, IntsIn, IntsOut, Out, kernel
-from .machine import bit_length, copy, shift_right, stack_array, window
+from .compiling import FloatsOut, In, IntsIn, IntsOut, Out, Word, helper, kernel
+from .machine import bit_length, copy, prefetch, shift_right, stack_array, window
 
 _BATCH = 128
+
+
+@helper
+def _find_cells(rows: In, first: int, low: Word, shift: Word, cells: Out) -> int:
+    batch = window(rows, first, min(len(rows) - first, _BATCH))
+    for i in range(len(batch)):
+        cells[i] = shift_right(rows.dtype.type(batch[i] - low), shift)
+    return len(batch)
 
 
 @kernel
@@ -42,23 +50,23 @@ def split_ranges(
         shift = word(span - bits)
         for cell in range(1 << bits):
             heads[cell] = 0
-        for i in range(size):
-            heads[shift_right(word(rows[i] - low), shift)] += np.uint64(1)
-        place, piece_stop = size, size + PIECE
+        for first in range(0, size, _BATCH):
+            for i in range(_find_cells(rows, first, low, shift, cells)):
+                heads[cells[i]] += np.uint64(1)
+        end, piece_stop = size, size + PIECE
         for step in range(1 << bits):  # From the back, neighbouring cells are joined into pieces.
             cell = np.uint64((1 << bits) - 1 - step)
             count = np.int64(heads[cell])
-            if count > 0 and piece_stop - (place - count) > PIECE:
-                waiting, piece_stop = waiting - 1, place
-                finer[waiting] = start + place
-            heads[cell] = place = place - count
+            if count > 0 and piece_stop - (end - count) > PIECE:
+                waiting, piece_stop = waiting - 1, end
+                finer[waiting] = start + end
+            heads[cell] = end = end - count
         for first in range(0, size, _BATCH):
-            batch = window(rows, first, min(size - first, _BATCH))
+            batch = window(rows, first, _find_cells(rows, first, low, shift, cells))
             for i in range(len(batch)):
-                cells[i] = shift_right(word(batch[i] - low), shift)
-            for i in range(len(batch)):
-                places[i] = heads[cells[i]]
-                heads[cells[i]] += np.uint64(1)
+                places[i] = place = heads[cells[i]]
+                heads[cells[i]] = place + np.uint64(1)
+                prefetch(spare, place)
             for i in range(len(batch)):
                 spare[places[i]] = batch[i]
             values = window(payload, (start + first) * carries, len(batch) * carries)
