@@ -6,6 +6,7 @@ import warnings
 
 import numpy as np
 import pytest
+import sklearn
 from scipy import sparse
 from sklearn import datasets, linear_model, metrics, model_selection
 
@@ -16,6 +17,7 @@ from fastroc._problems import confusion
 from .samples import assert_same_result, class_problem, problem
 
 DROP_INS = [name for name in fastroc.__all__ if hasattr(metrics, name)]
+PAST_1_9 = tuple(map(int, sklearn.__version__.split(".")[:2])) > (1, 9)  # docs/scikit-learn.md has what 1.10 changes.
 CURVES = ["roc_curve", "precision_recall_curve", "det_curve"]
 
 
@@ -41,13 +43,17 @@ def test_signatures():
     assert len(DROP_INS) == 23
     for name in DROP_INS:
         ours, theirs = (inspect.signature(getattr(each, name)).parameters.values() for each in (fastroc, metrics))
+        if PAST_1_9 and name == "precision_recall_fscore_support":  # There "warn" stands for None, with a warning.
+            theirs = [p.replace(default=None) if (p.name, p.default) == ("average", "warn") else p for p in theirs]
         assert [(p.name, p.kind, repr(p.default)) for p in ours] == [(p.name, p.kind, repr(p.default)) for p in theirs]
 
 
 @pytest.mark.usefixtures("both_scales")
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
-def test_binary(weighted, dtype):
+def test_binary(request, weighted, dtype):
+    if PAST_1_9 and dtype is np.float32 and not weighted:  # The next test gives it these scores as float64.
+        request.applymarker(pytest.mark.xfail(reason="scikit-learn rounds its rates to float32", raises=AssertionError))
     for seed in range(8):
         y, score, weight = problem(seed, weighted=weighted)
         score = (score * 4).astype(dtype)
