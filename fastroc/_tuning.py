@@ -4,7 +4,7 @@ Python code reads them as `_tuning.NAME` when it runs, so tests can shrink them.
 """
 
 # Whether to compile
-COMPILE_ROWS = 500_000  # Array operations take 50 ms here, so a few more calls would use up the patience anyway.
+COMPILE_ROWS = 500_000  # Array operations take 50 to 100 ms here, so a few more calls would use up the patience anyway.
 PATIENCE_SECONDS = 0.2  # An operation that has taken this long in array operations is in a loop, or a benchmark.
 
 # Threads and devices

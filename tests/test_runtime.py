@@ -90,13 +90,16 @@ def test_fork_after_use_and_calls_at_exit():
 
 
 @needs_fork
-def test_fork_while_another_thread_compiles(tmp_path):
-    code = """
-        import os, threading, time, fastroc
+@pytest.mark.parametrize("stage", ["numba", "fastroc._kernels.pairs"])
+def test_fork_while_another_thread_imports_numba_or_compiles(tmp_path, stage):
+    code = f"""
+        import os, sys, threading, time, fastroc
         fastroc._tuning.COMPILE_ROWS = 0
         thread = threading.Thread(target=fastroc.f1_score, args=([0, 1], [0, 1]))
         thread.start()
-        time.sleep(0.7)
+        while {stage!r} not in sys.modules:
+            time.sleep(0.001)
+        time.sleep(0.05)
         if os.fork() == 0:
             print(fastroc.f1_score([0, 1], [0, 1]), flush=True)
             os._exit(0)

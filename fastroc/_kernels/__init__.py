@@ -5,12 +5,14 @@ it. Only `switch`, `dtypes` and `formulas`, which need no Numba, may be imported
 """
 
 import importlib
+import logging  # noqa: F401
 import os
 import threading
 from types import ModuleType
 from typing import TYPE_CHECKING
 
 # A child forked while another thread imports Numba or compiles would inherit their locks held for ever.
+# Numba needs logging's lock meanwhile, so a fork must take ours first: the later of two registrations runs first.
 loading = threading.RLock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=loading.acquire, after_in_parent=loading.release, after_in_child=loading.release)
