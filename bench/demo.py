@@ -8,7 +8,7 @@ import fastroc
 
 from . import data
 from .tables import duration, print_table, ratio
-from .timing import in_turn
+from .timing import compile_for, in_turn
 
 
 def forest_predictions():
@@ -20,6 +20,7 @@ def forest_predictions():
 def compare(title, y, score):
     for name in ("roc_auc_score", "average_precision_score"):
         calls = {each: functools.partial(getattr(each, name), y, score) for each in (fastroc, metrics)}
+        compile_for(calls[fastroc])
         (ours, our_time, _), (_, their_time, _) = in_turn(calls, seconds_each=0.5).values()
         # scikit-learn 1.10 rounds its rates to the scores' dtype, so the answer to match is the one for float64.
         theirs = getattr(metrics, name)(y, score.astype("float64"))

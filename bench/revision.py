@@ -15,9 +15,8 @@ import numpy as np
 import fastroc
 
 from . import data
-from .speed import compile_for
 from .tables import duration, print_table, spread
-from .timing import assert_close, in_turn
+from .timing import assert_close, compile_for, in_turn
 
 CASES = [
     ("AUC, 10M float32", "roc_auc_score", (10**7, "float32"), False),

@@ -7,11 +7,9 @@ from pathlib import Path
 
 from matplotlib.figure import Figure
 
-from fastroc._kernels.switch import insisting
-
 from . import workloads
 from .tables import duration, print_table, ratio, spread
-from .timing import TINY, assert_close, in_turn, sized
+from .timing import TINY, assert_close, compile_for, in_turn, sized
 from .workloads.binary import AUC_PEERS, SCALING, SIZES
 
 OURS = "fastroc"
@@ -28,13 +26,6 @@ def measure(workload):
         in_float32 = "torchmetrics" in (name, reference)
         assert_close(timing.answer, timings[reference].answer, max(workload.tolerance, 1e-5 * in_float32, 0.1 * TINY))
     return timings
-
-
-def compile_for(*calls):
-    """Small input would otherwise switch to the kernels only midway through its timing."""
-    for call in () if TINY else calls:
-        with insisting("compile"):
-            call()
 
 
 def speed_row(name, timings):

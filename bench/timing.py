@@ -8,6 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastroc._kernels.switch import insisting
+
 TINY = bool(os.environ.get("FASTROC_BENCH_TINY"))  # Every size shrinks, to show only that the benchmarks still run.
 _LEAST_TURNS = 3
 _TURN_SECONDS = 0.1  # A side keeps its turn this long, so that quick calls find their caches warm.
@@ -46,6 +48,13 @@ class Timing(NamedTuple):
     answer: object
     least: float
     median: float
+
+
+def compile_for(*calls):
+    """Small input would otherwise switch to the kernels only midway through its timing."""
+    for call in () if TINY else calls:
+        with insisting("compile"):
+            call()
 
 
 def in_turn(calls, seconds_each=1.0):
