@@ -50,6 +50,7 @@ HISTOGRAM_PART_ROWS = 1 << 26  # Keeps a cell's count within 32 bits, and Ctrl-C
 # Many problems at once
 LONG_SEGMENT = 200_000  # From here a segment is worth all threads. Shorter ones get one each.
 SEGMENT_BATCH_ROWS = 1 << 17  # Short segments share a call. In smaller batches, Python's steps hold up the threads.
+GATHER_AHEAD = 24  # A row's place in its group is requested this many rows early: about one miss of the cache.
 BAND_SCORES = 1 << 16  # A matrix is summed, or put through a softmax, in bands that fit the second-level cache.
 POOLING_ROWS = 1 << 16  # Likewise for the tables that a micro average turns back into rows.
 NARROW_COLUMNS = 32  # NumPy is slow along rows this short, so their softmax runs down the columns.

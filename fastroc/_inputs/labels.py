@@ -21,6 +21,8 @@ def describe(classes: Array | Sequence[object]) -> str:
 
 def as_label(label: Any, name: str) -> Label | None:
     """A single label, or None, as a plain Python value."""
+    if type(label) is int:  # The usual one. Small batches feel the checks below.
+        return label
     label = label.item() if getattr(label, "ndim", None) == 0 else label
     if label is not None and (not isinstance(label, str | numbers.Real) or label != label):
         raise OptionError(f"{name} is {label!r}, but must be a number, a bool or a string.")

@@ -59,7 +59,7 @@ def solve(
     form: Form = "column",
 ) -> _Result:
     """Engines notice bad values as they go, so the usual input needs no pass of its own to be checked."""
-    if pos_label is not None and type(pos_label) is not int:
+    if pos_label is not None:
         pos_label = as_label(pos_label, "pos_label")
     if pos_label in (None, 1) and (rows := _as_they_are(y_true, y_score, sample_weight, ignore_label, form)):
         try:
