@@ -1,1 +1,1 @@
-"""Benchmarks against other libraries. docs/benchmarks.md lists the commands."""
+"""Benchmarks of fastroc, beside other libraries. docs/benchmarks.md lists the commands."""

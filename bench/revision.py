@@ -1,4 +1,8 @@
-"""This checkout against another commit of fastroc, timed in turn: `python -m bench.revision COMMIT`."""
+"""Time this checkout in turn with another git revision, and check that their answers agree.
+
+A gain above 1 means that this checkout is faster. The exit status is 1 if any answer differs by
+more than its workload allows.
+"""
 
 import argparse
 import functools
@@ -10,55 +14,111 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-import numpy as np
-
 import fastroc
 
-from . import data
-from .tables import duration, print_table, spread
-from .timing import assert_close, compile_for, in_turn
+from .alternation import least_times
+from .answers import largest_difference
+from .markdown import duration, print_table
+from .workloads import TOPICS
 
-CASES = [
-    ("AUC, 10M float32", "roc_auc_score", (10**7, "float32"), False),
-    ("AUC, 10M float32, 1% positive", "roc_auc_score", (10**7, "float32", 0.01), False),
-    ("AUC, 1M float64", "roc_auc_score", (10**6, "float64"), False),
-    ("average precision, 1M float64", "average_precision_score", (10**6, "float64"), False),
-    ("weighted AUC, 1M float64", "roc_auc_score", (10**6, "float64"), True),
-    ("roc_curve, 1M float64", "roc_curve", (10**6, "float64"), False),
-    ("AUC, 10M float64", "roc_auc_score", (10**7, "float64"), False),
-    *((f"AUC, {n:,} float32", "roc_auc_score", (n, "float32"), False) for n in (100, 1000, 10**4, 10**5, 10**6)),
-]
+ROOT = Path(__file__).parent.parent
+# Revisions stay here between runs, so that whatever they compile is compiled only once.
+CACHE = Path.home() / ".cache" / "fastroc-bench"
 
 
-def imported(commit, folder):
-    """The package imports its own modules relatively, so it works under another name."""
-    archive = subprocess.run(
-        ["git", "archive", "--format=zip", f"{commit}:fastroc"], check=True, stdout=subprocess.PIPE
-    )
-    zipfile.ZipFile(io.BytesIO(archive.stdout)).extractall(Path(folder, "fastroc_other"))
-    sys.path.insert(0, folder)
-    return importlib.import_module("fastroc_other")
+def git(*arguments):
+    """Run git in this checkout, and give its output as bytes."""
+    return subprocess.check_output(["git", *arguments], cwd=ROOT)
 
 
-def compare(other, name, function, sample, weighted):
-    y, score = data.standard(*sample)
-    weight = np.random.default_rng(1).random(len(y)) if weighted else None
-    calls = {
-        each: functools.partial(getattr(each, function), y, score, sample_weight=weight) for each in (fastroc, other)
-    }
-    compile_for(calls[fastroc])
-    ours, theirs = in_turn(calls).values()
-    assert_close(ours.answer, theirs.answer, 1e-12)
-    return [name, duration(ours.least), spread(ours), duration(theirs.least), f"{theirs.least / ours.least:.2f}x"]
+def import_revision(revision):
+    """Import a revision's package under a name of its own. Its relative imports allow that."""
+    commit = git("rev-parse", "--verify", f"{revision}^{{commit}}").decode().strip()
+    package = CACHE / f"fastroc_{commit[:12]}"
+    if not package.exists():
+        CACHE.mkdir(parents=True, exist_ok=True)
+        archive = git("archive", "--format=zip", commit, "fastroc")
+        # Renaming comes last, so that an interrupted run leaves no partial package behind.
+        with tempfile.TemporaryDirectory(dir=CACHE) as folder:
+            zipfile.ZipFile(io.BytesIO(archive)).extractall(folder)
+            # Some revisions recognise their own classes by the package's name.
+            for file in Path(folder).rglob("*.py"):
+                source = file.read_text(encoding="utf-8")
+                file.write_text(source.replace('"fastroc."', f'"{package.name}."'), "utf-8")
+            Path(folder, "fastroc").rename(package)
+    sys.path.append(str(CACHE))
+    return importlib.import_module(package.name)
+
+
+def use_kernels_at_every_size(library):
+    """Make a revision that compiles at run time use its kernels for small input too."""
+    tuning = importlib.import_module(f"{library.__name__}._tuning")
+    if hasattr(tuning, "COMPILE_ROWS"):
+        tuning.COMPILE_ROWS = 0
+
+
+def compare(workload, other, seconds_each):
+    """Run a workload on this checkout and on the package `other`.
+
+    Gives this checkout's least time, the other's, and the largest difference in their answers.
+    """
+    inputs = workload.make()
+    calls = []
+    answers = []
+    for library in (fastroc, other):
+        call = functools.partial(workload.ours, library, workload.prepare(library, inputs))
+        calls.append(call)
+        answers.append(workload.read_answer(call()))
+    our_time, other_time = least_times(calls, seconds_each)
+    return our_time, other_time, largest_difference(*answers)
+
+
+def select(texts):
+    """Give the workloads whose topic or name holds any of `texts`."""
+    selected = []
+    for topic, workloads in TOPICS.items():
+        for workload in workloads:
+            title = f"{topic} {workload.name}"
+            if any(text in title for text in texts):
+                selected.append(workload)
+    return selected
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m bench.revision", description=__doc__)
-    parser.add_argument("commit")
-    commit = parser.parse_args().commit
-    with tempfile.TemporaryDirectory() as folder:
-        other = imported(commit, folder)
-        print_table(["workload", "fastroc", "spread", commit, "gain"], (compare(other, *case) for case in CASES))
+    parser.add_argument("revision", help="a commit, branch or tag")
+    parser.add_argument(
+        "-k",
+        action="append",
+        metavar="TEXT",
+        help="run only the workloads whose topic or name holds this text; may be repeated",
+    )
+    parser.add_argument(
+        "--seconds", type=float, default=0.6, help="for each side of a workload (default: 0.6)"
+    )
+    options = parser.parse_args()
+    workloads = select(options.k or [""])
+    if not workloads:
+        parser.error(f"no workload matches {options.k}. The topics are {', '.join(TOPICS)}.")
+
+    other = import_revision(options.revision)
+    use_kernels_at_every_size(other)
+    disagreements = []
+
+    def rows():
+        for workload in workloads:
+            if not workload.is_offered_by(other):
+                continue
+            our_time, other_time, difference = compare(workload, other, options.seconds)
+            if difference > workload.tolerance:
+                disagreements.append(workload.name)
+            gain = f"{other_time / our_time:.2f}x"
+            agreement = f"differ by {difference:.1e}" if difference else "equal"
+            yield [workload.name, duration(our_time), duration(other_time), gain, agreement]
+
+    print_table(["workload", "this checkout", options.revision, "gain", "answers"], rows())
+    if disagreements:
+        sys.exit("The answers differ too much in:\n" + "\n".join(disagreements))
 
 
 if __name__ == "__main__":

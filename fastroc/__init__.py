@@ -1,11 +1,44 @@
-"""Fast, exact evaluation of classifiers: ROC, precision-recall, AUC and confusion matrices."""
+"""Fast, exact evaluation of classifiers: ROC, precision-recall, AUC and confusion matrices.
 
+scikit-learn's functions are here under their own names, and give the same answers:
+
+>>> import fastroc
+>>> y = [1, 0, 1, 1, 0, 1, 0]
+>>> score = [0.8, 0.4, 0.6, 0.7, 0.2, 0.3, 0.1]
+>>> round(fastroc.roc_auc_score(y, score), 3)
+0.917
+
+To ask several questions of the same scores, sort them once with `threshold_counts`:
+
+>>> counts = fastroc.threshold_counts(y, score)
+>>> round(counts.average_precision(), 3)
+0.95
+>>> counts.best("recall", min_precision=0.9)
+OperatingPoint(threshold=0.6, tp=3, fp=0, fn=1, tn=3)
+
+Where to go next:
+
+- `class_counts` does the same for several classes, and `grouped_counts` for each group of rows.
+- `Accumulator` and `ClassAccumulator` take rows a batch at a time.
+- `roc_auc_ci`, `delong_test` and `bootstrap_ci` give confidence intervals and compare models.
+- `evaluate` makes a whole report, with subgroups.
+- `plot` draws curves, and `metrics` stands in for all of `sklearn.metrics`.
+- `integrations` has modules for PyTorch, XGBoost, LightGBM, Dask and Spark.
+"""
+
+from . import integrations as integrations
 from . import metrics as metrics
 from . import plot
 from ._threads import get_num_threads, set_num_threads
 from ._warmup import warmup
 from ._warnings import UndefinedMetricWarning
-from .compat.curves import auc, confusion_matrix_at_thresholds, det_curve, precision_recall_curve, roc_curve
+from .compat.curves import (
+    auc,
+    confusion_matrix_at_thresholds,
+    det_curve,
+    precision_recall_curve,
+    roc_curve,
+)
 from .compat.fscores import (
     f1_score,
     fbeta_score,
@@ -31,7 +64,8 @@ from .grouped import GroupedAuc, GroupedCounts, grouped_counts, grouped_roc_auc
 from .multiclass import ClassCounts, ClassPoints, class_counts
 from .points import OperatingPoint
 from .report.evaluation import evaluate
-from .report.results import ModelReport, Report
+from .report.records import ModelReport
+from .report.results import Report
 from .streaming import Accumulator, ClassAccumulator
 from .uncertainty.band import roc_band
 from .uncertainty.bootstrap import bootstrap_ci

@@ -1,4 +1,6 @@
-"""Names for the types that recur."""
+"""Type aliases that several modules share."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from typing import Any, Literal
@@ -7,8 +9,10 @@ from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 Label = bool | int | float | str
-Keys = ArrayLike | Mapping[Any, ArrayLike]  # Each row's group: a column, or a dict or frame of columns.
-Count = int | float  # Rows, or their weight.
+# Each row's group: a column, or a dict or frame of columns.
+Keys = ArrayLike | Mapping[Any, ArrayLike]
+# A number of rows, or the sum of their weights.
+Count = int | float
 MetricName = Literal[
     "roc_auc",
     "average_precision",
@@ -20,8 +24,10 @@ MetricName = Literal[
     "best_f1",
     "log_loss",
     "brier",
+    "calibration_error",
 ]
 RateName = Literal[
     "precision", "recall", "fpr", "specificity", "f1", "accuracy", "mcc", "youden", "lift",
     "tpr", "fnr", "npv", "jaccard", "positive_likelihood_ratio", "negative_likelihood_ratio",
+    "sensitivity", "ppv",
 ]  # fmt: skip

@@ -1,61 +1,50 @@
 """Metrics within groups, such as the impressions of each user or the patients of each site."""
 
+from __future__ import annotations
+
 import bisect
 import math
-from collections.abc import Hashable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from . import _catalog
-from ._engines.rows import Rows
 from ._inputs.arrays import as_column
-from ._inputs.groups import Groups, joined_keys, plain_keys
-from ._inputs.labels import describe, positive_label
+from ._inputs.groups import Groups, joined_keys, plain_keys, united
+from ._inputs.labels import check_same_pos_label, describe, positive_label
 from ._inputs.rows import checked_rows
-from ._inputs.values import check_choice, check_count, check_numeric
-from ._problems.segments import Segments, of_groups
+from ._inputs.values import (
+    as_returned_number,
+    as_threshold,
+    check_choice,
+    check_count,
+    check_numeric,
+)
+from ._sorting.rows import Rows
+from ._sorting.segments import Segments, of_groups
+from ._tables import catalog, merging, rankings, summaries
 from ._tables.areas import roc_area
-from ._tables.summaries import top
 from ._tables.table import Tables
 from ._types import Array, Keys, Label, MetricName
-from ._warnings import warn
+from ._warnings import collected_warnings, warn
 from .counts import ThresholdCounts
+from .points import OperatingPoint, point_of_each_table
 
 Weighting = Literal["size", "uniform", "positives"]
-
-
-def _split(
-    y_true: ArrayLike, y_score: ArrayLike, groups: Keys, sample_weight: ArrayLike | None, pos_label: Label | None
-) -> tuple[Groups, Segments]:
-    rows = checked_rows(y_true, {"y_score": y_score}, sample_weight, pos_label, keys={"groups": groups})
-    if (grouping := rows.groups[0]) is None:
-        raise ValueError("groups is None. Pass each row's group, or use threshold_counts for all rows as one.")
-    return grouping, of_groups(grouping.codes, Rows(rows.positive, rows.scores[0], rows.weights))
-
-
-def _mean(values: Array, shares: Array | None, undefined: str) -> float:
-    """The mean of the values that are not nan."""
-    counted = ~np.isnan(values) if shares is None else ~np.isnan(values) & (shares > 0)
-    if not counted.any():
-        warn(undefined)
-        return math.nan
-    return float(np.average(values[counted], weights=None if shares is None else shares[counted]))
-
-
-def _same_columns(first: Iterable[Array], second: Iterable[Array]) -> bool:
-    return all(
-        np.array_equal(one, other, equal_nan=one.dtype.kind == other.dtype.kind == "f")
-        for one, other in zip(first, second, strict=True)
-    )
+# A metric that has no name: a function of one group's counts.
+_Function = Callable[[ThresholdCounts], float | None]
+# What a pickle holds: the key columns, the columns of the tables, and `pos_label`.
+_PickledState = tuple[dict[Hashable, Array], tuple[Array, ...], Label]
 
 
 class GroupedCounts(Mapping[Any, ThresholdCounts]):
-    """An immutable mapping from each group's key to its counts, in the order of the keys. `grouped_counts` makes one.
+    """An immutable mapping from each group's key to its counts. `grouped_counts` makes one.
 
-    With several key columns, a key is a tuple. Every array that it gives has an entry for each group, in that order.
+    The keys are sorted. With several key columns, a key is a tuple. Every array that it gives has
+    an entry for each group, in the order of the keys. `a + b` and `sum(parts)` give the counts of
+    all their rows together, with the keys of both.
 
     Attributes
     ----------
@@ -65,53 +54,109 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
     Examples
     --------
     >>> import fastroc
-    >>> groups = fastroc.grouped_counts([1, 0, 1, 0], [0.9, 0.1, 0.2, 0.3], ["fr", "fr", "jp", "jp"])
+    >>> country = ["fr", "fr", "jp", "jp"]
+    >>> groups = fastroc.grouped_counts([1, 0, 1, 0], [0.9, 0.1, 0.2, 0.3], country)
     >>> list(groups), groups["fr"].roc_auc()
     (['fr', 'jp'], 1.0)
     """
 
+    # Each has an entry for each group. The groups are sorted by the first, then by the second...
+    _key_columns: dict[Hashable, Array]
+    _tables: Tables
+    _pos_label: Label
+
     def __init__(self) -> None:
         raise TypeError("Make a GroupedCounts with grouped_counts.")
 
-    def __getstate__(self) -> tuple[dict[Hashable, Array], tuple[Array, ...], Label]:
-        return self._columns, tuple(self._tables), self._pos_label  # So that a pickle names no private class.
+    @classmethod
+    def _of(cls, key_columns: dict[Hashable, Array], tables: Tables, pos_label: Label) -> Self:
+        """Wrap keys and tables that fastroc made, with no check or copy."""
+        counts = object.__new__(cls)
+        counts.__setstate__((key_columns, tables, pos_label))
+        return counts
 
-    def __setstate__(self, state: tuple[dict[Hashable, Array], tuple[Array, ...], Label]) -> None:
-        self._columns, self._tables, self._pos_label = state[0], Tables(*state[1]), state[2]
+    def __getstate__(self) -> _PickledState:
+        # The tables go as a plain tuple, so that a pickle names no private class.
+        return self._key_columns, tuple(self._tables), self._pos_label
+
+    def __setstate__(self, state: _PickledState) -> None:
+        key_columns, table_columns, pos_label = state
+        self._key_columns = key_columns
+        self._tables = Tables(*table_columns)
+        self._pos_label = pos_label
 
     def __len__(self) -> int:
         return len(self._tables.starts)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(plain_keys(joined_keys(self._columns)))
+        return iter(plain_keys(joined_keys(self._key_columns)))
 
     def __getitem__(self, key: object) -> ThresholdCounts:
-        parts = key if len(self._columns) > 1 and isinstance(key, tuple) else (key,)
-        first, stop = 0, len(self)
+        return self._counts_of(self._position_of(key))
+
+    def _counts_of(self, position: int) -> ThresholdCounts:
+        return ThresholdCounts._of(self._tables.table(position), self._pos_label)
+
+    def _position_of(self, key: object) -> int:
+        """Return the number of the group with this key, or raise KeyError."""
+        has_parts = len(self._key_columns) > 1 and isinstance(key, tuple)
+        parts: Any = key if has_parts else (key,)
+
+        # Each part of the key narrows the range of groups that may match.
+        start = 0
+        stop = len(self)
         try:
-            for column, part in zip(self._columns.values(), parts, strict=True):
-                if column.dtype.kind in "Mm":  # NumPy would drop the nanoseconds of a pandas time.
-                    part = part.to_numpy() if hasattr(part, "to_numpy") else column.dtype.type(part)
-                first, stop = bisect.bisect_left(column, part, first, stop), bisect.bisect(column, part, first, stop)
+            for column, part in zip(self._key_columns.values(), parts, strict=True):
+                value = _comparable_with(column, part)
+                start = bisect.bisect_left(column, value, start, stop)
+                stop = bisect.bisect_right(column, value, start, stop)
         except (TypeError, ValueError):
+            # The key has the wrong number of parts, or a part of the wrong type.
             raise KeyError(key) from None
-        if first == stop or any(part != part for part in parts):
+
+        # NaN is neither above nor below any key, so bisection would match it with all of them.
+        has_nan = any(part != part for part in parts)
+        if start == stop or has_nan:
             raise KeyError(key)
-        return ThresholdCounts._of(self._tables.table(first), self._pos_label)
+        return start
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, GroupedCounts):
             return NotImplemented
-        return (list(self._columns), self._pos_label) == (list(other._columns), other._pos_label) and _same_columns(
-            [*self._columns.values(), *self._tables], [*other._columns.values(), *other._tables]
+        return (
+            list(self._key_columns) == list(other._key_columns)
+            and self._pos_label == other._pos_label
+            and _same_columns(self._key_columns.values(), other._key_columns.values())
+            and _same_columns(self._tables, other._tables)
         )
 
     def __hash__(self) -> int:
         return hash((self._pos_label, self._tables.offsets.tobytes()))
 
     def __repr__(self) -> str:
-        first = joined_keys({name: column[:7] for name, column in self._columns.items()})
-        return f"<GroupedCounts: {len(self):,} groups, {describe(plain_keys(first))}>"
+        # Seven keys are enough for `describe` to show the first few, and that there are more.
+        first_rows = {name: column[:7] for name, column in self._key_columns.items()}
+        first_keys = plain_keys(joined_keys(first_rows))
+        return f"<GroupedCounts: {len(self):,} groups, {describe(first_keys)}>"
+
+    def __add__(self, other: GroupedCounts) -> GroupedCounts:
+        if not isinstance(other, GroupedCounts):
+            return NotImplemented
+        check_same_pos_label(self._pos_label, other._pos_label)
+        merging.check_countable(self.sizes.sum().item() + other.sizes.sum().item())
+
+        # Give each side an empty table for every key that it lacks, and add the tables in pairs.
+        key_columns, positions = united(self._key_columns, other._key_columns)
+        n_groups = int(positions.max()) + 1
+        first = self._tables.placed_at(positions[: len(self)], n_groups)
+        second = other._tables.placed_at(positions[len(self) :], n_groups)
+        return GroupedCounts._of(key_columns, merging.add(first, second), self._pos_label)
+
+    def __radd__(self, zero: int) -> GroupedCounts:
+        """Let `sum` work, which starts from 0."""
+        if zero == 0:
+            return self
+        return NotImplemented
 
     @property
     def positives(self) -> Array:
@@ -128,14 +173,44 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         """Each group's rows, or their weight."""
         return self.positives + self.negatives
 
-    def metric(self, name: MetricName) -> Array:
+    def at(self, threshold: ArrayLike) -> OperatingPoint:
+        """Return each group's counts and rates of `score >= threshold`.
+
+        Parameters
+        ----------
+        threshold : float or array-like of shape (groups,)
+            One threshold for all groups, or one for each.
+
+        Returns
+        -------
+        OperatingPoint
+            Of arrays, with an entry for each group. An undefined rate is nan, with no warning.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> country = ["fr", "fr", "jp", "jp"]
+        >>> groups = fastroc.grouped_counts([1, 0, 1, 0], [0.9, 0.1, 0.2, 0.3], country)
+        >>> groups.at(0.5).recall, groups.at([0.5, 0.2]).flagged
+        (array([1., 0.]), array([1, 2]))
+        """
+        checked = as_threshold(threshold)
+        if np.shape(checked) not in ((), (len(self),)):
+            raise ValueError(
+                f"threshold has shape {np.shape(checked)}, but there are {len(self)} groups. Pass "
+                "one number, or one for each group."
+            )
+        return point_of_each_table(self._tables, checked)
+
+    def metric(self, name: MetricName | _Function) -> Array:
         """Return a metric for each group.
 
         Parameters
         ----------
-        name : str
-            "roc_auc", "average_precision", "pr_auc", "gini", "ks", "equal_error_rate", "break_even", "best_f1",
-            "log_loss" or "brier".
+        name : str or callable
+            Any name that `ThresholdCounts.metric` takes, such as "roc_auc" or "average_precision".
+            Or a function that takes a group's `ThresholdCounts` and returns a number, or None for
+            nan. It is called once for each group, so a name is much quicker.
 
         Returns
         -------
@@ -145,13 +220,42 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         Examples
         --------
         >>> import fastroc
-        >>> fastroc.grouped_counts([1, 0, 1], [0.9, 0.1, 0.2], ["fr", "fr", "jp"]).metric("roc_auc")
-        array([ 1., nan])
+        >>> groups = fastroc.grouped_counts([1, 0, 1], [0.9, 0.1, 0.2], ["fr", "fr", "jp"])
+        >>> groups.metric("roc_auc"), groups.metric(lambda counts: counts.fpr_at(recall=1))
+        (array([ 1., nan]), array([ 0., nan]))
         """
-        return _catalog.named(name, "The metric").of_tables(self._tables)
+        if callable(name):
+            return self._apply(name)
+        return catalog.named(name, "The metric").of_tables(self._tables)
 
-    def table(self, metrics: MetricName | Iterable[MetricName] = ("roc_auc", "average_precision")) -> dict[Any, Array]:
-        """Return a row for each group, as columns for `pandas` or `polars.DataFrame`.
+    def _apply(self, function: _Function) -> Array:
+        """Return a function's value for each group. fastroc's own warnings are summed up in one."""
+        values = np.empty(len(self))
+        warnings_by_key = {}
+        for position, key in enumerate(self):
+            try:
+                with collected_warnings() as messages:
+                    values[position] = as_returned_number(function(self._counts_of(position)))
+            except Exception as error:
+                error.add_note(f"The metric raised this for the group {key!r}.")
+                raise
+            # A value of nan speaks for itself.
+            if messages and not math.isnan(values[position]):
+                warnings_by_key[key] = messages[0]
+
+        if warnings_by_key:
+            key, message = next(iter(warnings_by_key.items()))
+            warn(
+                f"The metric warned for {len(warnings_by_key):,} of the {len(self):,} groups. "
+                f"For {key!r}: {message}",
+                UserWarning,
+            )
+        return values
+
+    def table(
+        self, metrics: MetricName | Iterable[MetricName] = ("roc_auc", "average_precision")
+    ) -> dict[Any, Array]:
+        """Return a row for each group, as columns for a pandas or polars data frame.
 
         Parameters
         ----------
@@ -161,29 +265,44 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         Returns
         -------
         dict of ndarray
-            The key columns, `rows` (which is `sizes`), `positives`, and a column for each metric. A key column
-            without a name of its own is called `group`.
+            The key columns, `rows` (which is `sizes`), `positives`, and a column for each metric.
+            A key column without a name of its own is called `group`.
 
         Examples
         --------
         >>> import fastroc
-        >>> table = fastroc.grouped_counts([1, 0, 1, 0], [0.9, 0.1, 0.2, 0.3], {"day": [2, 2, 1, 1]}).table(["ks"])
-        >>> table
-        {'day': array([1, 2]), 'rows': array([2, 2]), 'positives': array([1, 1]), 'ks': array([1., 1.])}
+        >>> keys = {"day": [2, 2, 1, 1]}
+        >>> table = fastroc.grouped_counts([1, 0, 1, 0], [0.9, 0.1, 0.2, 0.3], keys).table(["ks"])
+        >>> list(table), table["day"], table["ks"]
+        (['day', 'rows', 'positives', 'ks'], array([1, 2]), array([1., 1.]))
         """
+        if isinstance(metrics, str):
+            metrics = [metrics]
         figures = {"rows": self.sizes, "positives": self.positives}
-        figures |= {name: self.metric(name) for name in ([metrics] if isinstance(metrics, str) else metrics)}
-        if taken := [name for name in self._columns if name in figures]:
-            raise ValueError(f"A key column is called {taken[0]!r}, as the table's own is. Rename it in groups.")
-        return {name: column.copy() for name, column in self._columns.items()} | dict(figures.items())
+        for name in metrics:
+            figures[name] = self.metric(name)
 
-    def mean(self, metric: MetricName | ArrayLike = "roc_auc", weighting: Weighting = "size") -> float:
+        columns: dict[Any, Array] = {}
+        for key_name, key_column in self._key_columns.items():
+            if key_name in figures:
+                raise ValueError(
+                    f"A key column is called {key_name!r}, as the table's own is. "
+                    "Rename it in groups."
+                )
+            columns[key_name] = key_column.copy()
+        columns.update(figures)
+        return columns
+
+    def mean(
+        self, metric: MetricName | _Function | ArrayLike = "roc_auc", weighting: Weighting = "size"
+    ) -> float:
         """Return the mean of a metric over the groups in which it is defined.
 
         Parameters
         ----------
-        metric : str or array-like of shape (groups,)
-            A name, as in `metric`, or a value for each group, such as `precision_at_k(10)`.
+        metric : str, callable or array-like of shape (groups,)
+            A name or a function, as in `metric`, or a value for each group, such as
+            `precision_at_k(10)`.
         weighting : {"size", "uniform", "positives"}
             What a group counts for: its rows, 1, or its positive rows. Rows count by their weight.
 
@@ -195,17 +314,29 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         Examples
         --------
         >>> import fastroc
-        >>> groups = fastroc.grouped_counts([1, 0, 0, 1, 0], [0.9, 0.1, 0.1, 0.2, 0.3], ["a", "a", "a", "b", "b"])
+        >>> user = ["a", "a", "a", "b", "b"]
+        >>> groups = fastroc.grouped_counts([1, 0, 0, 1, 0], [0.9, 0.1, 0.1, 0.2, 0.3], user)
         >>> groups.mean("roc_auc"), groups.mean(groups.precision_at_k(1), weighting="uniform")
         (0.6, 0.5)
         """
         check_choice(weighting, get_args(Weighting), "weighting")
-        if isinstance(metric, str):
+        if isinstance(metric, str) or callable(metric):
             values = self.metric(metric)  # type: ignore[arg-type]
-        elif len(values := check_numeric(as_column(metric, "metric"), "metric")) != len(self):
-            raise ValueError(f"metric has {len(values)} values, but there are {len(self)} groups. Pass one for each.")
-        shares = None if weighting == "uniform" else self.sizes if weighting == "size" else self.positives
-        return _mean(values, shares, "The mean is undefined, and so nan: no group holds the classes that it needs.")
+        else:
+            values = check_numeric(as_column(metric, "metric"), "metric")
+            if len(values) != len(self):
+                raise ValueError(
+                    f"metric has {len(values)} values, but there are {len(self)} groups. "
+                    "Pass one for each."
+                )
+
+        weights = None
+        if weighting == "size":
+            weights = self.sizes
+        elif weighting == "positives":
+            weights = self.positives
+        warning = "The mean is undefined, and so nan: no group holds the classes that it needs."
+        return _mean_of_defined(values, weights, warning)
 
     def precision_at_k(self, k: int) -> Array:
         """Return, for each group, the positives among its `k` highest scores, divided by `k`.
@@ -213,8 +344,9 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         Parameters
         ----------
         k : int
-            The depth, in rows or in weight. A tie that straddles it is split in proportion, which gives the mean
-            over all ways of breaking the tie. A group of fewer rows is still divided by `k`.
+            The depth, in rows or in weight. A tie that straddles it is split in proportion, which
+            gives the mean over all ways of breaking the tie. A group of fewer rows is still
+            divided by `k`.
 
         Returns
         -------
@@ -224,7 +356,8 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         Examples
         --------
         >>> import fastroc
-        >>> fastroc.grouped_counts([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1], [7, 7, 7, 7]).precision_at_k(2)
+        >>> groups = fastroc.grouped_counts([1, 1, 0, 0], [0.9, 0.5, 0.5, 0.1], [7, 7, 7, 7])
+        >>> groups.precision_at_k(2)
         array([0.75])
         """
         return np.where(self.sizes > 0, self._positives_in_top(k) / k, np.nan)
@@ -251,8 +384,78 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         with np.errstate(invalid="ignore"):
             return self._positives_in_top(k) / self.positives
 
+    def ndcg_at_k(self, k: int) -> Array:
+        """Return, for each group, the normalised discounted cumulative gain of its top `k` rows.
+
+        A positive at rank `r` gains `1 / log2(r + 1)`. The sum is divided by that of the best
+        possible order, and is the mean over all ways of breaking ties.
+
+        Parameters
+        ----------
+        k : int
+            The depth. A row of weight `w` takes `w` places.
+
+        Returns
+        -------
+        ndarray
+            nan for a group without positives.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> groups = fastroc.grouped_counts([0, 1, 1, 0], [0.9, 0.5, 0.5, 0.5], [7, 7, 8, 8])
+        >>> groups.ndcg_at_k(10).round(3)
+        array([0.631, 0.815])
+        """
+        return rankings.ndcg(self._tables, check_count(k, 1, "k"))
+
+    def reciprocal_rank(self) -> Array:
+        """Return, for each group, 1 divided by the rank of its first positive.
+
+        It is the mean over all ways of breaking ties. A row of weight `w` takes `w` places.
+
+        Returns
+        -------
+        ndarray
+            nan for a group without positives.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> groups = fastroc.grouped_counts([0, 1, 1, 0], [0.9, 0.5, 0.5, 0.5], [7, 7, 8, 8])
+        >>> groups.reciprocal_rank()
+        array([0.5 , 0.75])
+        """
+        return rankings.reciprocal_rank(self._tables)
+
+    def hit_rate_at_k(self, k: int) -> Array:
+        """Return, for each group, whether its `k` highest scores include a positive.
+
+        It is the mean over all ways of breaking ties, and so may lie between 0 and 1.
+
+        Parameters
+        ----------
+        k : int
+            As in `ndcg_at_k`.
+
+        Returns
+        -------
+        ndarray
+            nan for a group without positives.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> groups = fastroc.grouped_counts([0, 1, 1, 0], [0.9, 0.5, 0.5, 0.5], [7, 7, 8, 8])
+        >>> groups.hit_rate_at_k(1)
+        array([0. , 0.5])
+        """
+        return rankings.hit_rate(self._tables, check_count(k, 1, "k"))
+
     def _positives_in_top(self, k: int) -> Array:
-        return top(self._tables, float(check_count(k, 1, "k"))).tp
+        """Check `k`, and return the positives among each group's `k` highest scores."""
+        depth = float(check_count(k, 1, "k"))
+        return summaries.top(self._tables, depth).tp
 
 
 def grouped_counts(
@@ -262,16 +465,20 @@ def grouped_counts(
     *,
     sample_weight: ArrayLike | None = None,
     pos_label: Label | None = None,
+    ignore_label: Label | None = None,
 ) -> GroupedCounts:
     """Count true and false positives within each group, at each of its distinct scores.
 
     Parameters
     ----------
-    y_true, y_score, sample_weight, pos_label
-        As in `threshold_counts`.
+    y_true, y_score, sample_weight, pos_label, ignore_label
+        As in `threshold_counts`. An ignored row still needs a key. A key whose rows are all
+        ignored makes no group.
     groups : array-like of shape (n,), or a dict or frame of such columns
-        Each row's key: numbers, strings, dates, periods, bins, UUIDs, or any other values that can be hashed and
-        sorted. With several columns, each combination that occurs is a group. Rows may come in any order.
+        Each row's key: numbers, strings, dates, periods, bins, UUIDs, or any other values that can
+        be hashed and sorted. With several columns, each combination that occurs is a group. Rows
+        may come in any order. For masks, a column has a key for each image along the first axis,
+        or has the shape of the masks and a key for each pixel.
 
     Returns
     -------
@@ -285,15 +492,24 @@ def grouped_counts(
     >>> groups["jp", 1].roc_auc(), groups.mean("average_precision")
     (0.0, 0.75)
     """
-    grouping, segments = _split(y_true, y_score, groups, sample_weight, pos_label)
-    counts = GroupedCounts.__new__(GroupedCounts)
-    counts.__setstate__((grouping.columns, segments.tables(), positive_label(pos_label)))
-    return counts
+    grouping, segments = _split_by_group(
+        y_true, y_score, groups, sample_weight, pos_label, ignore_label
+    )
+    return GroupedCounts._of(grouping.columns, segments.tables(), positive_label(pos_label))
 
 
 @dataclass(frozen=True, eq=False)
 class GroupedAuc:
-    """The result of `grouped_roc_auc`, which describes its fields.
+    """ROC AUC within each group, and its mean. `grouped_roc_auc` makes one.
+
+    Attributes
+    ----------
+    mean : float
+        The mean over the groups that hold both classes. nan, with a warning, if none does.
+    groups, values : ndarray
+        Every group's key, sorted, and its AUC, which is nan if it holds only one class.
+    n_skipped : int
+        The number of groups that hold only one class.
 
     Examples
     --------
@@ -310,7 +526,10 @@ class GroupedAuc:
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, GroupedAuc):
             return NotImplemented
-        return _same_columns(*((np.asarray(each.mean), each.groups, each.values) for each in (self, other)))
+        return _same_columns(
+            [np.asarray(self.mean), self.groups, self.values],
+            [np.asarray(other.mean), other.groups, other.values],
+        )
 
     def __hash__(self) -> int:
         return hash((len(self.values), self.n_skipped))
@@ -332,27 +551,89 @@ def grouped_roc_auc(
     y_true, y_score, groups, sample_weight, pos_label
         As in `grouped_counts`.
     weighting : {"size", "uniform", "positives"}
-        What a group counts for in the mean: its rows, 1, or its positive rows. Rows count by their weight.
+        What a group counts for in the mean: its rows, 1, or its positive rows. Rows count by their
+        weight.
 
     Returns
     -------
-    mean : float
-        nan, with a warning, if no group holds both classes.
-    groups, values : ndarray
-        Every group, sorted, and its AUC: nan if it holds one class.
-    n_skipped : int
-        The number of such groups.
+    GroupedAuc
+        With the `mean`, the sorted `groups`, their `values` and `n_skipped`.
 
     Examples
     --------
     >>> import fastroc
-    >>> result = fastroc.grouped_roc_auc([1, 0, 1, 0, 1], [0.9, 0.1, 0.2, 0.3, 0.5], ["a", "a", "b", "b", "c"])
+    >>> user = ["a", "a", "b", "b", "c"]
+    >>> result = fastroc.grouped_roc_auc([1, 0, 1, 0, 1], [0.9, 0.1, 0.2, 0.3, 0.5], user)
     >>> result.mean, result.values, result.n_skipped
     (0.5, array([ 1.,  0., nan]), 1)
     """
     check_choice(weighting, get_args(Weighting), "weighting")
-    grouping, segments = _split(y_true, y_score, groups, sample_weight, pos_label)
-    values = segments.areas(roc_area(1.0, whole=sample_weight is None))
-    shares = None if weighting == "uniform" else segments.sizes(only_positives=weighting == "positives")
-    mean = _mean(values, shares, "Grouped ROC AUC is undefined, and so nan: no group holds both classes.")
-    return GroupedAuc(mean, grouping.keys, values, int(np.isnan(values).sum()))
+    grouping, segments = _split_by_group(y_true, y_score, groups, sample_weight, pos_label)
+    values = segments.areas(roc_area(1.0, is_unweighted=sample_weight is None))
+    n_skipped = int(np.isnan(values).sum())
+
+    weights = None
+    if weighting != "uniform":
+        weights = segments.sizes(only_positives=weighting == "positives")
+    warning = "Grouped ROC AUC is undefined, and so nan: no group holds both classes."
+    mean = _mean_of_defined(values, weights, warning)
+    return GroupedAuc(mean, grouping.keys, values, n_skipped)
+
+
+def _split_by_group(
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    groups: Keys,
+    sample_weight: ArrayLike | None,
+    pos_label: Label | None,
+    ignore_label: Label | None = None,
+) -> tuple[Groups, Segments]:
+    """Validate the input, and return the groups' keys and their rows, in the same order."""
+    checked = checked_rows(
+        y_true,
+        {"y_score": y_score},
+        sample_weight,
+        pos_label,
+        ignore_label=ignore_label,
+        keys={"groups": groups},
+    )
+    grouping = checked.groups[0]
+    if grouping is None:
+        raise ValueError(
+            "groups is None. Pass each row's group, or use threshold_counts for all rows as one."
+        )
+    rows = Rows(checked.positive, checked.scores[0], checked.weights)
+    return grouping, of_groups(grouping.codes, rows)
+
+
+def _mean_of_defined(values: Array, weights: Array | None, warning: str) -> float:
+    """Return the mean of the values that are not nan. If none counts, warn and return nan."""
+    is_counted = ~np.isnan(values)
+    if weights is not None:
+        is_counted &= weights > 0
+        weights = weights[is_counted]
+    if not is_counted.any():
+        warn(warning)
+        return math.nan
+    return float(np.average(values[is_counted], weights=weights))
+
+
+def _comparable_with(column: Array, value: Any) -> Any:
+    """Return one part of a key in a form that compares correctly with its column."""
+    is_time = column.dtype.kind in "Mm"
+    if not is_time:
+        return value
+    if hasattr(value, "to_numpy"):
+        # NumPy's own conversion would drop the nanoseconds of a pandas time.
+        return value.to_numpy()
+    return column.dtype.type(value)
+
+
+def _same_columns(first: Iterable[Array], second: Iterable[Array]) -> bool:
+    """Return whether two lists of arrays are equal, taking nan to equal nan."""
+    for one, other in zip(first, second, strict=True):
+        # NumPy cannot look for nan in text or objects.
+        are_floats = one.dtype.kind == other.dtype.kind == "f"
+        if not np.array_equal(one, other, equal_nan=are_floats):
+            return False
+    return True

@@ -1,5 +1,8 @@
 """`OperatingPoint`: the counts and rates at a threshold, and their intervals."""
 
+from __future__ import annotations
+
+import math
 from dataclasses import dataclass, fields
 from typing import Any, Literal
 
@@ -7,27 +10,36 @@ import numpy as np
 
 from ._inputs.totals import check_unweighted
 from ._inputs.values import OptionError, check_choice, check_range
-from ._tables import proportions, student
+from ._tables import proportions, search, student
+from ._tables.bisection import in_first
+from ._tables.table import Table, Tables
 from ._tables.variance import Interval
-from ._types import Count, RateName
+from ._types import Array, RateName
 from ._warnings import warn
-from .rates import RATE_NAMES, Rates
+from .rates import LISTED_RATES, RATE_NAMES, Rates
 
-OneOrMany = Any  # A number for one threshold, or an array for several. A union would make every caller narrow it.
+# A number for one threshold, or an array for several. A union would make every caller narrow it.
+OneOrMany = Any
+
+_THRESHOLD_AND_CELLS = ("threshold", "tp", "fp", "fn", "tn")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class OperatingPoint(Rates[OneOrMany]):
-    """The result of flagging rows with `score >= threshold`: scalars for one threshold, arrays for several.
+    """The result of flagging the rows with `score >= threshold`.
+
+    Its attributes are scalars for one threshold, and arrays for several thresholds or groups.
 
     Attributes
     ----------
     threshold : float or ndarray
         Infinity flags nobody.
-    tp, fp, fn, tn : int, float or ndarray
-        The confusion matrix.
-    precision, npv, recall, tpr, fnr, fpr, specificity, f1, jaccard, accuracy, mcc, youden, lift : float or ndarray
+    tp, fp, fn, tn, flagged : int, float or ndarray
+        The confusion matrix, and `tp + fp`.
+    precision, ppv, npv, recall, tpr, sensitivity, fnr, fpr, specificity : float or ndarray
         The rates. One that is undefined is nan, with a warning.
+    f1, jaccard, accuracy, mcc, youden, lift : float or ndarray
+        The scores that combine those rates.
     positive_likelihood_ratio, negative_likelihood_ratio : float or ndarray
         `tpr / fpr` and `fnr / specificity`.
 
@@ -42,31 +54,45 @@ class OperatingPoint(Rates[OneOrMany]):
     threshold: OneOrMany
     tp: OneOrMany
     fp: OneOrMany
-    positives: Count
-    negatives: Count
+    positives: OneOrMany
+    negatives: OneOrMany
+
+    def __post_init__(self) -> None:
+        """Widen counts of a narrow dtype, such as int32, whose sums could overflow."""
+        for name in ("tp", "fp", "positives", "negatives"):
+            counts = getattr(self, name)
+            if hasattr(counts, "dtype"):
+                # The class is frozen, so attributes are set through vars().
+                vars(self)[name] = _widened(counts)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, OperatingPoint):
             return NotImplemented
-        return all(same_values(getattr(self, field.name), getattr(other, field.name)) for field in fields(self))
+        names = [field.name for field in fields(self)]
+        return all(same_values(getattr(self, name), getattr(other, name)) for name in names)
 
     def __hash__(self) -> int:
-        return hash((np.shape(self.tp), *(np.ravel(count)[:1].sum().item() for count in (self.tp, self.fp))))
+        # The first counts are enough. The sum makes them 0 if there are no thresholds.
+        first_tp = np.ravel(self.tp)[:1].sum().item()
+        first_fp = np.ravel(self.fp)[:1].sum().item()
+        return hash((np.shape(self.tp), first_tp, first_fp))
 
     def __repr__(self) -> str:
+        if np.ndim(self.positives):
+            return f"<OperatingPoint: {np.size(self.tp):,} groups>"
         if np.ndim(self.tp):
             return f"<OperatingPoint: {np.size(self.tp):,} thresholds>"
-        shown = ", ".join(f"{name}={getattr(self, name)!s}" for name in ("threshold", "tp", "fp", "fn", "tn"))
-        return f"OperatingPoint({shown})"
+        shown = [f"{name}={getattr(self, name)!s}" for name in _THRESHOLD_AND_CELLS]
+        return f"OperatingPoint({', '.join(shown)})"
 
     def to_dict(self) -> dict[str, float | list[float | None]]:
-        """Return the threshold, the four counts and every rate as plain Python numbers, for JSON and loggers.
+        """Return the threshold, the four counts and every rate as plain Python numbers.
 
         Returns
         -------
         dict
-            What is undefined or infinite is left out, since JSON has no such numbers and loggers refuse None.
-            For several thresholds the values are lists, with None in those places.
+            What is undefined or infinite is left out, since JSON has no such numbers and loggers
+            refuse None. For several thresholds the values are lists, with None in those places.
 
         Examples
         --------
@@ -75,15 +101,20 @@ class OperatingPoint(Rates[OneOrMany]):
         >>> plain["threshold"], plain["tp"], plain["f1"], "npv" in plain
         (0.2, 2, 0.8, False)
         """
-        quiet, plain = _QuietPoint.of(self), {}
-        for name in ("threshold", "tp", "fp", "fn", "tn", *RATE_NAMES):
-            values = np.asarray(getattr(quiet, name))
-            values = values.astype(np.float64) if values.dtype.kind == "f" else values
-            plain[name] = np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist()
-        return {name: value for name, value in plain.items() if value is not None}
+        quiet_point = _QuietPoint.of(self)
+        result = {}
+        for name in (*_THRESHOLD_AND_CELLS, *LISTED_RATES):
+            value = _as_json_numbers(getattr(quiet_point, name))
+            if value is not None:
+                result[name] = value
+        return result
 
     def interval(
-        self, rate: RateName, confidence: float = 0.95, *, method: Literal["wilson", "exact"] = "wilson"
+        self,
+        rate: RateName,
+        confidence: float = 0.95,
+        *,
+        method: Literal["wilson", "exact"] = "wilson",
     ) -> Interval:
         """Return a confidence interval for a rate at this threshold.
 
@@ -92,12 +123,13 @@ class OperatingPoint(Rates[OneOrMany]):
         Parameters
         ----------
         rate : str
-            The name of any rate but "mcc" and "lift", which `bootstrap_ci` serves. F1 follows from the interval of
-            `jaccard`. Youden's J and the likelihood ratios combine the intervals of their two rates.
+            The name of any rate but "mcc" and "lift", which need `bootstrap_ci`. The interval of
+            F1 follows from that of `jaccard`. Those of Youden's J and the likelihood ratios combine
+            the intervals of their two rates.
         confidence : float in (0, 1)
         method : {"wilson", "exact"}
-            Wilson's interval is too narrow when a rate rests on three rows or fewer, and then warns. "exact" is that of
-            Clopper and Pearson, which is wider and never too narrow.
+            Wilson's interval is too narrow when a rate rests on three rows or fewer, and then
+            warns. "exact" is that of Clopper and Pearson, which is wider and never too narrow.
 
         Returns
         -------
@@ -112,60 +144,157 @@ class OperatingPoint(Rates[OneOrMany]):
         Examples
         --------
         >>> import fastroc
-        >>> point = fastroc.counts_from_totals([1, 0], positives=[26, 15], negatives=[14, 58]).at(1)
-        >>> print("{:.3f} ({:.3f} to {:.3f})".format(*point.interval("recall")))
+        >>> counts = fastroc.counts_from_totals([1, 0], positives=[26, 15], negatives=[14, 58])
+        >>> print("{:.3f} ({:.3f} to {:.3f})".format(*counts.at(1).interval("recall")))
         0.634 (0.481 to 0.764)
         """
         check_choice(rate, RATE_NAMES, "rate")
         check_choice(method, ("wilson", "exact"), "method")
-        z = student.deviate(check_range(confidence, "(0, 1)", "confidence"))
-        by_bootstrap = f"Use bootstrap_ci(y_true, y_score, lambda counts: counts.at(threshold).{rate}"
+        z = student.critical_value(check_range(confidence, "(0, 1)", "confidence"))
+        bootstrap_arguments = f"y_true, y_score, lambda counts: counts.at(threshold).{rate}"
         if rate in ("mcc", "lift"):
-            raise OptionError(f"rate is {rate!r}, which has no interval in closed form. {by_bootstrap}).")
-        check_unweighted(self.tp, "The interval", f"{by_bootstrap}, sample_weight=...).")
+            raise OptionError(
+                f"rate is {rate!r}, which has no interval in closed form. "
+                f"Use bootstrap_ci({bootstrap_arguments})."
+            )
+        check_unweighted(
+            self.tp, "The interval", f"Use bootstrap_ci({bootstrap_arguments}, sample_weight=...)."
+        )
 
-        def share(name: RateName) -> proportions.Spread:
-            hits, trials = self._proportion(name)
+        with np.errstate(divide="ignore", invalid="ignore"):
+            spread = self._spread(rate, z, method)
+        estimate = getattr(self, rate)
+        return Interval(
+            estimate,
+            _where_defined(spread.low, estimate),
+            _where_defined(spread.high, estimate),
+            _where_defined(spread.standard_error, estimate),
+        )
+
+    def _spread(self, rate: RateName, z: float, method: str) -> proportions.Spread:
+        """Return a rate's limits at the normal quantile `z`, from the proportions that make it."""
+
+        def spread_of(proportion: RateName) -> proportions.Spread:
+            hits, trials = self._proportion(proportion)
             if method == "exact":
                 return proportions.clopper_pearson(hits, trials, z)
-            fewest = np.minimum(hits, trials - hits)  # At none of 50 or more, Wilson's limit is beyond the exact one.
-            if np.where(fewest > 0, fewest <= 3, (trials > 0) & (trials < 50)).any():
+            if _is_wilson_too_narrow(hits, trials):
                 warn(
-                    f"The interval may be too narrow: {rate} rests on a count of three rows or fewer. "
-                    'Use method="exact".',
+                    f"The interval may be too narrow: {rate} rests on a count of three rows or "
+                    'fewer. Use method="exact".',
                     UserWarning,
                 )
             return proportions.wilson(hits, trials, z)
 
-        with np.errstate(divide="ignore", invalid="ignore"):
-            match rate:
-                case "f1":
-                    spread = proportions.f1_from(share("jaccard"))
-                case "youden":
-                    spread = proportions.difference(share("tpr"), share("fpr"))
-                case "positive_likelihood_ratio":
-                    spread = proportions.ratio(share("tpr"), share("fpr"))
-                case "negative_likelihood_ratio":
-                    spread = proportions.ratio(share("fnr"), share("specificity"))
-                case _:
-                    spread = share(rate)
-        estimate = getattr(self, rate)
-        rest: list[OneOrMany] = [np.where(np.isnan(estimate), np.nan, each) for each in spread[1:]]
-        return Interval(estimate, *(each if each.ndim else float(each) for each in rest))
+        match rate:
+            case "f1":
+                return proportions.f1_from(spread_of("jaccard"))
+            case "youden":
+                return proportions.difference(spread_of("tpr"), spread_of("fpr"))
+            case "positive_likelihood_ratio":
+                return proportions.ratio(spread_of("tpr"), spread_of("fpr"))
+            case "negative_likelihood_ratio":
+                return proportions.ratio(spread_of("fnr"), spread_of("specificity"))
+            case _:
+                return spread_of(rate)
 
 
 class _QuietPoint(OperatingPoint):
     """A point whose undefined rates are expected, and so no cause for a warning."""
 
     @staticmethod
-    def of(point: OperatingPoint) -> "_QuietPoint":
+    def of(point: OperatingPoint) -> _QuietPoint:
         return _QuietPoint(point.threshold, point.tp, point.fp, point.positives, point.negatives)
 
     def _warns_of_nan(self) -> bool:
         return False
 
 
-def same_values(a: Any, b: Any) -> bool:
-    """Whether shapes and values are equal. NumPy alone would round a large integer to compare it with a float."""
-    a, b = np.asarray(a), np.asarray(b)
-    return np.array_equal(a, b) and (a.dtype.kind == b.dtype.kind or a.tolist() == b.tolist())
+class _CandidatePoints(OperatingPoint, search.Candidates):
+    """What an objective of `best` is given: a point whose rates behave as in the search."""
+
+
+def candidate_points(table: Table) -> _CandidatePoints:
+    """Return every threshold of a table as one point of arrays, after one that flags nobody."""
+    thresholds = np.append(np.inf, table.thresholds)
+    tp = np.append(0, table.tp)
+    fp = np.append(0, table.fp)
+    return _CandidatePoints(thresholds, tp, fp, table.positives, table.negatives)
+
+
+def point_at(table: Table, threshold: OneOrMany) -> OperatingPoint:
+    """Return the point of `score >= threshold`, for one checked threshold or an array of them."""
+    return _point_flagging(table, search.rows_flagged_at(table, threshold), threshold)
+
+
+def point_of_each_table(tables: Tables, threshold: OneOrMany) -> OperatingPoint:
+    """Return a point with an entry for each table, at one checked threshold or at one for each."""
+    row_thresholds = threshold
+    if np.ndim(threshold):
+        row_thresholds = tables.by_row(threshold)
+    with np.errstate(over="ignore"):
+        n_rows = tables.count_rows(tables.thresholds >= row_thresholds)
+    tp = in_first(tables.tp, n_rows, tables.starts)
+    fp = in_first(tables.fp, n_rows, tables.starts)
+    return _QuietPoint(threshold, tp, fp, tables.positives, tables.negatives)
+
+
+def point_of_candidate(table: Table, n_rows: int) -> OperatingPoint:
+    """Return the point that flags the first `n_rows` rows of a table."""
+    # The threshold keeps the scores' dtype, so that comparing them with it repeats these counts.
+    threshold = table.thresholds[n_rows - 1] if n_rows else math.inf
+    return _point_flagging(table, np.array(n_rows), threshold)
+
+
+def _point_flagging(table: Table, n_rows: Array, threshold: OneOrMany) -> OperatingPoint:
+    """Return the point with the counts of the first `n_rows` rows: Python numbers, or arrays."""
+    tp = in_first(table.tp, n_rows)
+    fp = in_first(table.fp, n_rows)
+    positives, negatives = table.totals
+    if tp.ndim == 0:
+        return OperatingPoint(threshold, tp.item(), fp.item(), positives, negatives)
+    return OperatingPoint(threshold, tp, fp, positives, negatives)
+
+
+def same_values(first: Any, second: Any) -> bool:
+    """Return whether two arrays or numbers have the same shape and exactly the same values."""
+    first = np.asarray(first)
+    second = np.asarray(second)
+    if not np.array_equal(first, second):
+        return False
+    # NumPy rounds a large integer to compare it with a float, and Python does not.
+    return first.dtype.kind == second.dtype.kind or first.tolist() == second.tolist()
+
+
+def _widened(counts: OneOrMany) -> OneOrMany:
+    """Return NumPy counts as int64 or float64."""
+    if not isinstance(counts.dtype, np.dtype) or counts.dtype.itemsize >= 8:
+        return counts
+    if counts.dtype.kind == "f":
+        return counts.astype(np.float64)
+    return counts.astype(np.int64)
+
+
+def _as_json_numbers(numbers: OneOrMany) -> Any:
+    """Return a Python number, or a list of them, with None for nan and infinity."""
+    values = np.asarray(numbers)
+    if values.dtype.kind == "f":
+        # Otherwise a long double would stay a NumPy number.
+        values = values.astype(np.float64)
+    return np.where(np.isfinite(values), values.astype(object), np.array(None)).tolist()
+
+
+def _where_defined(values: Array, estimate: OneOrMany) -> OneOrMany:
+    """Return the values, with nan where the estimate is nan. A single one is a Python float."""
+    values = np.where(np.isnan(estimate), np.nan, values)
+    if values.ndim == 0:
+        return float(values)
+    return values
+
+
+def _is_wilson_too_narrow(hits: OneOrMany, trials: OneOrMany) -> bool:
+    """Return whether any proportion has too few hits, or too few misses, for Wilson's interval."""
+    fewest = np.minimum(hits, trials - hits)
+    # With none at all, Wilson's limit is beyond the exact one from 50 trials on.
+    has_few_trials = (trials > 0) & (trials < 50)
+    return bool(np.where(fewest > 0, fewest <= 3, has_few_trials).any())

@@ -1,4 +1,3 @@
-import math
 import os
 import warnings
 
@@ -6,14 +5,14 @@ import pytest
 
 import fastroc
 from fastroc import _tuning
-from fastroc._kernels import switch
+
+from . import local_spark
 
 os.environ["MPLBACKEND"] = "agg"
 
 
 @pytest.fixture(autouse=True)
-def _strict_warnings_and_defaults(monkeypatch):
-    monkeypatch.setattr(_tuning, "PATIENCE_SECONDS", math.inf)  # So that no test compiles by chance.
+def _strict_warnings_and_defaults():
     warnings.filterwarnings("error", category=fastroc.UndefinedMetricWarning)
     warnings.filterwarnings("error", category=RuntimeWarning, module="fastroc")
     yield
@@ -21,32 +20,19 @@ def _strict_warnings_and_defaults(monkeypatch):
 
 
 @pytest.fixture
-def compiled(monkeypatch):
-    """Send input of any size to the kernels."""
-    monkeypatch.setattr(_tuning, "COMPILE_ROWS", 0)
-
-
-@pytest.fixture
-def portable(monkeypatch):
-    """Send input of any size to the array operations, as NUMBA_DISABLE_JIT does."""
-    monkeypatch.setattr(switch, "_DISABLED", True)
-
-
-@pytest.fixture(params=["portable", "compiled"])
-def both_engines(request):
-    request.getfixturevalue(request.param)
-
-
-@pytest.fixture
-def miniature(monkeypatch, compiled):
+def miniature(monkeypatch):
     """Shrink every switch-over, so that a few hundred rows take the paths that millions would."""
     for module, name, value in [
         (_tuning, "ROWS_PER_THREAD", 8),
         (_tuning, "FEW_ROWS", 8),
-        (_tuning, "SMALL", 16),
+        (_tuning, "CURVE_ROWS_PER_THREAD", 8),
+        (_tuning, "PARTITION_ROWS", 16),
         (_tuning, "BUCKET_ROWS", 8),
-        (_tuning, "CHUNK_ROWS", 32),
-        (_tuning, "CALL_ROWS", 50),
+        (_tuning, "CHUNK_ROWS", 16),
+        (_tuning, "COUNTED_CHUNK_ROWS", 32),
+        (_tuning, "RANKED_CHUNK_ROWS", 48),
+        (_tuning, "CALL_ROWS", 70),
+        (_tuning, "COPIED_ROWS", 50),
         (_tuning, "DENSE_ROWS", 12),
         (_tuning, "WEIGHT_RUN", 7),
         (_tuning, "LONG_SEGMENT", 60),
@@ -58,7 +44,7 @@ def miniature(monkeypatch, compiled):
         (_tuning, "BISECTION_PROBES", 3),
         (_tuning, "SEARCH_BLOCKS", 2),
         (_tuning, "SEARCH_FAN", 3),
-        (_tuning, "BUFFER_BYTES", 2000),
+        (_tuning, "PENDING_BYTES", 2000),
         (_tuning, "HISTOGRAM_ROWS", 100),
         (_tuning, "HISTOGRAM_PART_ROWS", 120),
     ]:
@@ -66,9 +52,10 @@ def miniature(monkeypatch, compiled):
     fastroc.set_num_threads(3)
 
 
-@pytest.fixture(params=["portable", "compiled", "miniature"])
+@pytest.fixture(params=["full size", "miniature"])
 def both_scales(request):
-    request.getfixturevalue(request.param)
+    if request.param == "miniature":
+        request.getfixturevalue("miniature")
 
 
 @pytest.fixture
@@ -77,3 +64,11 @@ def close_figures():
     from matplotlib import pyplot
 
     pyplot.close("all")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    """Give a local Spark session, or skip the test if Spark cannot run here."""
+    local_spark.skip_unless_installed()
+    with local_spark.session("local[2]", tmp_path_factory.mktemp("spark")) as session:
+        yield session

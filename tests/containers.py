@@ -1,4 +1,4 @@
-"""Every kind of container that users hold rows in. Each takes an array, and gives the same values."""
+"""The containers that users hold rows in. Each is made from an array, and has its values."""
 
 import decimal
 
@@ -23,7 +23,15 @@ class OnlyDLPack:
 
 def named(array):
     """A frame's columns."""
-    return {f"c{number}": column.copy() for number, column in enumerate(array.reshape(len(array), -1).T)}
+    return {
+        f"c{number}": column.copy() for number, column in enumerate(array.reshape(len(array), -1).T)
+    }
+
+
+def with_unrelated_index(column):
+    """Return a Series whose index depends on its values, to show that rows go by position."""
+    rng = np.random.default_rng(list(column.tobytes()))
+    return pd.Series(column, index=rng.integers(2**40, size=len(column)))
 
 
 LAYOUTS = {
@@ -53,8 +61,7 @@ FOR_ANY_SHAPE = LAYOUTS | {
     "dlpack": OnlyDLPack,
 }
 FOR_COLUMNS = {
-    # Each gets another index, since rows are matched by position.
-    "pandas": lambda v: pd.Series(v, index=np.random.default_rng(list(v.tobytes())).permutation(len(v))),
+    "pandas": with_unrelated_index,
     "pandas nullable": lambda v: pd.Series(v).convert_dtypes(),
     "pandas categorical": lambda v: pd.Series(pd.Categorical(v, np.unique(v)[::-1])),
     "polars": pl.Series,

@@ -18,7 +18,12 @@ import fastroc.integrations.torchmetrics
 
 LIBRARIES = {"ours": fastroc.integrations.torchmetrics, "theirs": torchmetrics}
 MOST_EPOCHS = 30
-QUIET = {"logger": False, "enable_progress_bar": False, "enable_model_summary": False, "accelerator": "cpu"}
+QUIET = {
+    "logger": False,
+    "enable_progress_bar": False,
+    "enable_model_summary": False,
+    "accelerator": "cpu",
+}
 
 
 def rows(n, seed):
@@ -57,7 +62,9 @@ class Model(lightning.LightningModule):
         self.log_dict({"val_auc": self.val_auc, **self.more}, batch_size=len(labels))
 
     def on_train_epoch_end(self):
-        self.epochs.append({name: float(value) for name, value in self.trainer.callback_metrics.items()})
+        self.epochs.append(
+            {name: float(value) for name, value in self.trainer.callback_metrics.items()}
+        )
 
     def configure_optimizers(self):
         return torch.optim.SGD(self.parameters(), lr=0.1)
@@ -81,7 +88,10 @@ class Launched(LightningEnvironment):
 
 
 def on_two_ranks():
-    return {"devices": 2, "strategy": DDPStrategy(cluster_environment=Launched(), process_group_backend="gloo")}
+    return {
+        "devices": 2,
+        "strategy": DDPStrategy(cluster_environment=Launched(), process_group_backend="gloo"),
+    }
 
 
 def validated(batches, **options):
@@ -93,8 +103,13 @@ def main(folder, rank):
     warnings.simplefilter("ignore")
     found = {"alone": validated(DataLoader(VALID, 20))}
     # A file for the meeting and loopback for the data, so nothing listens on another address.
-    os.environ |= {"LOCAL_RANK": str(rank), "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0"}
-    torch.distributed.init_process_group("gloo", init_method=f"file://{folder}/store", rank=rank, world_size=2)
+    os.environ |= {
+        "LOCAL_RANK": str(rank),
+        "GLOO_SOCKET_IFNAME": "lo" if sys.platform == "linux" else "lo0",
+    }
+    torch.distributed.init_process_group(
+        "gloo", init_method=f"file://{folder}/store", rank=rank, world_size=2
+    )
     for name, library in LIBRARIES.items():
         found[name] = fit(library, folder / name, epochs=2, **on_two_ranks()).epochs
     found["repeated"] = validated(DataLoader(VALID, 20), **on_two_ranks())
@@ -102,7 +117,9 @@ def main(folder, rank):
     own = DataLoader(Subset(VALID, range(rank, len(VALID), 2)), 10)
     found["uneven"] = validated(own, use_distributed_sampler=False, **on_two_ranks())
     own = [VALID[:0]] if rank else DataLoader(VALID, 20)
-    found["empty"] = validated(DataLoader(own, None) if rank else own, use_distributed_sampler=False, **on_two_ranks())
+    found["empty"] = validated(
+        DataLoader(own, None) if rank else own, use_distributed_sampler=False, **on_two_ranks()
+    )
     model = Model(LIBRARIES["ours"])
     if rank:
         model.val_auc.update(model.layer(VALID.tensors[0]), VALID.tensors[1])

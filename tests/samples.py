@@ -28,8 +28,12 @@ SHAPES = {
     "few values": lambda rng, n, dtype: rng.choice([-1.5, -0.0, 0.0, 0.25, 7.0], n),
     "short ties": lambda rng, n, dtype: rng.integers(0, n + 1, n) / 64,
     "dense": lambda rng, n, dtype: _near(np.full(n, 0.7), rng.integers(0, 3 * n + 1, n), dtype),
-    "clusters": lambda rng, n, dtype: _near(rng.choice([-3, 0.1, 0.9], n), rng.integers(0, 40_000, n), dtype),
-    "near twins": lambda rng, n, dtype: _near(rng.choice(rng.random(n // 9 + 1), n), rng.integers(0, 9, n), dtype),
+    "clusters": lambda rng, n, dtype: _near(
+        rng.choice([-3, 0.1, 0.9], n), rng.integers(0, 40_000, n), dtype
+    ),
+    "near twins": lambda rng, n, dtype: _near(
+        rng.choice(rng.random(n // 9 + 1), n), rng.integers(0, 9, n), dtype
+    ),
     "nested": lambda rng, n, dtype: 1 + rng.random(n) * 2.0 ** -rng.integers(0, 50, n),
     "outlier": lambda rng, n, dtype: np.where(np.arange(n) == n // 2, 1e30, rng.random(n)),
     "saturated": lambda rng, n, dtype: 1 / (1 + np.exp(-40 * rng.normal(size=n))),
@@ -59,6 +63,14 @@ def problem(seed, n=None, *, weighted=False):
     return y, (rng.normal(size=n) + y).round(rng.integers(0, 4)), weight
 
 
+def forecasts(seed, n=300, digits=9, prevalence=0.3):
+    """Labels, informative probabilities rounded to some digits, and fractional weights."""
+    rng = np.random.default_rng(seed)
+    y = rng.random(n) < prevalence
+    score = 1 / (1 + np.exp(1 - rng.normal(size=n) - y))
+    return y, score.round(digits), rng.random(n)
+
+
 def class_problem(seed, n=150, classes=4):
     """Labels that cover every class, and tied probabilities."""
     rng = np.random.default_rng(seed)
@@ -81,12 +93,16 @@ def assert_same_result(ours, theirs):
     elif theirs is None:
         assert ours is None
     else:
-        np.testing.assert_allclose(ours, theirs, rtol=0, atol=1e-12, strict=isinstance(theirs, np.ndarray))
+        np.testing.assert_allclose(
+            ours, theirs, rtol=0, atol=1e-12, strict=isinstance(theirs, np.ndarray)
+        )
 
 
 def run_python(code, **options):
     """Run a script in a new interpreter, and return what it printed."""
     command = [sys.executable, "-c", textwrap.dedent(code)]
-    done = subprocess.run(command, capture_output=True, text=True, timeout=300, check=False, **options)
+    done = subprocess.run(
+        command, capture_output=True, text=True, timeout=300, check=False, **options
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()

@@ -34,7 +34,9 @@ def both_searches(request, monkeypatch):
 
 @pytest.mark.usefixtures("both_searches")
 @pytest.mark.parametrize("objective", EXACT_RATES)
-@pytest.mark.parametrize("limits", [{}, {"min_precision": 0.75}, {"min_recall": 0.5, "max_fpr": 0.25}])
+@pytest.mark.parametrize(
+    "limits", [{}, {"min_precision": 0.75}, {"min_recall": 0.5, "max_fpr": 0.25}]
+)
 def test_best_is_the_highest_threshold_among_exact_optima(objective, limits):
     for seed in range(20):
         y, score, _ = problem(seed, 20)
@@ -67,7 +69,10 @@ def test_a_cost_is_called_once_and_may_choose_to_flag_nobody():
 @pytest.mark.parametrize("scale", [1, 0.1, 1 / 3, 1e-7])
 def test_scaling_the_weights_does_not_move_the_best_threshold(scale):
     score, weight = -np.arange(20.0), np.full(20, scale)
-    assert fastroc.threshold_counts([0, 1] * 10, score, weight).best("recall", max_fpr=0.3).threshold == -5
+    assert (
+        fastroc.threshold_counts([0, 1] * 10, score, weight).best("recall", max_fpr=0.3).threshold
+        == -5
+    )
     assert fastroc.threshold_counts([1, 0] * 10, score, weight).best("youden").threshold == 0
 
 
@@ -81,9 +86,15 @@ def test_dropping_blocks_finds_what_reading_every_row_does(rate, monkeypatch):
         score = (rng.normal(size=400) + shift * y).round(rng.choice([1, 9]))
         for weight in (None, rng.random(400), np.full(400, 0.1)):
             counts = fastroc.threshold_counts(y, score, weight)
-            sure = {"min_precision": 0.6, "max_fpr": 0.5, "confidence": 0.9 if weight is None else None}
+            sure = {
+                "min_precision": 0.6,
+                "max_fpr": 0.5,
+                "confidence": 0.9 if weight is None else None,
+            }
             for limits in ({}, {"min_recall": 0.6}, {"min_specificity": 0.8}, sure):
-                assert counts.best(rate, **limits) == counts.best(lambda p: sign * getattr(p, rate), **limits)
+                assert counts.best(rate, **limits) == counts.best(
+                    lambda p: sign * getattr(p, rate), **limits
+                )
 
 
 def test_the_rates_to_minimise():
@@ -97,7 +108,11 @@ def test_the_rates_to_minimise():
 @pytest.mark.parametrize("weight", [None, np.full(20, 0.1)])
 def test_rounding_in_a_limit_loses_no_point(weight):
     counts = fastroc.threshold_counts([1, 0] * 10, -np.arange(20), weight)
-    for limits in ({"max_fpr": 1 - 0.9}, {"min_specificity": 0.3 * 3 + 2e-16}, {"max_fpr": np.float16(0.1)}):
+    for limits in (
+        {"max_fpr": 1 - 0.9},
+        {"min_specificity": 0.3 * 3 + 2e-16},
+        {"max_fpr": np.float16(0.1)},
+    ):
         assert counts.best("recall", **limits).threshold == -2
     assert counts.best("fpr", min_recall=0.1 * 3).threshold == -4
     assert counts.best("fpr", min_recall=np.float32(0.3)).threshold == -4
@@ -105,9 +120,14 @@ def test_rounding_in_a_limit_loses_no_point(weight):
     assert counts.best("recall", max_fpr=0.1 - 1e-9).threshold == 0
 
 
+@pytest.mark.filterwarnings("ignore:.*finer than")
 def test_a_limit_near_zero_stays_strict():
     counts = fastroc.counts_from_totals([3, 2, 1], [1, 1, 0], [0, 1, 10**18 - 1])
-    assert counts.best("recall", max_fpr=0).threshold == counts.best("recall", max_fpr=1e-19).threshold == 3
+    assert (
+        counts.best("recall", max_fpr=0).threshold
+        == counts.best("recall", max_fpr=1e-19).threshold
+        == 3
+    )
     counts = fastroc.counts_from_totals([3, 2, 1], [1, 1, 0], [0, 1, 9999])
     assert counts.best("recall", max_fpr=1 - 0.9999).threshold == 2
 
@@ -116,7 +136,9 @@ def test_a_limit_near_zero_stays_strict():
 def test_no_row_is_flagged_for_a_label_without_positives(objective):
     with pytest.warns(fastroc.UndefinedMetricWarning, match="no positive"):
         point = fastroc.threshold_counts([0, 0, 0], [0.2, 0.3, 0.1]).best(objective)
-    assert (point and point.threshold) == (np.inf if objective in ("fpr", "specificity", "accuracy") else None)
+    assert (point and point.threshold) == (
+        np.inf if objective in ("fpr", "specificity", "accuracy") else None
+    )
 
 
 def test_one_class_serves_a_callers_own_objective_and_warns_otherwise():
@@ -128,7 +150,9 @@ def test_one_class_serves_a_callers_own_objective_and_warns_otherwise():
         assert fastroc.Accumulator().compute().best() is None
 
 
-@pytest.mark.parametrize("objective", ["f1", "youden", "precision", lambda point: -point.fp - point.fn])
+@pytest.mark.parametrize(
+    "objective", ["f1", "youden", "precision", lambda point: -point.fp - point.fn]
+)
 def test_reversed_scores_warn_and_the_advice_works(objective):
     rng = np.random.default_rng(0)
     y = rng.random(3000) < 0.3
@@ -152,7 +176,9 @@ def test_the_advice_works_for_scores_that_have_no_negative(dtype):
 
 def test_a_few_reversed_rows_warn_when_nobody_is_flagged():
     with pytest.warns(UserWarning, match="reversed"):
-        assert fastroc.threshold_counts([1, 1, 0, 0], [1, 2, 3, 4]).best("youden").threshold == np.inf
+        assert (
+            fastroc.threshold_counts([1, 1, 0, 0], [1, 2, 3, 4]).best("youden").threshold == np.inf
+        )
 
 
 @pytest.mark.parametrize("rate", [0.001, 0.3, 0.9, 0.999])
@@ -161,13 +187,18 @@ def test_the_binomial_test_is_exact(rate, risk):
     for trials in (1, 7, 29, 400, 50_000):
         hits = np.arange(trials + 1)
         assert (
-            shown_above(hits, np.array(trials), rate, risk) == (stats.binom.sf(hits - 1, trials, rate) <= risk)
+            shown_above(hits, np.array(trials), rate, risk)
+            == (stats.binom.sf(hits - 1, trials, rate) <= risk)
         ).all()
 
 
 def test_confidence_holds_a_limit_to_its_clopper_pearson_bound():
     counts = fastroc.threshold_counts([1, 0] * 200, -np.arange(400))
-    for confidence, risk, more in [(0.95, 0.05, {}), (0.8, 0.2, {}), (0.9, 0.05, {"min_recall": 0.01})]:
+    for confidence, risk, more in [
+        (0.95, 0.05, {}),
+        (0.8, 0.2, {}),
+        (0.9, 0.05, {"min_recall": 0.01}),
+    ]:
         fp = max(k for k in range(200) if stats.beta.isf(risk, k + 1, 200 - k) <= 0.2)
         assert counts.best("recall", max_fpr=0.2, confidence=confidence, **more).fp == fp
         assert counts.best("recall", min_specificity=0.8, confidence=confidence, **more).fp == fp
@@ -204,11 +235,22 @@ def test_a_precision_holds_in_the_population():
 
 def test_a_precision_just_short_everywhere_does_not_pass_by_luck():
     rng = np.random.default_rng(0)
-    samples = (fastroc.threshold_counts(rng.random(3000) < 0.8999, np.arange(3000)) for _ in range(300))
-    assert sum(bool(counts.best("recall", min_precision=0.9, confidence=0.95)) for counts in samples) < 24
+    samples = (
+        fastroc.threshold_counts(rng.random(3000) < 0.8999, np.arange(3000)) for _ in range(300)
+    )
+    assert (
+        sum(bool(counts.best("recall", min_precision=0.9, confidence=0.95)) for counts in samples)
+        < 24
+    )
 
 
-SHARES = {"precision": (26, 40), "recall": (26, 41), "tpr": (26, 41), "fnr": (15, 41), "fpr": (14, 72)}
+SHARES = {
+    "precision": (26, 40),
+    "recall": (26, 41),
+    "tpr": (26, 41),
+    "fnr": (15, 41),
+    "fpr": (14, 72),
+}
 SHARES |= {"specificity": (58, 72), "npv": (58, 73), "accuracy": (84, 113), "jaccard": (26, 55)}
 
 
@@ -218,7 +260,9 @@ def test_intervals_of_shares_against_scipy(rate, method):
     counts, (hits, trials) = fastroc.counts_from_totals([1, 0], [26, 15], [14, 58]), SHARES[rate]
     interval, share = counts.at(1).interval(rate, 0.9, method=method), hits / trials
     limits = stats.binomtest(hits, trials).proportion_ci(0.9, method)
-    assert interval == pytest.approx((share, *limits, np.sqrt(share * (1 - share) / trials)), abs=1e-9)
+    assert interval == pytest.approx(
+        (share, *limits, np.sqrt(share * (1 - share) / trials)), abs=1e-9
+    )
     assert {type(each) for each in interval} == {float}
     assert counts.at([1, 1]).interval(rate, 0.9, method=method).high.tolist() == [interval.high] * 2
 
@@ -248,7 +292,12 @@ def test_wilsons_interval_covers_or_warns_at_every_rate(trials):
     rows = []
     for hits in range(trials + 1):
         with warnings.catch_warnings(record=True, action="always") as caught:
-            rows.append((*fastroc.OperatingPoint(0, hits, 0, trials, 1).interval("recall")[1:3], len(caught)))
+            rows.append(
+                (
+                    *fastroc.OperatingPoint(0, hits, 0, trials, 1).interval("recall")[1:3],
+                    len(caught),
+                )
+            )
     low, high, warned = np.array(rows).T[..., None]
     rates = np.append(low[1:] - 1e-9, high[:-1] + 1e-9)  # Coverage is least just beyond a limit.
     chances = stats.binom.pmf(np.arange(trials + 1)[:, None], trials, rates)
@@ -273,3 +322,43 @@ def test_intervals_at_the_edges():
         counts.at(1).interval("mcc")
     with pytest.raises(ValueError, match="sums of weights"):
         fastroc.threshold_counts([1, 0], [1, 0], [2, 3]).at(1).interval("recall")
+
+
+@pytest.mark.usefixtures("both_searches")
+@pytest.mark.parametrize("is_weighted", [False, True])
+@pytest.mark.parametrize("objective", ["recall", "f1"])
+def test_the_best_threshold_within_a_budget(objective, is_weighted):
+    for seed in range(10):
+        y, score, weight = problem(seed, 30, weighted=is_weighted)
+        rows = [(np.inf, 0, 0), *oracle.table(y, score, weight)]
+        _, p, n = rows[-1]
+        counts = fastroc.threshold_counts(y, score, weight)
+        for budget in (0, 1, 7, 12.5, 1000, np.inf):
+            _, expected = max(
+                (EXACT_RATES[objective](tp, fp, p, n), cut)
+                for cut, tp, fp in rows
+                if tp + fp <= budget
+            )
+            point = counts.best(objective, max_flagged=budget)
+            assert point.threshold == expected
+            assert counts.best(lambda p: getattr(p, objective), max_flagged=budget) == point
+
+
+def test_a_budget_joins_the_other_limits_and_forgives_rounding():
+    counts = fastroc.threshold_counts(np.arange(200) < 100, -np.arange(200))
+    assert counts.best("recall", max_flagged=0.29 * 100).flagged == 29
+    assert counts.best("recall", max_flagged=40, min_recall=0.5) is None
+    assert counts.best("recall", max_flagged=90, min_precision=0.8, confidence=0.9).flagged == 90
+    tenths = fastroc.threshold_counts([1, 1, 1, 0], [4, 3, 2, 1], np.full(4, 0.1))
+    assert tenths.best("recall", max_flagged=0.3).threshold == 2
+    classes = fastroc.class_counts([[1, 1], [1, 1], [0, 0]], [[3, 2], [2, 3], [1, 1]])
+    assert classes.best("recall", max_flagged=1).flagged.tolist() == [1, 1]
+
+
+def test_a_budget_is_a_number_of_rows():
+    counts = fastroc.threshold_counts([1, 0], [0.9, 0.1])
+    for budget in (-1, np.nan, "9"):
+        with pytest.raises(ValueError, match="max_flagged is"):
+            counts.best("recall", max_flagged=budget)
+    with pytest.warns(UserWarning, match="multiply a share"):
+        assert counts.best("recall", max_flagged=0.05).flagged == 0

@@ -11,25 +11,34 @@ from scipy import special
 from sklearn import datasets, metrics
 
 import fastroc
-from fastroc._catalog import METRICS
+from fastroc._tables.catalog import METRICS
 from fastroc.integrations import lightgbm as for_lightgbm
 from fastroc.integrations import xgboost as for_xgboost
 
-X, GRADE = datasets.make_classification(900, 10, n_informative=6, n_classes=3, flip_y=0.2, random_state=0)
+X, GRADE = datasets.make_classification(
+    900, 10, n_informative=6, n_classes=3, flip_y=0.2, random_state=0
+)
 Y, TRAIN, VALID = (GRADE == 2).astype(int), slice(500), slice(500, None)
 WEIGHT = 1.0 + np.arange(400) % 5
-LOWER_IS_BETTER = "equal_error_rate", "log_loss", "brier"
+LOWER_IS_BETTER = "equal_error_rate", "log_loss", "brier", "calibration_error"
 LIGHTGBM = {"metric": "None", "verbose": -1, "n_jobs": 1, "learning_rate": 0.3}
 
 
 def xgboost_native(options, y, weight, objective=None, **data):
     objective = objective or (
-        {"objective": "multi:softprob", "num_class": 3} if y.max() > 1 else {"objective": "binary:logistic"}
+        {"objective": "multi:softprob", "num_class": 3}
+        if y.max() > 1
+        else {"objective": "binary:logistic"}
     )
     log, settings = {}, objective | {"disable_default_eval_metric": True, "nthread": 1}
     train = xgboost.DMatrix(X[TRAIN], y[TRAIN], group=[10] * 50 if data else None)
     valid = xgboost.DMatrix(X[VALID], y[VALID], weight=weight, **data)
-    stopping = {"evals": [(valid, "valid")], "early_stopping_rounds": 4, "evals_result": log, "verbose_eval": False}
+    stopping = {
+        "evals": [(valid, "valid")],
+        "early_stopping_rounds": 4,
+        "evals_result": log,
+        "verbose_eval": False,
+    }
     metric = for_xgboost.eval_metric(**options)
     model = xgboost.train(settings, train, 300, custom_metric=metric, **stopping)
     scores = model.predict(valid, iteration_range=(0, model.best_iteration + 1))
@@ -38,30 +47,53 @@ def xgboost_native(options, y, weight, objective=None, **data):
 
 def xgboost_scikit_learn(options, y, weight):
     metric = for_xgboost.eval_metric(**options)
-    model = xgboost.XGBClassifier(n_estimators=300, eval_metric=metric, early_stopping_rounds=4, n_jobs=1)
-    model.fit(X[TRAIN], y[TRAIN], eval_set=[(X[VALID], y[VALID])], sample_weight_eval_set=[weight], verbose=False)
+    model = xgboost.XGBClassifier(
+        n_estimators=300, eval_metric=metric, early_stopping_rounds=4, n_jobs=1
+    )
+    model.fit(
+        X[TRAIN],
+        y[TRAIN],
+        eval_set=[(X[VALID], y[VALID])],
+        sample_weight_eval_set=[weight],
+        verbose=False,
+    )
     scores = pickle.loads(pickle.dumps(model)).predict_proba(X[VALID])
     history = model.evals_result()["validation_0"][metric.__name__]
     return history, model.best_iteration, scores[:, 1] if scores.shape[1] == 2 else scores
 
 
 def lightgbm_native(options, y, weight, objective=None, **data):
-    objective = objective or ({"objective": "multiclass", "num_class": 3} if y.max() > 1 else {"objective": "binary"})
+    objective = objective or (
+        {"objective": "multiclass", "num_class": 3} if y.max() > 1 else {"objective": "binary"}
+    )
     log, metric = {}, for_lightgbm.eval_metric(**options)
     callbacks = [lightgbm.early_stopping(4, verbose=False), lightgbm.record_evaluation(log)]
     train = lightgbm.Dataset(X[TRAIN], y[TRAIN], group=[10] * 50 if data else None)
     valid = lightgbm.Dataset(X[VALID], y[VALID], weight=weight, **data)
-    model = lightgbm.train(LIGHTGBM | objective, train, 300, [valid], feval=metric, callbacks=callbacks)
+    model = lightgbm.train(
+        LIGHTGBM | objective, train, 300, [valid], feval=metric, callbacks=callbacks
+    )
     return log["valid_0"][metric.__name__], model.best_iteration - 1, model.predict(X[VALID])
 
 
 def lightgbm_scikit_learn(options, y, weight, group=None):
     metric = for_lightgbm.eval_metric(**options)
-    model = (lightgbm.LGBMClassifier if group is None else lightgbm.LGBMRanker)(n_estimators=300, **LIGHTGBM)
-    given = {"eval_X": X[VALID], "eval_y": y[VALID], "eval_sample_weight": [weight], "eval_metric": metric}
+    model = (lightgbm.LGBMClassifier if group is None else lightgbm.LGBMRanker)(
+        n_estimators=300, **LIGHTGBM
+    )
+    given = {
+        "eval_X": X[VALID],
+        "eval_y": y[VALID],
+        "eval_sample_weight": [weight],
+        "eval_metric": metric,
+    }
     given |= {} if group is None else {"group": [10] * 50, "eval_group": [group]}
     model.fit(X[TRAIN], y[TRAIN], callbacks=[lightgbm.early_stopping(4, verbose=False)], **given)
-    return model.evals_result_["valid_0"][metric.__name__], model.best_iteration_ - 1, model.booster_.predict(X[VALID])
+    return (
+        model.evals_result_["valid_0"][metric.__name__],
+        model.best_iteration_ - 1,
+        model.booster_.predict(X[VALID]),
+    )
 
 
 INTERFACES = [xgboost_native, xgboost_scikit_learn, lightgbm_native, lightgbm_scikit_learn]
@@ -78,13 +110,21 @@ def check_stop(outcome, options, reference):
 @pytest.mark.parametrize("name", METRICS)
 def test_early_stopping_keeps_the_best_round(train, name):
     options = {"metric": name}
-    check_stop(train(options, Y, WEIGHT), options, lambda s: fastroc.threshold_counts(Y[VALID], s, WEIGHT).metric(name))
+    check_stop(
+        train(options, Y, WEIGHT),
+        options,
+        lambda s: fastroc.threshold_counts(Y[VALID], s, WEIGHT).metric(name),
+    )
 
 
 @pytest.mark.parametrize("train", INTERFACES)
 def test_a_partial_area_without_weights(train):
     options = {"max_fpr": 0.2}
-    check_stop(train(options, Y, None), options, functools.partial(metrics.roc_auc_score, Y[VALID], max_fpr=0.2))
+    check_stop(
+        train(options, Y, None),
+        options,
+        functools.partial(metrics.roc_auc_score, Y[VALID], max_fpr=0.2),
+    )
 
 
 @pytest.mark.parametrize("train", INTERFACES)
@@ -102,10 +142,16 @@ def test_a_partial_area_without_weights(train):
         ({"metric": "brier"}, metrics.brier_score_loss),
     ],
 )
-@pytest.mark.filterwarnings("error:Each sample has one class", "ignore:The y_prob values do not sum")
+@pytest.mark.filterwarnings(
+    "error:Each sample has one class", "ignore:The y_prob values do not sum"
+)
 def test_several_classes(train, options, reference):
     truth = GRADE[VALID] if options.get("metric") in LOWER_IS_BETTER else np.eye(3)[GRADE[VALID]]
-    check_stop(train(options, GRADE, WEIGHT), options, functools.partial(reference, truth, sample_weight=WEIGHT))
+    check_stop(
+        train(options, GRADE, WEIGHT),
+        options,
+        functools.partial(reference, truth, sample_weight=WEIGHT),
+    )
 
 
 @pytest.mark.parametrize("train", [xgboost_native, xgboost_scikit_learn])
@@ -113,7 +159,9 @@ def test_several_labels(train):
     y = np.column_stack([Y, GRADE > 0, X[:, 0] > X[:, 1]])
     check_stop(train({}, y, None), {}, functools.partial(metrics.roc_auc_score, y[VALID]))
     options = {"metric": "log_loss"}
-    check_stop(train(options, y, None), options, lambda s: metrics.log_loss(y[VALID].ravel(), s.ravel()))
+    check_stop(
+        train(options, y, None), options, lambda s: metrics.log_loss(y[VALID].ravel(), s.ravel())
+    )
 
 
 def test_a_class_that_the_evaluation_set_lacks_is_left_out():
@@ -145,9 +193,15 @@ def test_raw_margins():
 SIZES = np.tile([1, 3, 6, 10], 20)  # Many of the short queries have one class.
 QUERY_WEIGHT = 1.0 + np.arange(80) % 7
 RANKERS = [
-    lambda options, y, weight: xgboost_native(options, y, weight, {"objective": "rank:pairwise"}, group=SIZES),
+    lambda options, y, weight: xgboost_native(
+        options, y, weight, {"objective": "rank:pairwise"}, group=SIZES
+    ),
     lambda options, y, weight: lightgbm_native(
-        options, y, None if weight is None else weight.repeat(SIZES), {"objective": "lambdarank"}, group=SIZES
+        options,
+        y,
+        None if weight is None else weight.repeat(SIZES),
+        {"objective": "lambdarank"},
+        group=SIZES,
     ),
     lambda options, y, weight: lightgbm_scikit_learn(
         options, y, None if weight is None else weight.repeat(SIZES), SIZES
@@ -161,15 +215,29 @@ RANKERS = [
     [
         ({}, Y, None, metrics.roc_auc_score),
         ({"max_fpr": 0.5}, Y, QUERY_WEIGHT, functools.partial(metrics.roc_auc_score, max_fpr=0.5)),
-        ({"metric": "average_precision", "min_relevance": 2}, GRADE, QUERY_WEIGHT, metrics.average_precision_score),
-        ({"metric": "equal_error_rate"}, Y, None, lambda *rows: fastroc.threshold_counts(*rows).equal_error_rate()),
+        (
+            {"metric": "average_precision", "min_relevance": 2},
+            GRADE,
+            QUERY_WEIGHT,
+            metrics.average_precision_score,
+        ),
+        (
+            {"metric": "equal_error_rate"},
+            Y,
+            None,
+            lambda *rows: fastroc.threshold_counts(*rows).equal_error_rate(),
+        ),
     ],
 )
 def test_queries_are_averaged(train, options, y, weight, reference):
     def mean(scores):
-        queries = enumerate(zip(*(np.split(each, SIZES.cumsum()[:-1]) for each in (Y[VALID], scores)), strict=True))
+        queries = enumerate(
+            zip(*(np.split(each, SIZES.cumsum()[:-1]) for each in (Y[VALID], scores)), strict=True)
+        )
         values = {number: reference(*query) for number, query in queries if len(set(query[0])) == 2}
-        return np.average(list(values.values()), weights=None if weight is None else weight[list(values)])
+        return np.average(
+            list(values.values()), weights=None if weight is None else weight[list(values)]
+        )
 
     check_stop(train(options, y, weight), options, mean)
 
@@ -189,7 +257,9 @@ def test_queries_at_the_edges():
 @pytest.mark.parametrize("name", ["roc_auc", "average_precision"])
 def test_xgboosts_ranker_warns_of_its_mean_and_refuses_a_query_of_one_class(name):
     def fit(y):
-        model = xgboost.XGBRanker(n_estimators=2, eval_metric=for_xgboost.eval_metric(name), n_jobs=1)
+        model = xgboost.XGBRanker(
+            n_estimators=2, eval_metric=for_xgboost.eval_metric(name), n_jobs=1
+        )
         queries = np.arange(40) // 10
         model.fit(X[:40], y, qid=queries, eval_set=[(X[:40], y)], eval_qid=[queries], verbose=False)
 
@@ -222,10 +292,12 @@ def test_options_are_checked_before_training(options):
 
 
 def test_released_pickles_keep_working():
-    for library, name, expected in ("xgboost", "auc_ks", 1.0), ("lightgbm", "ks", ("ks", 1.0, True)):
+    for library, name, expected in (
+        ("xgboost", "auc_ks", 1.0),
+        ("lightgbm", "ks", ("ks", 1.0, True)),
+    ):
         state = f"(dVmetric\nVks\nsVmax_fpr\nF1.0\nsV__name__\nV{name}\nsb."
-        stream = (
-            f"ccopy_reg\n_reconstructor\n(cfastroc.integrations.{library}\n_Metric\nc__builtin__\nobject\nNtR{state}"
-        )
+        stream = f"ccopy_reg\n_reconstructor\n(cfastroc.integrations.{library}\n_Metric\n"
+        stream += f"c__builtin__\nobject\nNtR{state}"
         metric = pickle.loads(stream.encode())
         assert (metric.__name__, metric([1, 0], [0.9, 0.2])) == (name, expected)

@@ -1,5 +1,5 @@
-import os
 import signal
+import warnings
 
 import numpy as np
 import pytest
@@ -7,38 +7,56 @@ from scipy import stats
 from sklearn import metrics
 
 import fastroc
-from fastroc import _catalog, _tuning
-from fastroc._kernels.switch import insisting
+from fastroc import _tuning
+from fastroc._tables import catalog
 from fastroc.uncertainty import draws
 
+from . import reference
 from .samples import class_problem, problem, run_python
 
-Y, S = [0, 1, 0, 1, 1, 0], [0.1, 0.3, 0.4, 0.6, 0.9, 0.7]
+Y = [0, 1, 0, 1, 1, 0]
+S = [0.1, 0.3, 0.4, 0.6, 0.9, 0.7]
 Undefined = fastroc.UndefinedMetricWarning
 pytestmark = pytest.mark.filterwarnings("ignore:The interval may be too narrow")
 
 
 @pytest.fixture
 def small_batches(monkeypatch):
-    for name, value in {"DRAW_ROWS": 1500, "RESAMPLED_TABLE_ROWS": 600, "ROWS_PER_THREAD": 8}.items():
+    for name, value in {
+        "DRAW_ROWS": 1500,
+        "RESAMPLED_TABLE_ROWS": 600,
+        "ROWS_PER_THREAD": 8,
+    }.items():
         monkeypatch.setattr(_tuning, name, value)
 
 
-def resamples(y, score, function, **options):
+def resamples(y, score, function, n_resamples=2000, **options):
     """What a function of the counts gives in each resample."""
-    seen = []
-    fastroc.bootstrap_ci(y, score, lambda counts: seen.append(function(counts)) or len(seen), seed=0, **options)
-    return np.array(seen[1:])
+    values = []
+
+    def record(counts):
+        values.append(function(counts))
+        return len(values)
+
+    fastroc.bootstrap_ci(y, score, record, n_resamples=n_resamples, seed=0, **options)
+    # The first call is for the whole sample, and any after the resamples check the interval.
+    return np.array(values[1 : 1 + n_resamples])
 
 
-@pytest.mark.usefixtures("small_batches", "compiled")
+@pytest.mark.usefixtures("small_batches")
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision"])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("cluster", [None, np.arange(201) % 37])
-def test_a_seed_fixes_the_result_for_any_threads_and_without_kernels(metric, weighted, cluster):
+def test_a_seed_fixes_the_result_for_any_threads_and_any_sort(metric, weighted, cluster):
     y, score, weight = problem(4, 201, weighted=weighted)
-    options = {"n_resamples": 30, "cluster": cluster, "sample_weight": weight, "seed": 3, "baseline": score[::-1]}
-    with insisting("portable"):
+    options = {
+        "n_resamples": 30,
+        "cluster": cluster,
+        "sample_weight": weight,
+        "seed": 3,
+        "baseline": score[::-1],
+    }
+    with reference.without_the_sorting_kernels():
         expected = fastroc.bootstrap_ci(y, score, metric, **options)
     for threads in (1, 2, 5):
         fastroc.set_num_threads(threads)
@@ -46,15 +64,20 @@ def test_a_seed_fixes_the_result_for_any_threads_and_without_kernels(metric, wei
     assert fastroc.bootstrap_ci(y, score, metric, **options | {"seed": 4}) != expected
 
 
-@pytest.mark.usefixtures("small_batches", "portable")
-@pytest.mark.parametrize("name", _catalog.METRICS)
+@pytest.mark.usefixtures("small_batches")
+@pytest.mark.parametrize("name", catalog.METRICS)
 def test_a_name_gives_what_its_function_does(name):
     y, score, weight = problem(4, 200, weighted=True)
-    score, stratified = 1 / (1 + np.exp(-score)), name in ("roc_auc", "gini", "ks", "equal_error_rate")
+    score = 1 / (1 + np.exp(-score))
+    stratified = name in ("roc_auc", "gini", "ks", "equal_error_rate")
     for more in ({}, {"sample_weight": weight}, {"method": "padded", "baseline": score[::-1]}):
-        options = {"n_resamples": 20, "seed": 3} | more
-        by_function = fastroc.bootstrap_ci(y, score, lambda c: getattr(c, name)(), stratified=stratified, **options)
-        assert fastroc.bootstrap_ci(y, score, name, **options) == pytest.approx(by_function, rel=1e-12)
+        options = {"n_resamples": 22, "seed": 3} | more
+        by_function = fastroc.bootstrap_ci(
+            y, score, lambda c: getattr(c, name)(), stratified=stratified, **options
+        )
+        assert fastroc.bootstrap_ci(y, score, name, **options) == pytest.approx(
+            by_function, rel=1e-12
+        )
 
 
 def test_losses_need_probabilities():
@@ -62,24 +85,31 @@ def test_losses_need_probabilities():
         fastroc.bootstrap_ci(Y, np.arange(6), "log_loss")
 
 
-@pytest.mark.usefixtures("both_engines")
-@pytest.mark.parametrize("size", [2, 17, 301])
-@pytest.mark.parametrize("deviations", [4, 1.5])  # With fewer, some totals overshoot and are drawn again.
+@pytest.mark.parametrize("size", [2, 17, 301, 4099])
+# With fewer deviations, some totals overshoot and are drawn again.
+@pytest.mark.parametrize("deviations", [4, 1.5])
 def test_draws_are_multinomial(size, deviations, monkeypatch):
     monkeypatch.setattr(_tuning, "SHORTFALL_DEVIATIONS", deviations)
-    generator, strata = np.random.default_rng(0), np.array([0, 3, 3 + size])
-    times = np.concatenate([draws.draw(generator, strata, 15, 0) for _ in range(100)])[:, 3:]
+    generator = np.random.default_rng(0)
+    strata = np.array([0, 3, 3 + size])
+    all_times = draws.empty_draws(1500, 3 + size)
+    for batch in np.split(all_times, 100):
+        draws.draw(generator, strata, batch)
+    times = all_times[:, 3:]
     assert (times.sum(axis=1) == size).all()
     assert stats.chisquare(times.sum(axis=0)).pvalue > 0.001
     shares = np.bincount(times.ravel()) / times.size
-    assert shares == pytest.approx(stats.binom.pmf(range(len(shares)), size, 1 / size), abs=2 / times.size**0.5)
-    for half in (times[:, : size // 2], times[:, ::2]):  # Units that lie side by side, or share a word, are unrelated.
+    assert shares == pytest.approx(
+        stats.binom.pmf(range(len(shares)), size, 1 / size), abs=2 / times.size**0.5
+    )
+    # Units that lie side by side, or share a word, are unrelated.
+    for half in times[:, : size // 2], times[:, ::2]:
         share = half.shape[1] / size
         assert half.sum(axis=1).var() == pytest.approx(size * share * (1 - share), rel=0.15)
 
 
 def drawn_weights(y, **options):
-    """For each resample, the weight that each row got. Row i scores i, so the counts give it away."""
+    """For each resample, the weight that each row got. Row i scores i, so the counts show it."""
 
     def weights(counts):
         drawn = np.bincount(counts.thresholds, np.diff(counts.tp + counts.fp, prepend=0), len(y))
@@ -89,16 +119,20 @@ def drawn_weights(y, **options):
     return resamples(y, np.arange(len(y)), weights, **{"n_resamples": 300} | options)
 
 
-@pytest.mark.usefixtures("both_engines")
 def test_rows_keep_their_weight_and_classes_their_size_only_if_stratified():
-    y, weight = np.arange(90) % 3 == 1, 2.0 ** (np.arange(90) % 4)
-    within, across = (drawn_weights(y, sample_weight=weight, stratified=each) / weight for each in (True, None))
+    y = np.arange(90) % 3 == 1
+    weight = 2.0 ** (np.arange(90) % 4)
+    within, across = (
+        drawn_weights(y, sample_weight=weight, stratified=each) / weight for each in (True, None)
+    )
     for times in (within, across):
         assert (times % 1 == 0).all()
         assert (times.sum(axis=1) == 90).all()
     assert (within[:, y].sum(axis=1) == 30).all()
     assert across[:, y].sum(axis=1).var() == pytest.approx(20, rel=0.25)
-    assert fastroc.bootstrap_ci(y, weight, seed=0, stratified=False) != fastroc.bootstrap_ci(y, weight, seed=0)
+    assert fastroc.bootstrap_ci(y, weight, seed=0, stratified=False) != fastroc.bootstrap_ci(
+        y, weight, seed=0
+    )
 
 
 def test_clusters_are_drawn_whole():
@@ -106,7 +140,9 @@ def test_clusters_are_drawn_whole():
     times = drawn_weights(np.arange(30) // 10 == 1, cluster=cluster).reshape(-1, 3, 10)
     assert (times == times[:, :1]).all()
     assert (times[:, 0].sum(axis=1) == 10).all()
-    assert (drawn_weights(cluster > 5, cluster=cluster, stratified=True)[:, 6:10].sum(axis=1) == 4).all()
+    assert (
+        drawn_weights(cluster > 5, cluster=cluster, stratified=True)[:, 6:10].sum(axis=1) == 4
+    ).all()
     with pytest.raises(ValueError, match="10 of the clusters hold more than one class"):
         drawn_weights(np.arange(30) // 10 == 1, cluster=cluster, stratified=True)
 
@@ -114,7 +150,12 @@ def test_clusters_are_drawn_whole():
 def test_draws_that_lack_a_class_are_left_out():
     for metric in ("roc_auc", "average_precision", lambda counts: counts.average_precision()):
         with pytest.warns(Undefined, match="resamples, which are left out"):
-            assert fastroc.bootstrap_ci(Y, S, metric, cluster=range(6), n_resamples=400, seed=0).standard_error > 0
+            assert (
+                fastroc.bootstrap_ci(
+                    Y, S, metric, cluster=range(6), n_resamples=400, seed=0
+                ).standard_error
+                > 0
+            )
 
 
 def test_a_function_must_return_a_number():
@@ -134,27 +175,43 @@ def test_infinite_resamples_count(method):
         point = counts.at(89.5)
         return point.tp / point.fp if point.fp >= 1 else np.inf
 
-    y, options = (np.arange(100) % 2 == 0) | (np.arange(100) > 93), {"n_resamples": 100, "seed": 0, "method": method}
+    y = (np.arange(100) % 2 == 0) | (np.arange(100) > 93)
+    options = {"n_resamples": 100, "seed": 0, "method": method}
     estimate, low, high, error = fastroc.bootstrap_ci(y, np.arange(100), odds, **options)
     assert (0 <= low < estimate, high, error) == (True, np.inf, np.inf)
-    assert fastroc.bootstrap_ci(y, np.arange(100), lambda counts: -odds(counts), **options)[1:3] == (-np.inf, -low)
+    assert fastroc.bootstrap_ci(y, np.arange(100), lambda counts: -odds(counts), **options)[
+        1:3
+    ] == (-np.inf, -low)
 
 
 def test_the_bootstrap_agrees_with_delong_and_with_plain_resampling():
     rng = np.random.default_rng(0)
     y, a, _ = problem(1, 1500)
-    b, options = a + rng.normal(size=1500), {"confidence": 0.8, "n_resamples": 1000, "seed": 0}
-    assert fastroc.bootstrap_ci(y, a, **options) == pytest.approx(fastroc.roc_auc_ci(y, a, 0.8), abs=0.003)
+    b = a + rng.normal(size=1500)
+    options = {"confidence": 0.8, "n_resamples": 1000, "seed": 0}
+    assert fastroc.bootstrap_ci(y, a, **options) == pytest.approx(
+        fastroc.roc_auc_ci(y, a, 0.8), abs=0.003
+    )
     paired = fastroc.delong_test(y, a, b, confidence=0.8)
-    assert fastroc.bootstrap_ci(y, a, baseline=b, **options)[:3] == pytest.approx(paired[:3], abs=0.003)
-    spread = np.std([metrics.average_precision_score(y[rows], a[rows]) for rows in rng.integers(0, 1500, (200, 1500))])
-    assert fastroc.bootstrap_ci(y, a, "average_precision", **options).standard_error == pytest.approx(spread, rel=0.15)
+    assert fastroc.bootstrap_ci(y, a, baseline=b, **options)[:3] == pytest.approx(
+        paired[:3], abs=0.003
+    )
+    spread = np.std(
+        [
+            metrics.average_precision_score(y[rows], a[rows])
+            for rows in rng.integers(0, 1500, (200, 1500))
+        ]
+    )
+    assert fastroc.bootstrap_ci(
+        y, a, "average_precision", **options
+    ).standard_error == pytest.approx(spread, rel=0.15)
 
 
 def test_bias_moves_a_limit_out_and_never_in():
     y, score, _ = problem(0, 300)
     values = resamples(y, score, fastroc.ThresholdCounts.ks, stratified=True)
-    interval, (low, high) = fastroc.bootstrap_ci(y, score, "ks", seed=0), np.quantile(values, [0.025, 0.975])
+    interval = fastroc.bootstrap_ci(y, score, "ks", seed=0)
+    low, high = np.quantile(values, [0.025, 0.975])
     assert interval.low < low - 2 * (np.median(values) - interval.estimate) < low - 0.01
     assert interval.high == pytest.approx(high, abs=1e-3)
 
@@ -170,71 +227,225 @@ def test_bias_moves_a_limit_out_and_never_in():
 
 @pytest.mark.filterwarnings("error:The interval may be too narrow")
 def test_shaky_intervals_are_warned_of():
-    rng, y = np.random.default_rng(0), np.arange(200) % 2
-    fair, superb = rng.normal(size=200) + y, rng.normal(size=200) + 3.3 * y
+    rng = np.random.default_rng(0)
+    y = np.arange(200) % 2
+    fair = rng.normal(size=200) + y
+    superb = rng.normal(size=200) + 3.3 * y
     for metric in ("roc_auc", "average_precision"):
         fastroc.bootstrap_ci(y, superb, metric, baseline=fair, n_resamples=100, seed=0)
-        for rows, score, more in (40, fair, {}), (200, superb, {}), (200, fair, {"cluster": np.arange(200) // 40}):
+        for rows, score, more in (
+            (40, fair, {}),
+            (200, superb, {}),
+            (200, fair, {"cluster": np.arange(200) // 40}),
+        ):
             with pytest.warns(UserWarning, match='too narrow.*Use method="padded"'):
-                fastroc.bootstrap_ci(y[:rows], score[:rows], metric, n_resamples=100, seed=0, **more)
-            fastroc.bootstrap_ci(y[:rows], score[:rows], metric, n_resamples=100, seed=0, method="padded", **more)
+                fastroc.bootstrap_ci(
+                    y[:rows], score[:rows], metric, n_resamples=100, seed=0, **more
+                )
+            fastroc.bootstrap_ci(
+                y[:rows], score[:rows], metric, n_resamples=100, seed=0, method="padded", **more
+            )
 
 
 @pytest.mark.filterwarnings("error:The interval may be too narrow")
 def test_heavy_negatives_leave_precision_few_rows_to_rest_on():
     y = np.arange(1000) % 2
-    score, options = np.random.default_rng(0).normal(size=1000) + 2 * y, {"n_resamples": 50, "seed": 0}
+    score = np.random.default_rng(0).normal(size=1000) + 2 * y
+    options = {"n_resamples": 50, "seed": 0}
     fastroc.bootstrap_ci(y, score, "roc_auc", sample_weight=np.where(y, 1, 100), **options)
     fastroc.bootstrap_ci(y, score, "average_precision", sample_weight=np.where(y, 1, 2), **options)
     with pytest.warns(UserWarning, match="only 5 rows' worth"):
-        fastroc.bootstrap_ci(y, score, "average_precision", sample_weight=np.where(y, 1, 100), **options)
+        fastroc.bootstrap_ci(
+            y, score, "average_precision", sample_weight=np.where(y, 1, 100), **options
+        )
 
 
-@pytest.mark.parametrize(("auc", "alike"), [(0.98, 0), (0.76, 0.6)], ids=["few rows", "few clusters"])
+@pytest.mark.parametrize(
+    ("auc", "alike"), [(0.98, 0), (0.76, 0.6)], ids=["few rows", "few clusters"]
+)
 def test_the_padded_interval_covers(auc, alike):
-    rows, covered = np.arange(240 if alike else 30), []
-    y, cluster = rows % 2, rows % 3
+    rows = np.arange(240 if alike else 30)
+    covered = []
+    y = rows % 2
+    cluster = rows % 3
     for rng in map(np.random.default_rng, range(100)):
-        noise = (1 - alike**2) ** 0.5 * rng.normal(size=len(y)) + alike * rng.normal(size=(3, 2))[cluster, y]
-        options = {"cluster": cluster if alike else None, "n_resamples": 100, "seed": rng, "method": "padded"}
+        noise = (1 - alike**2) ** 0.5 * rng.normal(size=len(y)) + alike * rng.normal(size=(3, 2))[
+            cluster, y
+        ]
+        options = {
+            "cluster": cluster if alike else None,
+            "n_resamples": 100,
+            "seed": rng,
+            "method": "padded",
+        }
         interval = fastroc.bootstrap_ci(y, noise + y * stats.norm.ppf(auc) * 2**0.5, **options)
         covered.append(0 <= interval.low <= auc <= interval.high <= 1)
     assert np.mean(covered) >= 0.92
+
+
+def recall_in_tail(counts):
+    return counts.recall_at(fpr=0.001)
+
+
+def fpr_in_tail(counts):
+    return counts.fpr_at(recall=0.999)
+
+
+def binormal(seed, n_each, distance):
+    """Draw so many rows of each class, whose normal scores have means this far apart."""
+    y = np.arange(2 * n_each) % 2
+    return y, np.random.default_rng(seed).normal(size=len(y)) + distance * y
+
+
+@pytest.mark.parametrize(
+    ("metric", "n_each", "distance", "truth"),
+    [
+        (recall_in_tail, 300, 2, stats.norm.sf(stats.norm.isf(0.001) - 2)),
+        (recall_in_tail, 1000, 3, stats.norm.sf(stats.norm.isf(0.001) - 3)),
+        (fpr_in_tail, 1000, 3, stats.norm.sf(3 - stats.norm.isf(0.001))),
+        ("ks", 300, 0, 0),
+        ("ks", 300, 0.03, 2 * stats.norm.cdf(0.015) - 1),
+    ],
+)
+def test_far_tails_and_useless_models_are_warned_of_and_the_advice_covers(
+    metric, n_each, distance, truth
+):
+    covered = []
+    for seed in range(60):
+        y, score = binormal(seed, n_each, distance)
+        options = {"n_resamples": 200 if metric == "ks" else 60, "seed": seed}
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            interval = fastroc.bootstrap_ci(y, score, metric, **options)
+            if any('Use method="padded"' in str(each.message) for each in caught):
+                interval = fastroc.bootstrap_ci(y, score, metric, method="padded", **options)
+        covered.append(interval.low <= truth <= interval.high)
+    assert np.mean(covered) >= 0.92
+
+
+@pytest.mark.filterwarnings("error:The interval may be too narrow")
+@pytest.mark.parametrize("weight", [None, 1e-3, 1e3])
+def test_only_a_function_of_a_far_tail_is_warned_of(weight):
+    y, score = binormal(0, 1500, 3)
+    options = {"n_resamples": 100, "seed": 0}
+    if weight is not None:
+        options["sample_weight"] = np.full(len(y), weight)
+
+    for arguments in (
+        (y, score, recall_in_tail),
+        (1 - y, -score, fpr_in_tail),
+        (y, score, lambda counts: counts.roc_auc(max_fpr=0.001)),
+    ):
+        with pytest.warns(UserWarning, match="few highest negatives or lowest positives"):
+            fastroc.bootstrap_ci(*arguments, **options)
+    for function in (
+        lambda counts: counts.recall_at(fpr=0.02),
+        lambda counts: counts.at(3).recall,
+        lambda counts: counts.average_precision(),
+        lambda counts: counts.pr_auc(),
+        lambda counts: counts.ks_point().threshold,
+    ):
+        fastroc.bootstrap_ci(y, score, function, **options)
+
+
+def test_the_far_tail_of_a_baseline_or_of_one_class_is_warned_of():
+    y, score = binormal(0, 1500, 3)
+    options = {"n_resamples": 50, "seed": 0}
+    with pytest.warns(UserWarning, match="few highest negatives"):
+        fastroc.bootstrap_ci(y, -score, recall_in_tail, baseline=score, **options)
+    matrix = np.column_stack([-score, score])
+    options |= {"labels": [0, 1], "from_logits": True}
+    with pytest.warns(UserWarning, match="few highest negatives"):
+        fastroc.bootstrap_ci(y, matrix, lambda counts: recall_in_tail(counts[1]), **options)
+
+
+def test_a_function_warns_of_the_sample_and_not_of_each_resample():
+    with pytest.warns(UserWarning, match="finer than the rows can measure") as caught:
+        fastroc.bootstrap_ci(*binormal(0, 300, 2), recall_in_tail, n_resamples=20, method="padded")
+    assert len(caught) == 1
+
+
+@pytest.mark.filterwarnings("error:The interval may be too narrow")
+def test_a_maximum_near_chance_is_warned_of_but_not_a_proportion_as_near_zero():
+    options = {"n_resamples": 400, "seed": 0}
+    y, score = binormal(0, 300, 0.2)
+    for metric in ("ks", lambda counts: counts.youden.max()):
+        with pytest.warns(UserWarning, match="a model near chance"):
+            fastroc.bootstrap_ci(y, score, metric, **options)
+    fastroc.bootstrap_ci(*binormal(0, 300, 0.8), "ks", **options)
+
+    cutoff = np.sort(score[y == 1])[-18]
+    recall = fastroc.bootstrap_ci(y, score, lambda counts: counts.at(cutoff).recall, **options)
+    assert recall.estimate < _tuning.NEAR_CHANCE_ERRORS * recall.standard_error
+
+
+def test_the_padded_calibration_error_of_true_probabilities_reaches_zero():
+    rng = np.random.default_rng(0)
+    lower_limits = []
+    for _ in range(300):
+        probability = rng.random(500)
+        y = rng.random(500) < probability
+        interval = fastroc.bootstrap_ci(
+            y, probability, "calibration_error", n_resamples=200, seed=rng, method="padded"
+        )
+        lower_limits.append(interval.low)
+    assert lower_limits.count(0) / 300 >= 0.95
+
+    squared = fastroc.bootstrap_ci(y, probability**2, "calibration_error", seed=0, method="padded")
+    assert 0 < squared.low < 1 / 6 < squared.high
 
 
 @pytest.mark.parametrize("average", ["macro", "weighted", "micro"])
 @pytest.mark.parametrize("name", ["roc_auc", "average_precision"])
 @pytest.mark.parametrize("multilabel", [False, True])
 def test_many_classes_against_scikit_learn_on_the_same_resamples(average, name, multilabel):
-    (y, scores), weight = class_problem(0, 90, 3), np.arange(90) % 4 * 0.5 if multilabel else None
+    y, scores = class_problem(0, 90, 3)
+    weight = np.arange(90) % 4 * 0.5 if multilabel else None
     marks = np.eye(3, dtype=int)[y] | (multilabel & (np.arange(90) % 5 == 0))[:, None]
     options = {"n_resamples": 5, "sample_weight": weight}
     drawn = drawn_weights(y == 0, **options)
 
     def expected(score):
         return np.array(
-            [getattr(metrics, f"{name}_score")(marks, score, average=average, sample_weight=w) for w in drawn]
+            [
+                getattr(metrics, f"{name}_score")(marks, score, average=average, sample_weight=w)
+                for w in drawn
+            ]
         )
 
-    values, y_true = expected(scores) - expected(scores[::-1]), marks if multilabel else y
+    values = expected(scores) - expected(scores[::-1])
+    y_true = marks if multilabel else y
     for metric in (name, lambda counts: counts.metric(name, average)):
-        interval = fastroc.bootstrap_ci(y_true, scores, metric, scores[::-1], average=average, seed=0, **options)
+        interval = fastroc.bootstrap_ci(
+            y_true, scores, metric, scores[::-1], average=average, seed=0, **options
+        )
         assert interval.standard_error == pytest.approx(values.std(ddof=1))
         assert interval.low <= values.min() + 1e-12 < values.max() - 1e-12 <= interval.high
 
 
 def test_the_options_for_many_classes():
-    (y, scores), options = class_problem(0, 90, 3), {"n_resamples": 20, "seed": 0, "cluster": np.arange(90) // 2}
+    y, scores = class_problem(0, 90, 3)
+    options = {"n_resamples": 20, "seed": 0, "cluster": np.arange(90) // 2}
     expected = fastroc.bootstrap_ci(y, scores, **options)
     assert expected.estimate == pytest.approx(metrics.roc_auc_score(y, scores, multi_class="ovr"))
-    assert fastroc.bootstrap_ci(y, scores[:, ::-1], labels=[2, 1, 0], **options) == pytest.approx(expected)
+    assert fastroc.bootstrap_ci(y, scores[:, ::-1], labels=[2, 1, 0], **options) == pytest.approx(
+        expected
+    )
     logits = np.log(scores) + np.arange(90)[:, None]
-    assert fastroc.bootstrap_ci(y, logits, from_logits=True, **options) == pytest.approx(expected, abs=0.01)
+    assert fastroc.bootstrap_ci(y, logits, from_logits=True, **options) == pytest.approx(
+        expected, abs=0.01
+    )
     padded = options | {"cluster": np.append(7, options["cluster"]), "ignore_label": -1}
-    assert fastroc.bootstrap_ci(np.append(-1, y), np.vstack([[0, 0, 1], scores]), **padded) == expected
+    assert (
+        fastroc.bootstrap_ci(np.append(-1, y), np.vstack([[0, 0, 1], scores]), **padded) == expected
+    )
     binary = fastroc.bootstrap_ci(y == 0, scores[:, 0], **options)
-    assert fastroc.bootstrap_ci(np.append(-1, y == 0), np.append(0, scores[:, 0]), **padded) == binary
-    assert (resamples(y, scores, lambda counts: counts.positives, n_resamples=20, stratified=True) == 30).all()
+    assert (
+        fastroc.bootstrap_ci(np.append(-1, y == 0), np.append(0, scores[:, 0]), **padded) == binary
+    )
+    assert (
+        resamples(y, scores, lambda counts: counts.positives, n_resamples=20, stratified=True) == 30
+    ).all()
     unused = np.c_[scores, np.zeros(90)]
     with pytest.warns(Undefined, match='undefined="skip"'):
         assert np.isnan(fastroc.bootstrap_ci(y, unused, **options)).all()
@@ -261,7 +472,9 @@ def test_bad_input_for_many_classes():
 def test_the_band_is_close_to_the_percentiles_of_the_curve():
     y, score, _ = problem(0, 2000)
     band = fastroc.roc_band(y, score, n_resamples=100, confidence=0.8, seed=0)
-    heights = resamples(y, score, lambda c: c.recall_at(fpr=band.fpr[40::40]), n_resamples=100, stratified=True)
+    heights = resamples(
+        y, score, lambda c: c.recall_at(fpr=band.fpr[40::40]), n_resamples=100, stratified=True
+    )
     assert np.array([band.low[40::40], band.high[40::40]]) == pytest.approx(
         np.quantile(heights, [0.1, 0.9], 0), abs=4e-3
     )
@@ -269,12 +482,15 @@ def test_the_band_is_close_to_the_percentiles_of_the_curve():
 
 
 def test_the_band_follows_weights_and_clusters():
-    (y, score, _), options = problem(0, 300), {"n_resamples": 100, "seed": 0}
+    y, score, _ = problem(0, 300)
+    options = {"n_resamples": 100, "seed": 0}
     plain = fastroc.roc_band(y, score, **options)
     weighted = fastroc.roc_band(y, score, sample_weight=np.where(y & (score < 0), 20, 1), **options)
     assert weighted.high[60] < plain.low[60]
     rows = np.arange(300).repeat(9)
-    copies, declared = (fastroc.roc_band(y[rows], score[rows], cluster=each, **options) for each in (None, rows))
+    copies, declared = (
+        fastroc.roc_band(y[rows], score[rows], cluster=each, **options) for each in (None, rows)
+    )
     width = [np.mean(each.high - each.low) for each in (plain, copies, declared)]
     assert width[1:] == pytest.approx([width[0] / 3, width[0]], rel=0.2)
 
@@ -284,17 +500,6 @@ def test_the_band_leaves_room_where_no_row_was_misranked():
     band = fastroc.roc_band(y, y + np.arange(60) / 100, n_resamples=400, seed=0)
     assert band.low[0] == 0
     assert band.low[100] == pytest.approx(stats.beta.ppf(0.025, 30.5, 0.5), abs=0.03)
-
-
-def test_small_input_compiles_nothing(tmp_path):
-    code = """
-        import sys, numpy as np, fastroc
-        y, a, b = np.arange(300) % 2, *np.random.default_rng(0).random((2, 300))
-        fastroc.delong_test(y, a, b), fastroc.roc_auc_ci(y, a, sample_weight=b), fastroc.roc_band(y, a, n_resamples=50)
-        fastroc.bootstrap_ci(y, a), fastroc.bootstrap_ci(y, a, "average_precision")
-        print("numba" in sys.modules)
-    """
-    assert run_python(code, env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}) == "False"
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX timers")
@@ -316,6 +521,7 @@ def test_the_interval_of_a_loss_against_a_baseline_lies_below_zero():
     rng = np.random.default_rng(0)
     y = np.arange(600) % 2
     weak, strong = rng.normal(size=(2, 600)) + y * [[0.5], [1.5]]
-    ours, delong = fastroc.bootstrap_ci(y, weak, baseline=strong, seed=0), fastroc.delong_test(y, weak, strong)
+    ours = fastroc.bootstrap_ci(y, weak, baseline=strong, seed=0)
+    delong = fastroc.delong_test(y, weak, strong)
     assert ours.low < ours.estimate < ours.high < 0
     assert (ours.low, ours.high) == pytest.approx((delong.low, delong.high), abs=0.01)

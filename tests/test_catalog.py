@@ -11,17 +11,12 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import fastroc
-from fastroc._catalog import METRICS
-from fastroc._kernels.switch import insisting
+from fastroc._tables.catalog import METRICS
 from fastroc._tables.table import Tables
 from fastroc._types import MetricName, RateName
 from fastroc.rates import RATES
 
-
-def forecasts(seed, n=300, digits=9, prevalence=0.3):
-    rng = np.random.default_rng(seed)
-    y = rng.random(n) < prevalence
-    return y, (1 / (1 + np.exp(1 - rng.normal(size=n) - y))).round(digits), rng.random(n)
+from .samples import forecasts
 
 
 def test_the_types_name_what_the_tables_hold():
@@ -33,27 +28,34 @@ def test_the_types_name_what_the_tables_hold():
 @pytest.mark.parametrize("name", METRICS)
 def test_joined_tables_give_each_ones_own_value(name, monkeypatch):
     monkeypatch.setattr("fastroc._tuning.TABLE_BLOCK_ROWS", 7)
-    parts = [fastroc.threshold_counts(*forecasts(n, n, 1 + n % 3)[:2]) for n in (1, 2, 3, 5, 40, 300, 1)]
+    parts = [
+        fastroc.threshold_counts(*forecasts(n, n, 1 + n % 3)[:2]) for n in (1, 2, 3, 5, 40, 300, 1)
+    ]
     parts.append(fastroc.threshold_counts([1, 1], [0.2, 0.7]))
     for place in (0, 3, 10):
         parts.insert(place, fastroc.Accumulator().compute())
-    joined = METRICS[name].of_tables(Tables.join([part._table.alone() for part in parts]))
+    joined = METRICS[name].of_tables(Tables.join([part._table.as_tables() for part in parts]))
     warnings.simplefilter("ignore", fastroc.UndefinedMetricWarning)
     np.testing.assert_array_equal(joined, [getattr(part, name)() for part in parts])
     np.testing.assert_array_equal(joined, [part.metric(name) for part in parts])
-    assert np.isnan(METRICS[name].of_tables(parts[0]._table.alone())).all()
+    assert np.isnan(METRICS[name].of_tables(parts[0]._table.as_tables())).all()
 
 
 @pytest.mark.parametrize("name", METRICS)
 def test_what_the_catalog_says_of_a_metric_is_true(name):
     (y, score, _), metric = forecasts(0), METRICS[name]
     value = fastroc.threshold_counts(y, score).metric(name)
-    assert (fastroc.threshold_counts(y, (score + y) / 2).metric(name) > value) == metric.higher_is_better
+    better = fastroc.threshold_counts(y, 0.05 * score + 0.95 * y).metric(name)
+    assert (better > value) == metric.higher_is_better
     rarer = fastroc.threshold_counts(y, score, np.where(y, 1, 4)).metric(name)
     assert (rarer != pytest.approx(value)) == metric.moves_with_prevalence
-    assert (fastroc.threshold_counts(y, score**2).metric(name) != value) == metric.needs_probabilities
+    assert (
+        fastroc.threshold_counts(y, score**2).metric(name) != value
+    ) == metric.needs_probabilities
     for scale in (1e-300, 1e290):
-        assert fastroc.threshold_counts(y, score, np.full(len(y), scale)).metric(name) == pytest.approx(value)
+        assert fastroc.threshold_counts(y, score, np.full(len(y), scale)).metric(
+            name
+        ) == pytest.approx(value)
 
 
 def test_best_f1_is_that_of_the_best_threshold():
@@ -65,10 +67,14 @@ def test_best_f1_is_that_of_the_best_threshold():
 def exact_pr_auc(counts):
     with decimal.localcontext(prec=40):
         area = last_tp = last = Decimal(0)
-        for tp, fp in zip(map(Decimal, counts.tp.tolist()), map(Decimal, counts.fp.tolist()), strict=True):
+        for tp, fp in zip(
+            map(Decimal, counts.tp.tolist()), map(Decimal, counts.fp.tolist()), strict=True
+        ):
             if tp > last_tp:
                 share = (tp - last_tp) / (tp + fp - last)
-                area += share * (tp - last_tp + (last and (last_tp - share * last) * ((tp + fp) / last).ln()))
+                area += share * (
+                    tp - last_tp + (last and (last_tp - share * last) * ((tp + fp) / last).ln())
+                )
             last_tp, last = tp, tp + fp
         return float(area / last_tp)
 
@@ -76,21 +82,19 @@ def exact_pr_auc(counts):
 @pytest.mark.parametrize("scale", [1, 0.1, 2**45])
 def test_the_pr_area_of_gentle_and_steep_steps(scale, monkeypatch):
     monkeypatch.setattr("fastroc._tuning.ROWS_PER_THREAD", 500)
+    monkeypatch.setattr("fastroc._tuning.SHORT_BLOCK_ROWS", 100)
     fastroc.set_num_threads(3)
     rng = np.random.default_rng(0)
     sizes = rng.integers(0, 3, (2, 4000)) * np.where(rng.random(4000) < 0.01, 50, 1) * scale
     counts = fastroc.counts_from_totals(np.arange(4000), *sizes)
-    tables = Tables.join([counts._table.alone()] * 2)
-    results = []
-    for mode in ("compile", "portable"):
-        with insisting(mode):
-            results.append([counts.pr_auc("trapezoid"), counts.pr_auc(), *METRICS["pr_auc"].of_tables(tables)])
-            assert fastroc.counts_from_totals(np.arange(4000), sizes[0], np.zeros(4000)).pr_auc() == pytest.approx(
-                1, abs=0 if scale >= 1 else 1e-15
-            )
-    assert results[0] == results[1]
+    tables = Tables.join([counts._table.as_tables()] * 2)
+    results = [counts.pr_auc("trapezoid"), counts.pr_auc(), *METRICS["pr_auc"].of_tables(tables)]
+    perfect = fastroc.counts_from_totals(np.arange(4000), sizes[0], np.zeros(4000))
+    assert perfect.pr_auc() == pytest.approx(1, abs=0 if scale >= 1 else 1e-15)
     precision, recall, _ = counts.precision_recall_curve()
-    assert results[0] == pytest.approx([metrics.auc(recall, precision), *[exact_pr_auc(counts)] * 3], rel=0, abs=2e-15)
+    assert results == pytest.approx(
+        [metrics.auc(recall, precision), *[exact_pr_auc(counts)] * 3], rel=0, abs=2e-15
+    )
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -101,9 +105,16 @@ def test_losses_against_scikit_learn(dtype, weighted, monkeypatch):
     y[:4], score[:4] = [1, 0, 1, 0], [0, 1, 1, 0]
     score, weight = score.astype(dtype), weight if weighted else None
     counts, tolerance = fastroc.threshold_counts(y, score, weight), 20 * float(np.finfo(dtype).eps)
-    assert counts.log_loss() == pytest.approx(metrics.log_loss(y, score, sample_weight=weight), rel=tolerance)
-    assert counts.brier() == pytest.approx(metrics.brier_score_loss(y, score, sample_weight=weight), rel=tolerance)
-    assert (counts.log_loss_bounds(), counts.brier_bounds()) == ((counts.log_loss(),) * 2, (counts.brier(),) * 2)
+    assert counts.log_loss() == pytest.approx(
+        metrics.log_loss(y, score, sample_weight=weight), rel=tolerance
+    )
+    assert counts.brier() == pytest.approx(
+        metrics.brier_score_loss(y, score, sample_weight=weight), rel=tolerance
+    )
+    assert (counts.log_loss_bounds(), counts.brier_bounds()) == (
+        (counts.log_loss(),) * 2,
+        (counts.brier(),) * 2,
+    )
 
 
 def test_losses_take_one_class_and_hard_labels():
@@ -114,7 +125,18 @@ def test_losses_take_one_class_and_hard_labels():
     assert not len(fastroc.Accumulator().compute().calibration()["weight"])
 
 
-@pytest.mark.parametrize("method", ["log_loss", "brier", "calibration", "log_loss_bounds", "brier_bounds"])
+@pytest.mark.parametrize(
+    "method",
+    [
+        "log_loss",
+        "brier",
+        "calibration",
+        "calibration_error",
+        "calibration_line",
+        "log_loss_bounds",
+        "brier_bounds",
+    ],
+)
 @pytest.mark.parametrize("stray", [-0.5, 1.5])
 def test_calibration_needs_probabilities(method, stray):
     counts = fastroc.threshold_counts([1, 0, 1], [0.2, stray, 0.7])
@@ -133,11 +155,16 @@ def test_the_reliability_table_against_scikit_learn(strategy, digits, n_bins):
     bins = fastroc.threshold_counts(y, score).calibration(n_bins, strategy)
     observed, predicted = calibration_curve(y, score, n_bins=n_bins, strategy=strategy)
     assert list(bins) == ["predicted", "observed", "weight"]
-    assert (bins["observed"], bins["predicted"]) == (pytest.approx(observed), pytest.approx(predicted))
+    assert (bins["observed"], bins["predicted"]) == (
+        pytest.approx(observed),
+        pytest.approx(predicted),
+    )
     assert (bins["weight"].sum(), bins["weight"] @ observed) == pytest.approx((98, y.sum()))
     weighted = fastroc.threshold_counts(y, score, repeats).calibration(n_bins, strategy)
     for name, column in (
-        fastroc.threshold_counts(y.repeat(repeats), score.repeat(repeats)).calibration(n_bins, strategy).items()
+        fastroc.threshold_counts(y.repeat(repeats), score.repeat(repeats))
+        .calibration(n_bins, strategy)
+        .items()
     ):
         assert weighted[name] == pytest.approx(column)
 
@@ -145,9 +172,9 @@ def test_the_reliability_table_against_scikit_learn(strategy, digits, n_bins):
 @pytest.mark.parametrize("scale", [0.1, 1e-9, 1 / 3])
 def test_quantile_bins_share_fractional_weights_equally(scale):
     y, score, _ = forecasts(0, 100)
-    assert fastroc.threshold_counts(y, score, np.full(100, scale)).calibration(5)["weight"] == pytest.approx(
-        [20 * scale] * 5
-    )
+    assert fastroc.threshold_counts(y, score, np.full(100, scale)).calibration(5)[
+        "weight"
+    ] == pytest.approx([20 * scale] * 5)
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
@@ -165,7 +192,7 @@ def test_coarsened_counts_say_how_far_they_can_be_off(dtype, max_bytes):
             value = getattr(coarse, name)()
         assert low < exact.metric(name) < high < 1.3 * low
         assert low < value < high
-        assert [f"{name}_bounds()" in str(each.message) for each in caught] == [True] * (
+        assert [f"{low:.4g} to {high:.4g}" in str(each.message) for each in caught] == [True] * (
             max(value - low, high - value) > value / 100
         )
     bins = coarse.calibration(4)
@@ -176,7 +203,8 @@ def test_coarsened_counts_say_how_far_they_can_be_off(dtype, max_bytes):
     assert (bins["predicted_high"] - bins["predicted"]).max() < 0.1
 
 
-@pytest.mark.usefixtures("both_engines")
 def test_pair_counts_of_joined_tables_past_64_bits():
-    counts = fastroc.counts_from_totals([0.9, 0.5, 0.1], [3 * 2**40, 2**40, 0], [0, 2**40, 3 * 2**40])
+    counts = fastroc.counts_from_totals(
+        [0.9, 0.5, 0.1], [3 * 2**40, 2**40, 0], [0, 2**40, 3 * 2**40]
+    )
     assert counts.metric("roc_auc") == counts.roc_auc() == 31 / 32

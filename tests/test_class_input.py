@@ -1,4 +1,4 @@
-"""The gate for classes: logits, axes, padding, gaps and weights."""
+"""Validation of scores for many classes: logits, axes, padding, gaps and weights."""
 
 import numpy as np
 import pandas as pd
@@ -10,7 +10,7 @@ from sklearn import metrics
 import fastroc
 from fastroc._inputs.classes import class_batch
 from fastroc._inputs.probabilities import softmax
-from fastroc._problems import columns
+from fastroc._sorting import columns
 
 from .samples import assert_same_counts
 
@@ -47,10 +47,17 @@ def test_logits_get_a_warning_whose_advice_works(one_hot):
 
 def test_the_advice_for_two_columns_works():
     y, z = logits(k=2)
-    for function in (fastroc.roc_auc_score, fastroc.average_precision_score, fastroc.threshold_counts):
+    for function in (
+        fastroc.roc_auc_score,
+        fastroc.average_precision_score,
+        fastroc.threshold_counts,
+    ):
         with pytest.raises(ValueError, match=r"logits y_score\[:, 1\] - y_score\[:, 0\]"):
             function(y, z)
-    assert fastroc.roc_auc_score(y, z[:, 1] - z[:, 0]) == fastroc.class_counts(y, z, from_logits=True)[1].roc_auc()
+    assert (
+        fastroc.roc_auc_score(y, z[:, 1] - z[:, 0])
+        == fastroc.class_counts(y, z, from_logits=True)[1].roc_auc()
+    )
 
 
 def test_multilabel_logits_get_no_softmax():
@@ -66,7 +73,9 @@ def test_a_rows_softmax_depends_on_that_row_alone(k):
     whole, order = softmax(z), np.random.default_rng(0).permutation(k)
     np.testing.assert_allclose(whole, special.softmax(z.astype(float), axis=1), rtol=1e-14)
     for size in (1, 13):
-        assert np.array_equal(np.concatenate([softmax(z[i : i + size]) for i in range(0, 500, size)]), whole)
+        assert np.array_equal(
+            np.concatenate([softmax(z[i : i + size]) for i in range(0, 500, size)]), whole
+        )
     assert np.array_equal(softmax(np.asfortranarray(z)), whole)
     assert np.array_equal(softmax(z[:, order]), whole[:, order])
 
@@ -82,7 +91,9 @@ def test_logits_too_far_apart_for_float64():
     with pytest.warns(UserWarning, match="log-odds"):
         fastroc.class_counts(y, z, from_logits=True)
     assert fastroc.class_counts(y, z - z[:, ::-1], from_logits=False).roc_auc() == 1
-    assert fastroc.class_counts([0, 1, 1], [[1e308, -1e308], *z[1:]], from_logits=True).roc_auc() == 1
+    assert (
+        fastroc.class_counts([0, 1, 1], [[1e308, -1e308], *z[1:]], from_logits=True).roc_auc() == 1
+    )
 
 
 def test_a_logit_may_rule_a_class_out():
@@ -102,11 +113,15 @@ def test_masks_are_their_pixels(axis, for_each_class):
     def shaped(matrix):
         return np.moveaxis(matrix.reshape(4, 5, 6, -1), -1, axis)
 
-    masks = fastroc.class_counts(y.reshape(4, 5, 6), shaped(z), shaped(weight), class_axis=axis, **options)
+    masks = fastroc.class_counts(
+        y.reshape(4, 5, 6), shaped(z), shaped(weight), class_axis=axis, **options
+    )
     assert masks == fastroc.class_counts(y[y < 3], z[y < 3], weight[y < 3], from_logits=True)
     truth, z, gaps = tasks((120, 3))
     truth[gaps] = 255
-    masks = fastroc.class_counts(shaped(truth), shaped(z), shaped(weight), ignore_label=255, class_axis=axis)
+    masks = fastroc.class_counts(
+        shaped(truth), shaped(z), shaped(weight), ignore_label=255, class_axis=axis
+    )
     assert masks == fastroc.class_counts(truth, z, weight, ignore_label=255)
 
 
@@ -128,7 +143,9 @@ def test_a_shape_that_leaves_doubt_gets_a_warning():
 @pytest.mark.parametrize("padding", [-100, 255, -1, 3, 9999])
 def test_padding_that_could_be_a_class(padding):
     y, scores = [0, 1, padding], np.eye(3)
-    with pytest.warns(UserWarning, match=rf"{padding} to column {2 * (padding > 0)}.*ignore_label={padding}"):
+    with pytest.warns(
+        UserWarning, match=rf"{padding} to column {2 * (padding > 0)}.*ignore_label={padding}"
+    ):
         released = fastroc.class_counts(y, scores)
     assert released == fastroc.class_counts(y, scores, labels=sorted(y))
     assert fastroc.class_counts(y, scores, ignore_label=padding).roc_auc(undefined="skip") == 1
@@ -142,7 +159,9 @@ def test_drop_ins_warn_of_the_usual_padding():
     assert fastroc.roc_auc_score([-1, 0, 1], np.eye(3), multi_class="ovr") == 1
 
 
-@pytest.mark.parametrize("y", [[1, 2, 3], [-1, 1], [10, 20, 30], [3, 4, 5, 6, 7], list("abc"), list(range(300))])
+@pytest.mark.parametrize(
+    "y", [[1, 2, 3], [-1, 1], [10, 20, 30], [3, 4, 5, 6, 7], list("abc"), list(range(300))]
+)
 def test_ordinary_labels_get_no_warning(y):
     assert fastroc.class_counts(y, np.eye(len(y))).roc_auc() == 1
 
@@ -160,11 +179,19 @@ def test_each_task_counts_its_own_rows(gap, weights):
     y, z, gaps = tasks()
     gaps[5] = True
     weight = None if weights is None else np.random.default_rng(0).integers(0, 4, weights) / 2
-    given = weight if weights is None else np.where(gaps if weight.ndim == 2 else gaps.all(axis=1), np.nan, weight)
-    counts = fastroc.class_counts(np.where(gaps, gap, y), np.where(gaps, np.nan, z), given, ignore_label=gap)
+    given = (
+        weight
+        if weights is None
+        else np.where(gaps if weight.ndim == 2 else gaps.all(axis=1), np.nan, weight)
+    )
+    counts = fastroc.class_counts(
+        np.where(gaps, gap, y), np.where(gaps, np.nan, z), given, ignore_label=gap
+    )
     for task, kept in enumerate(~gaps.T):
         own = None if weight is None else np.broadcast_to(weight.T, (3, 60))[task, kept]
-        assert_same_counts(counts[task], fastroc.threshold_counts(y[kept, task], z[kept, task], own))
+        assert_same_counts(
+            counts[task], fastroc.threshold_counts(y[kept, task], z[kept, task], own)
+        )
 
 
 @pytest.mark.usefixtures("both_scales")
@@ -181,7 +208,12 @@ def test_nan_stands_for_every_missing_label():
     holed = np.where(gaps, np.nan, y)
     expected = fastroc.class_counts(holed, z, ignore_label=np.nan)
     nullable = pd.DataFrame(holed, columns=list("abc")).astype("Int64")
-    for truth in (nullable, pl.from_pandas(nullable), np.ma.masked_array(y, gaps), np.where(gaps, None, y).tolist()):
+    for truth in (
+        nullable,
+        pl.from_pandas(nullable),
+        np.ma.masked_array(y, gaps),
+        np.where(gaps, None, y).tolist(),
+    ):
         assert fastroc.class_counts(truth, z, ignore_label=np.nan) == expected
     names = pd.Series(["b", None, "a"])
     assert fastroc.class_counts(names, [[0, 1], [5, 5], [1, 0]], ignore_label=np.nan).roc_auc() == 1
@@ -235,13 +267,20 @@ def test_batches_of_every_form_join():
         tables, rows = columns.tables(columns.joined(parts[:size])), slice(10 * size)
         expected = fastroc.class_counts(y[rows], z[rows], weights[rows], from_logits=False)
         assert fastroc.ClassCounts._of([0, 1, 2], tables) == expected
-        assert tables.is_whole == (size == 2)
-    assert class_batch([-1], z[:1], None, None, **options) is class_batch([], [], None, None, **options) is None
+        assert tables.is_unweighted == (size == 2)
+    assert (
+        class_batch([-1], z[:1], None, None, **options)
+        is class_batch([], [], None, None, **options)
+        is None
+    )
 
 
 @pytest.mark.parametrize("gap", [np.nan, -1, -100])
 def test_unnamed_gaps_and_padding_get_advice_that_works(gap):
-    y, scores = np.array([[1, gap], [0, 1], [gap, 0]]), np.array([[0.8, 0.9], [0.2, 0.7], [0.9, 0.1]])
+    y, scores = (
+        np.array([[1, gap], [0, 1], [gap, 0]]),
+        np.array([[0.8, 0.9], [0.2, 0.7], [0.9, 0.1]]),
+    )
     with pytest.raises(ValueError, match="class_counts as ignore_label"):
         fastroc.class_counts(y, scores)
     assert fastroc.class_counts(y, scores, ignore_label=gap).roc_auc() == 1

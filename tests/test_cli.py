@@ -1,4 +1,7 @@
-"""The command: its exact text, each flag against `evaluate`, and its complaints. test_reader.py has the files."""
+"""The command: its exact text, each flag against `evaluate`, and its refusals.
+
+The forms of input files are in test_reader.py.
+"""
 
 import contextlib
 import json
@@ -18,8 +21,17 @@ from fastroc.cli import main
 from .samples import problem
 
 Y, OLD, WEIGHT = problem(5, 160, weighted=True)
-FRAME = pd.DataFrame({"y": Y, "old": (OLD + 0.5).round(6), "new": OLD.round() + Y * 0.25, "w": WEIGHT})
-FRAME = FRAME.assign(user=[f"u{row % 40}" for row in range(160)], day=np.arange(160) % 3 * 5, site=list("ab") * 80)
+FRAME = pd.DataFrame(
+    {
+        "y": Y,
+        "old": (OLD + 0.5).round(6),
+        "new": OLD.round() + Y * 0.25,
+        "w": WEIGHT,
+        "user": [f"u{row % 40}" for row in range(160)],
+        "day": np.arange(160) % 3 * 5,
+        "site": ["a", "b"] * 80,
+    }
+)
 FILE = {"p.csv": FRAME.to_csv(index=False)}
 MODELS = ["--label", "y", "--score", "old", "--score", "new"]
 
@@ -51,23 +63,34 @@ emu,0.1,0.1,0.8
 
 @pytest.fixture
 def command(tmp_path, capfd, monkeypatch):
-    """Save `files`, and run `fastroc report` on them. Returns its output, or its status and its complaint."""
+    """Return a function that saves a dict of files, and runs `fastroc report` on them.
+
+    It returns the output, parsed if that is JSON. After a refusal it returns the exit status and
+    the message, as one string.
+    """
     monkeypatch.chdir(tmp_path)
 
     def command(files, *flags):
         for name, content in files.items():
-            if content is not None:
-                (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
-                (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+            if isinstance(content, str):
+                Path(name).write_bytes(content.encode())
+            else:
+                Path(name).write_bytes(content)
         try:
             status = main(["report", *files, *flags])
         except SystemExit as stop:
             status = stop.code
-        out, err = capfd.readouterr()
-        assert (out, len(err.splitlines())) == ("", 1) if status else err == ""
-        if status:
-            return f"{status} {err}"
-        return json.loads(out, parse_constant=pytest.fail) if "--json" in flags else out
+
+        output, errors = capfd.readouterr()
+        if status != 0:
+            assert output == ""
+            assert len(errors.splitlines()) == 1
+            return f"{status} {errors}"
+        assert errors == ""
+        if "--json" in flags:
+            # NaN and Infinity are not JSON.
+            return json.loads(output, parse_constant=pytest.fail)
+        return output
 
     return command
 
@@ -77,14 +100,14 @@ def expected(name):
 
 
 def test_the_text(command):
-    flags = "--label outcome --pos-label sick --score risk --score marker --by site --drop-missing --method score"
-    assert command({"p.csv": SICK}, *flags.split(), "--min-recall", "0.7") == expected("two_classes")
+    columns = "--label outcome --pos-label sick --score risk --score marker --by site"
+    flags = "--drop-missing --method score --min-recall 0.7"
+    assert command({"p.csv": SICK}, *columns.split(), *flags.split()) == expected("two_classes")
 
 
 def test_the_text_for_many_classes(command):
-    assert command(
-        {"p.csv": PETS}, "--label=pet", "--score=p_dog", "--score=p_cat", "--score=p_emu", "--method=score"
-    ) == expected("many_classes")
+    flags = "--label pet --score p_dog --score p_cat --score p_emu --method score"
+    assert command({"p.csv": PETS}, *flags.split()) == expected("many_classes")
 
 
 @pytest.mark.parametrize(
@@ -102,6 +125,7 @@ def test_the_text_for_many_classes(command):
         ("--best youden", {"best": "youden"}),
         ("--min-precision 0.8", {"min_precision": 0.8}),
         ("--min-recall 0.9", {"min_recall": 0.9}),
+        ("--max-flagged 3", {"max_flagged": 3}),
         ("--min-specificity 0.9", {"min_specificity": 0.9}),
         ("--min-recall 0.8 --floor-confidence 0.9", {"min_recall": 0.8, "floor_confidence": 0.9}),
         ("--confidence 0.8", {"confidence": 0.8}),
@@ -115,48 +139,97 @@ def test_each_flag_is_an_argument_of_evaluate(command, flags, arguments):
     assert leaves(printed) == pytest.approx(leaves(returned))
 
 
+def test_a_column_of_vectors_is_the_matrix_of_evaluate(command):
+    rng = np.random.default_rng(0)
+    labels = np.arange(240) % 12
+    matrix = rng.dirichlet(np.ones(12), size=240)
+    frame = pd.DataFrame({"y": labels, "p": list(matrix)})
+    printed = command({"p.parquet": frame.to_parquet()}, "--label=y", "--score=p", "--json")
+    returned = fastroc.evaluate(labels, matrix).to_dict()
+    assert leaves(printed) == pytest.approx(leaves(returned))
+
+
 def leaves(value, path=""):
-    """Notes are left out, since they name flags in place of arguments."""
-    if not isinstance(value, dict | list):
+    """Flatten a report into a dict from paths to single values, which `approx` can compare."""
+    if isinstance(value, dict):
+        children = value.items()
+    elif isinstance(value, list):
+        children = enumerate(value)
+    else:
         return {path: value}
-    items = value.items() if isinstance(value, dict) else enumerate(value)
-    return {
-        where: leaf for key, each in items if key != "notes" for where, leaf in leaves(each, f"{path}/{key}").items()
-    }
+
+    flat = {}
+    for key, child in children:
+        # The command's notes name flags in place of arguments.
+        if key != "notes":
+            flat |= leaves(child, f"{path}/{key}")
+    return flat
 
 
 def test_the_released_keys(command):
     report = command(FILE, *MODELS, "--group", "user", "--json")
     model = report["models"][1]
-    assert set(report) >= {"rows", "positives", "prevalence", "pos_label", "weighted", "threshold_rule", "notes"}
+    assert set(report) >= {
+        "rows",
+        "positives",
+        "prevalence",
+        "pos_label",
+        "weighted",
+        "threshold_rule",
+        "notes",
+    }
     assert set(model) >= {"name", "roc_auc", "average_precision", "ks", "break_even"}
     assert list(model["roc_auc_ci"]) == ["low", "high", "confidence"]
-    assert list(model["paired_test"]) == ["against", "difference", "low", "high", "statistic", "pvalue"]
+    assert list(model["paired_test"]) == [
+        "against",
+        "difference",
+        "low",
+        "high",
+        "statistic",
+        "pvalue",
+    ]
     assert list(model["grouped_roc_auc"]) == ["mean", "groups", "skipped"]
-    assert set(model["operating_point"]) >= {"threshold", "tp", "fp", "fn", "tn", "precision", "recall", "f1"}
-    assert (report["pos_label"], report["threshold_rule"], report["dropped"]) == ("1", "best F1", 0)
+    assert set(model["operating_point"]) >= {
+        "threshold",
+        "tp",
+        "fp",
+        "fn",
+        "tn",
+        "precision",
+        "recall",
+        "f1",
+    }
+    assert report["pos_label"] == "1"
+    assert report["threshold_rule"] == "best F1"
+    assert report["dropped"] == 0
 
 
-def test_notes_advise_flags_that_work(command):
-    def notes(*flags):
-        return " ".join(command(*flags, "--json")["notes"])
+def notes_of(report):
+    return " ".join(report["notes"])
 
-    assert "pass --lower-is-positive." in notes(FILE, *MODELS, "--pos-label=0")
-    assert "below 0.5" not in notes(FILE, *MODELS, "--pos-label=0", "--lower-is-positive")
-    small = {"p.csv": FRAME[:30].to_csv()}, *MODELS
-    assert "Use --method score." in notes(*small)
-    assert "narrow" not in notes(*small, "--method=score")
-    logits = (
-        {"p.csv": "y,a,b,c\na,9,8,7\nb,1,2,0\nc,4,4,5\na,1,0,0\n"},
-        "--label=y",
-        "--score=a",
-        "--score=b",
-        "--score=c",
-    )
-    assert "Pass --from-logits to apply a softmax, or --no-from-logits if" in notes(*logits)
-    for flag, area in ("--from-logits", 1), ("--no-from-logits", 0.625):
-        assert "logits" not in notes(*logits, flag)
-        assert command(*logits, flag, "--json")["models"][0]["roc_auc"] == area
+
+def test_the_note_on_direction_advises_a_flag_that_works(command):
+    flags = [*MODELS, "--pos-label=0", "--json"]
+    assert "pass --lower-is-positive." in notes_of(command(FILE, *flags))
+    assert "below 0.5" not in notes_of(command(FILE, *flags, "--lower-is-positive"))
+
+
+def test_the_note_on_small_samples_advises_a_flag_that_works(command):
+    small = {"p.csv": FRAME[:30].to_csv()}
+    assert "Use --method score." in notes_of(command(small, *MODELS, "--json"))
+    assert "narrow" not in notes_of(command(small, *MODELS, "--json", "--method=score"))
+
+
+@pytest.mark.parametrize(("flag", "area"), [("--from-logits", 1), ("--no-from-logits", 0.625)])
+def test_the_note_on_logits_advises_flags_that_work(command, flag, area):
+    logits = {"p.csv": "y,a,b,c\na,9,8,7\nb,1,2,0\nc,4,4,5\na,1,0,0\n"}
+    flags = ["--label=y", "--score=a", "--score=b", "--score=c", "--json"]
+    advice = "Pass --from-logits to apply a softmax, or --no-from-logits if"
+    assert advice in notes_of(command(logits, *flags))
+
+    report = command(logits, *flags, flag)
+    assert "logits" not in notes_of(report)
+    assert report["models"][0]["roc_auc"] == area
 
 
 @pytest.mark.parametrize(
@@ -169,14 +242,22 @@ def test_notes_advise_flags_that_work(command):
         ("--min-recall 90", "2 fastroc: argument --min-recall: 90 is not between 0 and 1"),
         ("--confidence 1", "2 fastroc: argument --confidence: 1 is not between 0 and 1"),
         ("--threshold nan", "2 fastroc: argument --threshold: invalid number"),
+        ("--max-flagged -1", "2 fastroc: argument --max-flagged: -1 is negative"),
+        ("--threshold 1 --max-flagged 0", "2 fastroc: --threshold cannot be combined"),
         ("--threshold 1 --best f1", "2 fastroc: --threshold cannot be combined"),
         ("--floor-confidence 0.9", "2 fastroc: --floor-confidence needs a floor"),
-        ("--class 1", "2 fastroc: --class must be given once for each --score"),
+        ("--class 1", "1 fastroc: --class must be given once for each --score"),
         ("--plot figure.gif", "2 fastroc: argument --plot: figure.gif must end in .png"),
         ("--html p.csv", "2 fastroc: argument --html: p.csv must end in .html"),
         ("--html nowhere/p.html", "2 fastroc: argument --html: the folder nowhere does not exist"),
-        ("--encoding hex", "2 fastroc: argument --encoding: hex is not one of Python's text codecs"),
-        ("--from-logits", "1 fastroc: --lower-is-positive is for two classes, and --from-logits for"),
+        (
+            "--encoding hex",
+            "2 fastroc: argument --encoding: hex is not one of Python's text encodings",
+        ),
+        (
+            "--from-logits",
+            "1 fastroc: --from-logits needs a score for each class",
+        ),
         ("--weight y", "1 fastroc: --weight is zero for every row of one class"),
         ("--weight mass", "1 fastroc: p.csv: There is no column 'mass'."),
     ],
@@ -190,13 +271,17 @@ def test_names_stay_text(command, tmp_path):
     columns = ["--label", "y", *(f"--score={name}" for name in names.values())]
     frame = FRAME.rename(columns=names)
     for file in {"p.csv": frame.to_csv()}, {"p.jsonl": frame.to_json(orient="records", lines=True)}:
-        assert [model["name"] for model in command(file, *columns, "--json")["models"]] == list(names.values())
+        models = command(file, *columns, "--json")["models"]
+        assert [model["name"] for model in models] == list(names.values())
     assert "\x1b" not in command(file, *columns, "--html", "page.html")
     page = (tmp_path / "page.html").read_text("utf-8")
-    assert (page.count("<img"), "&lt;img src=x&gt;" in page) == (1, True)
+    assert page.count("<img") == 1
+    assert "&lt;img src=x&gt;" in page
 
 
-@pytest.mark.parametrize(("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")])
+@pytest.mark.parametrize(
+    ("suffix", "start"), [("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")]
+)
 def test_the_figure_is_written(command, tmp_path, suffix, start):
     command(FILE, "--label=y", "--score=old", f"--plot=figure.{suffix}")
     assert (tmp_path / f"figure.{suffix}").read_bytes().startswith(start)
@@ -204,15 +289,20 @@ def test_the_figure_is_written(command, tmp_path, suffix, start):
 
 def test_warmup_needs_no_extra_and_a_report_names_it(monkeypatch, capsys):
     calls = []
-    monkeypatch.setattr(cli, "warmup", lambda **arguments: calls.append(arguments))
-    for name in "reporting", "predictions":
+    monkeypatch.setattr(cli, "warmup", lambda: calls.append("warmup"))
+    # Forget the modules that lead to DuckDB, and make the packages of the extra fail to import.
+    for name in "reporting", "predictions", "database":
         monkeypatch.delitem(sys.modules, f"fastroc.cli.{name}", raising=False)
         monkeypatch.delattr(cli, name, raising=False)
     for name in "duckdb", "rich", "charset_normalizer", "python_calamine":
         monkeypatch.setitem(sys.modules, name, None)
-    assert (main(["warmup"]), calls) == (0, [{"everything": True}])
+    assert main(["warmup"]) == 0
+    assert calls == ["warmup"]
     assert main(["report", "p.csv", *MODELS]) == 1
-    assert capsys.readouterr().err == 'fastroc: The command needs duckdb. In a clone, run: pip install ".[cli]"\n'
+    assert (
+        capsys.readouterr().err
+        == 'fastroc: The command needs duckdb. In a clone, run: pip install ".[cli]"\n'
+    )
 
 
 @pytest.mark.skipif(not hasattr(os, "openpty"), reason="needs a pseudo-terminal")
@@ -221,12 +311,15 @@ def test_json_on_standard_output_and_progress_on_the_terminal(tmp_path):
     screen, terminal = os.openpty()
     arguments = [sys.executable, "-m", "fastroc", "report", tmp_path / "p.csv", *MODELS, "--json"]
     environment = os.environ | {"TERM": "xterm", "TTY_INTERACTIVE": "1"}
-    with subprocess.Popen(arguments, stdout=subprocess.PIPE, stderr=terminal, text=True, env=environment) as process:
+    with subprocess.Popen(
+        arguments, stdout=subprocess.PIPE, stderr=terminal, text=True, env=environment
+    ) as process:
         os.close(terminal)
         shown = b""
+        # Once the process has gone, reading raises on Linux, and gives nothing on macOS.
         with contextlib.suppress(OSError):
-            while more := os.read(screen, 4096):
-                shown += more
+            for part in iter(lambda: os.read(screen, 4096), b""):
+                shown += part
         printed = process.stdout.read()
     os.close(screen)
     assert b"Evaluating" in shown

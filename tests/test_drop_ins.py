@@ -12,12 +12,15 @@ from sklearn import datasets, linear_model, metrics, model_selection
 
 import fastroc
 from fastroc import _tuning
-from fastroc._problems import confusion
+from fastroc._sorting import confusion
 
 from .samples import assert_same_result, class_problem, problem
 
 DROP_INS = [name for name in fastroc.__all__ if hasattr(metrics, name)]
-PAST_1_9 = tuple(map(int, sklearn.__version__.split(".")[:2])) > (1, 9)  # docs/scikit-learn.md has what 1.10 changes.
+PAST_1_9 = tuple(map(int, sklearn.__version__.split(".")[:2])) > (
+    1,
+    9,
+)  # docs/scikit-learn.md has what 1.10 changes.
 CURVES = ["roc_curve", "precision_recall_curve", "det_curve"]
 
 
@@ -31,7 +34,9 @@ def check(name, *args, **options):
     ours, theirs = (result for result, _ in results)
     if isinstance(theirs, dict):
         assert list(ours) == list(theirs)
-        assert all(ours[line] == pytest.approx(theirs[line], abs=1e-12, nan_ok=True) for line in theirs)
+        assert all(
+            ours[line] == pytest.approx(theirs[line], abs=1e-12, nan_ok=True) for line in theirs
+        )
     elif isinstance(theirs, str):
         assert ours == theirs
     else:
@@ -42,18 +47,34 @@ def check(name, *args, **options):
 def test_signatures():
     assert len(DROP_INS) == 23
     for name in DROP_INS:
-        ours, theirs = (inspect.signature(getattr(each, name)).parameters.values() for each in (fastroc, metrics))
-        if PAST_1_9 and name == "precision_recall_fscore_support":  # There "warn" stands for None, with a warning.
-            theirs = [p.replace(default=None) if (p.name, p.default) == ("average", "warn") else p for p in theirs]
-        assert [(p.name, p.kind, repr(p.default)) for p in ours] == [(p.name, p.kind, repr(p.default)) for p in theirs]
+        ours, theirs = (
+            inspect.signature(getattr(each, name)).parameters.values()
+            for each in (fastroc, metrics)
+        )
+        if (
+            PAST_1_9 and name == "precision_recall_fscore_support"
+        ):  # There "warn" stands for None, with a warning.
+            theirs = [
+                p.replace(default=None) if (p.name, p.default) == ("average", "warn") else p
+                for p in theirs
+            ]
+        assert [(p.name, p.kind, repr(p.default)) for p in ours] == [
+            (p.name, p.kind, repr(p.default)) for p in theirs
+        ]
 
 
 @pytest.mark.usefixtures("both_scales")
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("dtype", [np.float32, np.float64, np.int64])
 def test_binary(request, weighted, dtype):
-    if PAST_1_9 and dtype is np.float32 and not weighted:  # The next test gives it these scores as float64.
-        request.applymarker(pytest.mark.xfail(reason="scikit-learn rounds its rates to float32", raises=AssertionError))
+    if (
+        PAST_1_9 and dtype is np.float32 and not weighted
+    ):  # The next test gives it these scores as float64.
+        request.applymarker(
+            pytest.mark.xfail(
+                reason="scikit-learn rounds its rates to float32", raises=AssertionError
+            )
+        )
     for seed in range(8):
         y, score, weight = problem(seed, weighted=weighted)
         score = (score * 4).astype(dtype)
@@ -71,10 +92,15 @@ def test_narrow_scores_do_not_narrow_the_counts(dtype):
     y = rng.integers(2, size=200_000)  # Each class outnumbers float16's largest value.
     score = (rng.normal(size=len(y)) + y).astype(dtype)
     for name in (*CURVES, "confusion_matrix_at_thresholds"):
-        ours, theirs = getattr(fastroc, name)(y, score), getattr(metrics, name)(y, score.astype(float))
+        ours, theirs = (
+            getattr(fastroc, name)(y, score),
+            getattr(metrics, name)(y, score.astype(float)),
+        )
         assert_same_result(ours[:-1], theirs[:-1])
     for name in ("roc_auc_score", "average_precision_score"):
-        assert_same_result(getattr(fastroc, name)(y, score), getattr(metrics, name)(y, score.astype(float)))
+        assert_same_result(
+            getattr(fastroc, name)(y, score), getattr(metrics, name)(y, score.astype(float))
+        )
 
 
 @pytest.mark.parametrize("label", [0, 1])
@@ -101,14 +127,37 @@ def test_many_columns(average, n):
         options = {"average": average, "sample_weight": weight}
         for labels in (y, indicators, indicators * [1, 1, 0, 1]):
             check("average_precision_score", labels, probabilities, **options)
-        for labels, max_fpr in ((indicators, None), (indicators, 0.3), (indicators * [1, 1, 0, 1], None)):
-            check("roc_auc_score", labels, np.asfortranarray(probabilities - 0.3), max_fpr=max_fpr, **options)
+        for labels, max_fpr in (
+            (indicators, None),
+            (indicators, 0.3),
+            (indicators * [1, 1, 0, 1], None),
+        ):
+            check(
+                "roc_auc_score",
+                labels,
+                np.asfortranarray(probabilities - 0.3),
+                max_fpr=max_fpr,
+                **options,
+            )
         if average != "samples":
-            check("roc_auc_score", np.array(list("abcd"))[y], probabilities, multi_class="ovr", **options)
+            check(
+                "roc_auc_score",
+                np.array(list("abcd"))[y],
+                probabilities,
+                multi_class="ovr",
+                **options,
+            )
     if average in ("macro", "weighted"):
         check("roc_auc_score", y * 10, probabilities, multi_class="ovo", average=average)
         for scheme in ("ovo", "ovr"):
-            check("roc_auc_score", y.clip(1), probabilities, multi_class=scheme, average=average, labels=range(4))
+            check(
+                "roc_auc_score",
+                y.clip(1),
+                probabilities,
+                multi_class=scheme,
+                average=average,
+                labels=range(4),
+            )
 
 
 def test_softmax_in_half_precision_is_accepted_and_logits_are_not():
@@ -134,10 +183,11 @@ ALPHABETS = {
 
 @pytest.mark.parametrize(
     ("alphabet", "engine"),
-    [(name, "portable") for name in ALPHABETS] + [("bool", "miniature"), ("many", "miniature"), ("small", "compiled")],
+    [(name, "full size") for name in ALPHABETS] + [("bool", "miniature"), ("many", "miniature")],
 )
 def test_hard_labels(alphabet, engine, request):
-    request.getfixturevalue(engine)
+    if engine == "miniature":
+        request.getfixturevalue("miniature")
     rng, classes = np.random.default_rng(0), ALPHABETS[alphabet]
     n = 30 + 3 * len(classes)
     y = rng.choice(classes, n)
@@ -152,8 +202,17 @@ def test_hard_labels(alphabet, engine, request):
             check("multilabel_confusion_matrix", y, predicted, **options)
             for normalize in (None, "true", "pred", "all"):
                 check("confusion_matrix", y, predicted, normalize=normalize, **options)
-            for average, zero in zip((None, "macro", "micro", "weighted"), itertools.cycle(("warn", np.nan, 1))):
-                check("precision_recall_fscore_support", y, predicted, average=average, zero_division=zero, **options)
+            for average, zero in zip(
+                (None, "macro", "micro", "weighted"), itertools.cycle(("warn", np.nan, 1))
+            ):
+                check(
+                    "precision_recall_fscore_support",
+                    y,
+                    predicted,
+                    average=average,
+                    zero_division=zero,
+                    **options,
+                )
                 check("jaccard_score", y, predicted, average=average, **options)
             check("classification_report", y, predicted, output_dict=weight is None, **options)
             if labels is None or len(labels) > 1:
@@ -171,12 +230,16 @@ def test_every_binary_case_of_two_rows(zero_division):
             check("jaccard_score", y, predicted, zero_division=zero_division, pos_label=0)
         for beta in (0, 0.5, np.inf):
             assert_same_result(
-                *(each.fbeta_score(y, predicted, beta=beta, zero_division=1) for each in (fastroc, metrics))
+                *(
+                    each.fbeta_score(y, predicted, beta=beta, zero_division=1)
+                    for each in (fastroc, metrics)
+                )
             )
 
 
 @pytest.mark.parametrize(
-    "forms", [(np.array, np.array), (sparse.csr_array, sparse.coo_matrix), (np.array, sparse.csc_array)]
+    "forms",
+    [(np.array, np.array), (sparse.csr_array, sparse.coo_matrix), (np.array, sparse.csc_array)],
 )
 def test_multilabel_predictions(forms):
     rng = np.random.default_rng(0)
@@ -188,7 +251,14 @@ def test_multilabel_predictions(forms):
             for samplewise in (False, True):
                 check("multilabel_confusion_matrix", y, predicted, samplewise=samplewise, **options)
             for average in (None, "macro", "micro", "weighted", "samples"):
-                check("precision_recall_fscore_support", y, predicted, average=average, beta=2, **options)
+                check(
+                    "precision_recall_fscore_support",
+                    y,
+                    predicted,
+                    average=average,
+                    beta=2,
+                    **options,
+                )
                 check("jaccard_score", y, predicted, average=average, **options)
             check("classification_report", y, predicted, output_dict=weight is not None, **options)
 
@@ -228,10 +298,14 @@ def test_as_scorers_in_worker_processes():
     for library in (fastroc, metrics):
         scoring = {
             "auc": metrics.make_scorer(library.roc_auc_score, response_method="predict_proba"),
-            "ap": metrics.make_scorer(library.average_precision_score, response_method="decision_function"),
+            "ap": metrics.make_scorer(
+                library.average_precision_score, response_method="decision_function"
+            ),
             "f1": metrics.make_scorer(library.f1_score),
         }
-        search = model_selection.GridSearchCV(model, {"C": [0.01, 1]}, scoring=scoring, refit="auc", n_jobs=2).fit(X, y)
+        search = model_selection.GridSearchCV(
+            model, {"C": [0.01, 1]}, scoring=scoring, refit="auc", n_jobs=2
+        ).fit(X, y)
         folds = model_selection.cross_val_score(model, X, y, scoring=scoring["auc"])
         results.append((folds, *(search.cv_results_[f"mean_test_{name}"] for name in scoring)))
     assert_same_result(*results)
@@ -255,7 +329,12 @@ def test_no_true_positive_at_all():
 )
 def test_the_report_prints_classes_as_they_were_given(true, predicted):
     for y in ([0, 1, 1], [1, 1, 1]):
-        check("classification_report", np.array(y, true), np.array([0, 0, 1], predicted), zero_division=0)
+        check(
+            "classification_report",
+            np.array(y, true),
+            np.array([0, 0, 1], predicted),
+            zero_division=0,
+        )
 
 
 def test_the_reports_other_options():
@@ -277,7 +356,9 @@ def test_the_reports_other_options():
 def test_kappa_undefined_and_refused():
     check("cohen_kappa_score", [1, 1], [1, 1])
     check("cohen_kappa_score", [1, 2], [3, 3], labels=[1, 2], replace_undefined_by=-0.5)
-    assert fastroc.cohen_kappa_score([0, 0, 1, 1], [0, 1, 1, 1], sample_weight=[1e299] * 4) == pytest.approx(0.5)
+    assert fastroc.cohen_kappa_score(
+        [0, 0, 1, 1], [0, 1, 1, 1], sample_weight=[1e299] * 4
+    ) == pytest.approx(0.5)
     with pytest.raises(ValueError, match="y1 has 2 rows but y2 has 1"):
         fastroc.cohen_kappa_score([0, 1], [0])
 
@@ -287,7 +368,10 @@ def test_kappa_undefined_and_refused():
 def test_means_over_rows(classes, block_cells, monkeypatch):
     monkeypatch.setattr(_tuning, "LOSS_BLOCK_CELLS", block_cells)
     y, proba = class_problem(0, 50, classes)
-    proba[:2], names = np.eye(classes)[0], np.array(list("abcde"))[:classes]  # Certain, and once wrong.
+    proba[:2], names = (
+        np.eye(classes)[0],
+        np.array(list("abcde"))[:classes],
+    )  # Certain, and once wrong.
     y[:2], columns = (0, 1), proba[:, 1] if classes == 2 else np.asfortranarray(proba)
     for weight in (None, np.arange(50) % 4 / 2):
         for name, options in (
@@ -304,7 +388,13 @@ def test_means_over_rows(classes, block_cells, monkeypatch):
         for k, normalize in (1, True), (2, False), (3, True):
             options = {"k": k, "normalize": normalize, "sample_weight": weight}
             check("top_k_accuracy_score", names[y], columns, **options)
-            check("top_k_accuracy_score", y.clip(1), (columns * 10).astype(int) - 3, labels=range(classes), **options)
+            check(
+                "top_k_accuracy_score",
+                y.clip(1),
+                (columns * 10).astype(int) - 3,
+                labels=range(classes),
+                **options,
+            )
 
 
 def test_the_advice_for_two_columns_gives_top_1_accuracy():
@@ -315,21 +405,31 @@ def test_the_advice_for_two_columns_gives_top_1_accuracy():
 
 
 def test_one_column_of_probabilities():
-    for y, pos_label in itertools.product(([0, 0], [1, 1], [-1, -1], [2, 2], [-1, 1], [True, False]), (None, 1)):
+    for y, pos_label in itertools.product(
+        ([0, 0], [1, 1], [-1, -1], [2, 2], [-1, 1], [True, False]), (None, 1)
+    ):
         check("brier_score_loss", y, [0.2, 0.7], pos_label=pos_label)
     check("brier_score_loss", ["no", "yes"], [[0.2], [0.7]], pos_label="no")
     check("log_loss", [0, 1] * 50, [1, 0] * 50)
     check("log_loss", [[1, 0], [0, 1], [0, 1]], [0.2, 0.7, 0.0], sample_weight=[1, 2, 3])
     assert fastroc.log_loss([0, 1], y_pred=[0.2, 0.7]) == fastroc.log_loss([0, 1], [0.2, 0.7])
     for dtype in (np.float16, np.float32):  # Each is clipped at its own epsilon.
-        assert fastroc.log_loss([0, 1], np.array([1, 0], dtype)) == pytest.approx(-np.log(float(np.finfo(dtype).eps)))
+        assert fastroc.log_loss([0, 1], np.array([1, 0], dtype)) == pytest.approx(
+            -np.log(float(np.finfo(dtype).eps))
+        )
 
 
 @pytest.mark.parametrize(
     ("name", "y", "proba", "options", "message"),
     [
         ("log_loss", [0, 1], [0.5, 1.5], {}, "y_proba holds 1.5 at row 1"),
-        ("log_loss", [0, 1], [[0.5, 0.5], [np.nan, 1]], {}, r"y_proba holds NaN at position \(1, 0\)"),
+        (
+            "log_loss",
+            [0, 1],
+            [[0.5, 0.5], [np.nan, 1]],
+            {},
+            r"y_proba holds NaN at position \(1, 0\)",
+        ),
         ("log_loss", [1, 1], [0.5, 0.5], {}, "Name both with labels"),
         ("log_loss", [0, 1, 2], [0.5] * 3, {}, "y_proba has one column"),
         ("log_loss", [0, 1], [[0.2, 0.3, 0.5]] * 2, {}, "y_proba has 3 columns"),
@@ -350,7 +450,6 @@ def test_refusals_of_means_over_rows(name, y, proba, options, message):
         getattr(fastroc, name)(y, proba, **options)
 
 
-@pytest.mark.usefixtures("both_engines")
 @pytest.mark.parametrize("rewritten", [-(2**40), 3, 2**40])
 def test_labels_rewritten_between_the_two_passes_stay_in_bounds(rewritten, monkeypatch):
     y, survey = np.arange(300) % 3, confusion._survey

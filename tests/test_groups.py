@@ -15,8 +15,8 @@ import pytest
 import sklearn.metrics as sk
 
 import fastroc
-from fastroc._catalog import METRICS
 from fastroc._inputs.labels import encode
+from fastroc._tables.catalog import METRICS
 
 from . import oracle
 
@@ -28,7 +28,8 @@ ROWS = {key: key == GROUP for key in np.unique(GROUP).tolist()}
 
 def shares(weighting, weight):
     return [
-        {"size": weight[r].sum(), "uniform": 1, "positives": (weight * Y)[r].sum()}[weighting] for r in ROWS.values()
+        {"size": weight[r].sum(), "uniform": 1, "positives": (weight * Y)[r].sum()}[weighting]
+        for r in ROWS.values()
     ]
 
 
@@ -46,11 +47,16 @@ def test_areas_and_means_against_the_oracle(both_scales, weighted):
     np.testing.assert_allclose(groups.metric("roc_auc"), expected, rtol=1e-14)
     for weighting in ("size", "uniform", "positives"):
         mean = np.average(expected[both], weights=np.array(shares(weighting, weight))[both])
-        result = fastroc.grouped_roc_auc(1 - Y, SCORE, GROUP, weighting, sample_weight=given, pos_label=0)
+        result = fastroc.grouped_roc_auc(
+            1 - Y, SCORE, GROUP, weighting, sample_weight=given, pos_label=0
+        )
         assert (result.mean, groups.mean("roc_auc", weighting)) == pytest.approx((mean, mean))
     np.testing.assert_allclose(result.values, expected, rtol=1e-14)
     assert (list(result.groups), result.n_skipped) == (list(ROWS), both.count(False))
-    assert (groups.sizes.tolist(), groups.positives.tolist()) == (shares("size", weight), shares("positives", weight))
+    assert (groups.sizes.tolist(), groups.positives.tolist()) == (
+        shares("size", weight),
+        shares("positives", weight),
+    )
 
 
 @pytest.mark.parametrize("weight", [None, WEIGHT / 4])
@@ -64,21 +70,33 @@ def test_each_group_is_as_if_counted_alone(weight):
             assert len(groups[key].tp) == 0
             assert all(np.isnan(table[name][number]) for name in METRICS)
             continue
-        alone = fastroc.threshold_counts(Y[rows], SCORE[rows], None if weight is None else weight[rows])
+        alone = fastroc.threshold_counts(
+            Y[rows], SCORE[rows], None if weight is None else weight[rows]
+        )
         assert groups[key] == alone
-        assert [table[name][number] for name in METRICS] == pytest.approx(list(map(alone.metric, METRICS)), nan_ok=True)
+        assert [table[name][number] for name in METRICS] == pytest.approx(
+            list(map(alone.metric, METRICS)), nan_ok=True
+        )
 
 
 @pytest.mark.parametrize("k", [1, 2, 3, 9])
 def test_top_k_is_the_mean_over_every_way_to_break_ties(k):
     group, y, score = np.arange(60) // 5, Y[:60], SCORE[:60] // 0.3
     hits = [
-        np.mean([y[sorted(rows, key=lambda row: -score[row])[:k]].sum() for rows in itertools.permutations(five)])
+        np.mean(
+            [
+                y[sorted(rows, key=lambda row: -score[row])[:k]].sum()
+                for rows in itertools.permutations(five)
+            ]
+        )
         for five in np.arange(60).reshape(-1, 5)
     ]
     groups = fastroc.grouped_counts(y, score, group)
     assert groups.precision_at_k(k) == pytest.approx(np.divide(hits, k))
-    recall = [hit / total if total else np.nan for hit, total in zip(hits, np.bincount(group, y), strict=True)]
+    recall = [
+        hit / total if total else np.nan
+        for hit, total in zip(hits, np.bincount(group, y), strict=True)
+    ]
     assert groups.recall_at_k(k) == pytest.approx(recall, nan_ok=True)
     assert groups.mean(groups.recall_at_k(k), "uniform") == pytest.approx(np.nanmean(recall))
 
@@ -86,7 +104,9 @@ def test_top_k_is_the_mean_over_every_way_to_break_ties(k):
 def test_top_k_counts_weight_as_rows():
     weighted = fastroc.grouped_counts(Y, SCORE, GROUP, sample_weight=WEIGHT)
     repeated = fastroc.grouped_counts(*(column.repeat(WEIGHT) for column in (Y, SCORE, GROUP)))
-    assert weighted.precision_at_k(3)[weighted.sizes > 0] == pytest.approx(repeated.precision_at_k(3))
+    assert weighted.precision_at_k(3)[weighted.sizes > 0] == pytest.approx(
+        repeated.precision_at_k(3)
+    )
     assert np.isnan(weighted.precision_at_k(3)[weighted.sizes == 0]).tolist() == [True] * (
         len(weighted) - len(repeated)
     )
@@ -100,14 +120,24 @@ def test_several_keys(frame):
         "day": np.arange(300) % 4,
         "old": SCORE > 0.5,
     }
-    groups, slices = fastroc.grouped_counts(Y, SCORE, frame(columns)), pd.DataFrame(columns).groupby(list(columns))
+    groups, slices = (
+        fastroc.grouped_counts(Y, SCORE, frame(columns)),
+        pd.DataFrame(columns).groupby(list(columns)),
+    )
     table = pd.DataFrame(groups.table("average_precision"))
-    assert list(groups) == list(slices.groups) == list(table[list(columns)].itertuples(index=False, name=None))
+    assert (
+        list(groups)
+        == list(slices.groups)
+        == list(table[list(columns)].itertuples(index=False, name=None))
+    )
     assert list(groups) == fastroc.grouped_roc_auc(Y, SCORE, frame(columns)).groups.tolist()
     expected = [sk.average_precision_score(Y[rows], SCORE[rows]) for rows in slices.groups.values()]
     assert table.average_precision.tolist() == pytest.approx(expected)
     assert [groups[key].average_precision() for key in groups] == pytest.approx(expected)
-    assert not any(key in groups for key in [("fr", 0, True), ("fr", 1), "fr", (1, "fr", True), ("fr", np.nan, True)])
+    assert not any(
+        key in groups
+        for key in [("fr", 0, True), ("fr", 1), "fr", (1, "fr", True), ("fr", np.nan, True)]
+    )
 
 
 DAYS = pd.Series(pd.to_datetime("2026-01-01") + pd.to_timedelta(GROUP * 40, "D"))
@@ -144,7 +174,9 @@ KEYS = {
     "polars zoned": pl.from_pandas(DAYS).dt.replace_time_zone("Asia/Tokyo"),
     "polars times": pl.Series([datetime.time(0, key) for key in GROUP]),
     "arrow text": pa.chunked_array([NAMES[:9], NAMES[9:]]),
-    "arrow dictionaries": pa.chunked_array([pa.array(part).dictionary_encode() for part in (NAMES[:9], NAMES[9:])]),
+    "arrow dictionaries": pa.chunked_array(
+        [pa.array(part).dictionary_encode() for part in (NAMES[:9], NAMES[9:])]
+    ),
     "arrow repeats": pa.DictionaryArray.from_arrays(np.arange(300), NAMES),
     "arrow uuids": pa.array([uuid.UUID(int=key).bytes for key in GROUP.tolist()], pa.binary(16)),
 }
@@ -175,12 +207,15 @@ def test_every_kind_of_key(kind):
         (np.array(["2026-01-01", "NaT"], "M8[D]"), "groups holds a missing value at row 1"),
         (pd.PeriodIndex(["2026-01", None], freq="M"), "groups holds a missing value at row 1"),
         (pd.cut([1, 9], [0, 2]), "groups holds a missing value at row 1"),
-        ({"a": [1, 1], "b": pl.Series(["x", None])}, r"groups\['b'\] holds a missing value at row 1"),
+        (
+            {"a": [1, 1], "b": pl.Series(["x", None])},
+            r"groups\['b'\] holds a missing value at row 1",
+        ),
         ({"a": [1, 1], "b": [1]}, r"2 rows but groups\['b'\] has 1"),
         ([1, "a"], "cannot be sorted"),
         (pd.Series([[1], [2]]), "cannot be sorted"),
         ([[1, 2], [1, 2]], "dict of columns"),
-        (pd.DataFrame([[1, 2]] * 2, columns=["a", "a"]), "named apart"),
+        (pd.DataFrame([[1, 2]] * 2, columns=["a", "a"]), "a different name"),
         ({}, "one or more"),
         (None, "groups is None"),
         ("user", "single str"),
@@ -231,7 +266,14 @@ def test_counts_share_nothing_that_can_be_written():
 
 @pytest.mark.parametrize(
     "container",
-    [list, lambda ids: [[each] for each in ids], pd.Series, pa.array, pl.Series, lambda ids: pl.DataFrame({"id": ids})],
+    [
+        list,
+        lambda ids: [[each] for each in ids],
+        pd.Series,
+        pa.array,
+        pl.Series,
+        lambda ids: pl.DataFrame({"id": ids}),
+    ],
 )
 def test_one_long_id_costs_only_its_own_length(container):
     ids = container(["x" * 1000] + [f"u{row % 100}" for row in range(1, 10_000)])

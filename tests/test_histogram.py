@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc import _engines, _tuning
-from fastroc._engines import histogram, portable, radix
-from fastroc._engines.rows import Rows
+from fastroc import _tuning
+from fastroc._sorting import engines, histogram, portable, radix
+from fastroc._sorting.rows import Rows
 from fastroc._tables.areas import PAIR_AREA, PRECISION_AREA, RecallArea
 
 from .samples import assert_same_counts, labels_of
@@ -15,7 +15,12 @@ pytestmark = pytest.mark.usefixtures("miniature")
 def narrow(kind, n, seed=0):
     """Any finite bits, both zeros and the extremes among them. Odd seeds have many ties."""
     rng = np.random.default_rng([seed, n])
-    bits = rng.choice(np.r_[0, 0x8000, 0x7F7F, 0xFF7F, 0x7BFF, 0xFBFF, 1, rng.integers(1 << 16, size=seed % 2 or n)], n)
+    bits = rng.choice(
+        np.r_[
+            0, 0x8000, 0x7F7F, 0xFF7F, 0x7BFF, 0xFBFF, 1, rng.integers(1 << 16, size=seed % 2 or n)
+        ],
+        n,
+    )
     if kind == "bfloat16":
         scores = (bits << 16).astype(np.uint32).view(np.float32)
     else:
@@ -27,8 +32,10 @@ def narrow(kind, n, seed=0):
 def test_the_same_bits_on_both_sides_of_the_switch_over(kind):
     for seed, n in enumerate([_tuning.HISTOGRAM_ROWS - 1, _tuning.HISTOGRAM_ROWS, 101, 700, 1500]):
         rows = Rows(labels_of(n, seed), narrow(kind, n, seed))
-        assert (_engines.choose(rows) is histogram) == (seed > 0)
-        engine = histogram if seed == 0 else _engines  # The sort of every dtype would take long to compile.
+        assert (engines.choose(rows) is histogram) == (seed > 0)
+        engine = (
+            histogram if seed == 0 else engines
+        )  # The sort of every dtype would take long to compile.
         for ours, expected in zip(engine.table(rows), portable.table(rows), strict=True):
             assert (ours.dtype, ours.tobytes()) == (expected.dtype, expected.tobytes())
         for area in (PAIR_AREA, PRECISION_AREA, RecallArea(0.3)):
@@ -46,19 +53,25 @@ def test_long_parts_strides_and_one_score(monkeypatch):
 def test_a_score_that_the_sample_missed_goes_to_the_sort(row):
     rows = Rows(labels_of(600), np.ones(600, np.float32))
     rows.scores[row] = np.nextafter(np.float32(1), 2)
-    assert _engines.choose(rows) is histogram
-    assert_same_counts(_engines.table(rows), portable.table(rows))
-    assert _engines.area(rows, PAIR_AREA) == portable.area(rows, PAIR_AREA) != 0.5
+    assert engines.choose(rows) is histogram
+    assert_same_counts(engines.table(rows), portable.table(rows))
+    assert engines.area(rows, PAIR_AREA) == portable.area(rows, PAIR_AREA) != 0.5
 
 
 def test_other_rows_are_sorted():
     y, score = labels_of(600), narrow("float16", 600)
-    for rows in Rows(y, score, np.ones(600)), Rows(y, score.astype(">f2")), Rows(y, np.float32(score)):
-        assert _engines.choose(rows) is radix
+    for rows in (
+        Rows(y, score, np.ones(600)),
+        Rows(y, score.astype(">f2")),
+        Rows(y, np.float32(score)),
+    ):
+        assert engines.choose(rows) is radix
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32])
-@pytest.mark.parametrize(("label", "score"), [(1, np.nan), (0, -np.nan), (1, np.inf), (0, -np.inf), (2, 0.5)])
+@pytest.mark.parametrize(
+    ("label", "score"), [(1, np.nan), (0, -np.nan), (1, np.inf), (0, -np.inf), (2, 0.5)]
+)
 def test_bad_rows_are_named(dtype, label, score):
     y, scores = labels_of(600), np.ones(600, dtype)
     y[433], scores[433] = label, score

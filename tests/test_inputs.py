@@ -15,10 +15,9 @@ Y, S = [0, 1, 0, 1, 1, 0], [0.125, 0.25, 0.375, 0.5, 0.875, 0.75]
 NAMES = ["spam" if label else "ham" for label in Y]
 
 
-@pytest.mark.usefixtures("compiled")
 @pytest.mark.parametrize("layout", LAYOUTS)
 def test_layouts_of_large_input_and_inputs_are_left_alone(layout):
-    n = _tuning.SMALL + 1
+    n = _tuning.PARTITION_ROWS + 1
     plain = labels_of(n), scores_of("logits", n, np.float64), np.arange(n) % 3 / 2
     given = [LAYOUTS[layout](column) for column in plain]
     assert_same_counts(fastroc.threshold_counts(*given), fastroc.threshold_counts(*plain))
@@ -28,14 +27,18 @@ def test_layouts_of_large_input_and_inputs_are_left_alone(layout):
 
 def test_bools_whose_bytes_are_255():
     y = (np.array(Y, np.uint8) * 255).view(bool)
-    assert fastroc.roc_auc_score(y, S) == fastroc.roc_auc_ci(y, S).estimate == 2 / 3
+    assert fastroc.roc_auc_score(y, S) == fastroc.roc_auc_ci(y, S, method="score").estimate == 2 / 3
     assert fastroc.roc_auc_score(Y, y) == fastroc.f1_score(y, np.array(Y, bool)) == 1
     assert fastroc.f1_score(np.c_[y, y], np.c_[Y, Y], average="micro") == 1
 
 
 @pytest.mark.parametrize(
     "score",
-    [2**60 + np.arange(4), [2**63 + i for i in range(4)], 1 + np.arange(4) * np.finfo(np.longdouble).eps],
+    [
+        2**60 + np.arange(4),
+        [2**63 + i for i in range(4)],
+        1 + np.arange(4) * np.finfo(np.longdouble).eps,
+    ],
 )
 def test_scores_finer_than_float64_stay_apart(score):
     assert fastroc.roc_auc_score([0, 1, 0, 1], score) == 0.75
@@ -45,7 +48,11 @@ def test_tensors():
     torch = pytest.importorskip("torch")
     for dtype in (torch.bfloat16, torch.float16, torch.float32, torch.float64):
         score = torch.tensor(S, dtype=dtype, requires_grad=True)
-        assert fastroc.roc_auc_score(torch.tensor(Y), score) == fastroc.roc_auc_score(Y, list(score)) == 2 / 3
+        assert (
+            fastroc.roc_auc_score(torch.tensor(Y), score)
+            == fastroc.roc_auc_score(Y, list(score))
+            == 2 / 3
+        )
 
 
 def replaced(values, value):
@@ -72,7 +79,12 @@ def replaced(values, value):
         (replaced(NAMES, np.nan), S, None, "y_true holds NaN at row 2"),
         (pd.Series(replaced(Y, None), dtype="Int64"), S, None, "y_true .* row 2"),
         (pd.Series(replaced(NAMES, None), dtype="category"), S, None, "y_true .* row 2"),
-        (pa.chunked_array([pa.array(replaced(Y, None)).dictionary_encode()]), S, None, "y_true .* row 2"),
+        (
+            pa.chunked_array([pa.array(replaced(Y, None)).dictionary_encode()]),
+            S,
+            None,
+            "y_true .* row 2",
+        ),
         (S, Y, None, "swapped"),
         (S, NAMES, None, "swapped"),
         ([], [], None, "empty"),
@@ -85,7 +97,12 @@ def replaced(values, value):
     ],
 )
 def test_refusals_name_the_cause(y, score, weight, message):
-    for function in (fastroc.roc_auc_score, fastroc.average_precision_score, fastroc.roc_curve, fastroc.bootstrap_ci):
+    for function in (
+        fastroc.roc_auc_score,
+        fastroc.average_precision_score,
+        fastroc.roc_curve,
+        fastroc.bootstrap_ci,
+    ):
         with pytest.raises(ValueError, match=message):
             function(y, score, sample_weight=weight)
 
@@ -128,7 +145,7 @@ def test_frames_do_not_round_large_integers(frame):
         fastroc.roc_auc_score(np.eye(2), frame({"a": [2**60 + 1, 2**60], "b": [0.1, 0.9]}))
 
 
-def test_the_lean_path_takes_no_label_dtype_that_the_gate_would_not():
+def test_plain_arrays_with_unusual_dtypes_are_still_validated():
     assert fastroc.roc_auc_score(np.array(NAMES, "T"), np.array(S)) == 2 / 3
     for dtype, error in (("S1", TypeError), ("M8[D]", ValueError), (complex, ValueError)):
         with pytest.raises(error, match="y_true"):

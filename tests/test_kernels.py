@@ -1,27 +1,33 @@
-"""The ordering and the tallies, on both sides of every switch-over. CI repeats this for other processors."""
+"""Sorting and counting, on both sides of every switch-over. CI repeats this for other targets."""
 
 import itertools
 import math
-import re
+import tracemalloc
 from fractions import Fraction
 
-import llvmlite.binding as llvm
-import numba
 import numpy as np
 import pytest
 
 import fastroc
-from fastroc import _engines, _threads, _tuning
-from fastroc._engines import portable, radix
-from fastroc._engines.rows import Rows
-from fastroc._kernels import network, ranks, switch
+from fastroc import _constants, _threads, _tuning
+from fastroc._kernels import flags, network, prefixes, ranks, sort
+from fastroc._sorting import engines, portable, radix
+from fastroc._sorting.radix import partitioning
+from fastroc._sorting.rows import Rows
 
-from . import oracle
+from . import oracle, reference
 from .samples import SHAPES, labels_of, problem, scores_of
 
-pytestmark = pytest.mark.usefixtures("compiled")
 FLOATS = [np.float32, np.float64]
-SWITCHES = [_tuning.TINY, network.BLOCK, 2 * network.BLOCK, 5 * network.BLOCK, _tuning.RANK_BATCH, _tuning.LEAF]
+SWITCHES = [
+    network.INSERTION_ROWS,
+    network.GROUP,
+    flags.BATCH,
+    5 * network.GROUP,
+    ranks.BATCH,
+    sort.POSITION_ROWS,
+    _constants.NETWORK_ROWS,
+]
 
 
 def check_against_numpy(y, score, weight=None):
@@ -37,7 +43,11 @@ def check_against_numpy(y, score, weight=None):
     ours = fastroc.roc_auc_score(y, score, sample_weight=weight)
     assert ours == counts.roc_auc() == pytest.approx(auc, abs=0 if weight is None else 1e-14)
     ours = fastroc.average_precision_score(y, score, sample_weight=weight)
-    assert ours == counts.average_precision() == pytest.approx((gained * tp / (tp + fp)).sum() / tp[-1], abs=1e-14)
+    assert (
+        ours
+        == counts.average_precision()
+        == pytest.approx((gained * tp / (tp + fp)).sum() / tp[-1], abs=1e-14)
+    )
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
@@ -52,71 +62,121 @@ def test_every_shape_at_every_switch_over(shape, dtype):
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_shape_with_and_without_a_first_pass(shape, dtype):
-    for n in (_tuning.SMALL, _tuning.SMALL + 1):
+    for n in (_tuning.PARTITION_ROWS, _tuning.PARTITION_ROWS + 1):
         check_against_numpy(labels_of(n), scores_of(shape, n, dtype))
         check_against_numpy(labels_of(n), scores_of(shape, n, dtype), (np.arange(n) + 1) % 5 / 2)
 
 
-@pytest.mark.parametrize("scale", ["compiled", "miniature"])
+@pytest.mark.parametrize("scale", ["full size", "miniature"])
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_curves_orders_and_segments_agree_with_the_portable_engine(request, scale, shape, dtype):
-    request.getfixturevalue(scale)
-    for n, prevalence in [(2, 0.5), (45, 0.5), (700, 0.05), (700, 0.5)] + [(20_000, 0.5)] * (scale == "compiled"):
-        y, score, weight = labels_of(n, 1, prevalence), scores_of(shape, n, dtype), (np.arange(n) // 40 + 1) % 3 / 2
+    if scale == "miniature":
+        request.getfixturevalue("miniature")
+    for n, prevalence in [(2, 0.5), (45, 0.5), (700, 0.05), (700, 0.5)] + [(20_000, 0.5)] * (
+        scale == "full size"
+    ):
+        y, score, weight = (
+            labels_of(n, 1, prevalence),
+            scores_of(shape, n, dtype),
+            (np.arange(n) // 40 + 1) % 3 / 2,
+        )
         curves = fastroc.roc_curve, fastroc.precision_recall_curve, fastroc.det_curve
         for curve, drop, each in itertools.product(curves, (False, True), (None, weight)):
-            with switch.insisting("portable"):
+            with reference.without_the_sorting_kernels():
                 expected = curve(y, score, sample_weight=each, drop_intermediate=drop)
-            for ours, theirs in zip(curve(y, score, sample_weight=each, drop_intermediate=drop), expected, strict=True):
+            for ours, theirs in zip(
+                curve(y, score, sample_weight=each, drop_intermediate=drop), expected, strict=True
+            ):
                 np.testing.assert_array_equal(ours, theirs, strict=True)
                 assert ours.flags.c_contiguous
-        rows, offsets = Rows(y, score), np.sort(np.r_[0, 0, n, n, np.random.default_rng(n).integers(0, n, n // 12)])
-        np.testing.assert_array_equal(radix.placements(rows), portable.placements(rows))
+        rows, offsets = (
+            Rows(y, score),
+            np.sort(np.r_[0, 0, n, n, np.random.default_rng(n).integers(0, n, n // 12)]),
+        )
+        np.testing.assert_array_equal(radix.placements(rows), reference.placements(rows))
         (order, last), (expected, expected_last) = radix.order(rows), portable.order(rows)
-        np.testing.assert_array_equal([score[order], last, np.sort(order)], [score[expected], expected_last, range(n)])
+        np.testing.assert_array_equal(
+            [score[order], last, np.sort(order)], [score[expected], expected_last, range(n)]
+        )
         for each in (rows, Rows(y, score, weight)):
-            for ours, theirs in zip(radix.tables(each, offsets), portable.tables(each, offsets), strict=True):
+            for ours, theirs in zip(
+                engines.tables(each, offsets), reference.tables(each, offsets), strict=True
+            ):
                 np.testing.assert_array_equal(ours, theirs, strict=True)
 
 
-@pytest.mark.parametrize("weights", [lambda rng, n: np.full(n, 0.1), lambda rng, n: rng.lognormal(0, 3, n)])
+@pytest.mark.parametrize(
+    "weights", [lambda rng, n: np.full(n, 0.1), lambda rng, n: rng.lognormal(0, 3, n)]
+)
 @pytest.mark.parametrize("shape", ["logits", "few values"])
 def test_weighted_areas_agree_on_every_engine_to_1e_14(shape, weights):
     for n in (3000, 100_000, 400_000):
-        given, weight = (labels_of(n), scores_of(shape, n, float)), weights(np.random.default_rng(0), n)
+        given, weight = (
+            (labels_of(n), scores_of(shape, n, float)),
+            weights(np.random.default_rng(0), n),
+        )
         for metric in (fastroc.roc_auc_score, fastroc.average_precision_score):
-            with switch.insisting("portable"):
+            with reference.without_the_sorting_kernels():
                 expected = metric(*given, sample_weight=weight)
             assert metric(*given, sample_weight=weight) == pytest.approx(expected, abs=1e-14)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_the_most_buckets_and_chunks_with_buckets_that_need_a_split(dtype):
-    n = _tuning.MOST_CHUNKS * _tuning.CHUNK_ROWS + 77
-    assert n > _tuning.MOST_BUCKETS * max(_tuning.LEAF, _tuning.DENSE_ROWS)
+    n = _tuning.MOST_BUCKETS * _constants.NETWORK_ROWS + 77
+    assert n > 2 * _tuning.MOST_CHUNKS_PER_THREAD * _tuning.COUNTED_CHUNK_ROWS
     y, score = labels_of(n), scores_of("probabilities", n, dtype)
     positives, negatives = np.sort(score[y == 1]), np.sort(score[y == 0])
     wins = sum(int(negatives.searchsorted(positives, side).sum()) for side in ("left", "right"))
     auc = wins / (2 * len(positives) * len(negatives))
-    assert fastroc.roc_auc_score(y, score) == fastroc.threshold_counts(y, score).roc_auc() == auc
+    counts = fastroc.threshold_counts(y, score)
+    assert fastroc.roc_auc_score(y, score) == counts.roc_auc() == auc
+    assert fastroc.average_precision_score(y, score) == counts.average_precision()
+    np.testing.assert_array_equal(counts.thresholds, np.unique(score)[::-1])
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_a_tie_of_most_rows_with_and_without_a_neighbour_that_no_sample_shows(dtype):
-    n = 2 * _tuning.SMALL
-    score = np.where(np.arange(n) % 10, 0.5, scores_of("probabilities", n, dtype)).astype(dtype)
-    check_against_numpy(labels_of(n), score)
+    n = 3 * _tuning.CHUNK_ROWS
+    y = labels_of(n)
+    weight = (np.arange(n) + 1) % 5 / 2
+    for tie in (0.5, 0, -2):
+        score = np.where(np.arange(n) % 10, tie, scores_of("logits", n, dtype)).astype(dtype)
+        check_against_numpy(y, score)
+        check_against_numpy(y, score, weight)
+        check_against_numpy(y, score, weight * (score != tie))
     score[:] = 0.5
     for row, towards in ((n - 2, 0), (1, 1)):
         score[row] = np.nextafter(score[row], dtype(towards))
-        check_against_numpy(labels_of(n), score)
+        check_against_numpy(y, score)
+        check_against_numpy(y, score, weight)
+
+
+@pytest.mark.parametrize("job", [fastroc.roc_auc_score, fastroc.average_precision_score])
+def test_a_weighted_tie_of_most_rows_takes_no_more_memory_than_distinct_scores(job):
+    n = 1_000_000
+    y = labels_of(n)
+    weight = np.random.default_rng(0).random(n)
+    distinct = scores_of("probabilities", n, float)
+    fastroc.set_num_threads(1)
+    peaks = []
+    for score in (distinct, np.where(np.arange(n) % 100, 0, distinct)):
+        tracemalloc.start()
+        job(y, score, sample_weight=weight)
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert peaks[1] <= peaks[0]
 
 
 def test_large_input_is_shared_among_threads(monkeypatch):
     asked, submit = [], _threads._pool.submit
-    monkeypatch.setattr(_threads._pool, "submit", lambda *task: asked.append(task) or submit(*task))
-    for threads, n, helpers in [(3, 400_000, 4), (3, 2 * _tuning.ROWS_PER_THREAD - 1, 0), (1, 400_000, 0)]:
+    monkeypatch.setattr(_threads._pool, "submit", lambda jobs: asked.extend(jobs) or submit(jobs))
+    for threads, n, helpers in [
+        (3, 400_000, 4),
+        (3, 2 * _tuning.ROWS_PER_THREAD - 1, 0),
+        (1, 400_000, 0),
+    ]:
         fastroc.set_num_threads(threads)
         asked.clear()
         fastroc.roc_auc_score(labels_of(n), scores_of("logits", n, float))
@@ -124,25 +184,37 @@ def test_large_input_is_shared_among_threads(monkeypatch):
 
 
 def test_the_chooser():
-    labels, half = labels_of(_tuning.HISTOGRAM_ROWS), scores_of("logits", _tuning.HISTOGRAM_ROWS, np.float16)
-    assert _engines.choose(Rows(labels, half)) is _engines.histogram
-    assert _engines.choose(Rows(labels, half.astype(float))) is radix
-    few, more = (Rows(labels[:n], half[:n].astype(float)) for n in (_tuning.FEW_ROWS, _tuning.FEW_ROWS + 1))
-    assert _engines.choose(few) is _engines.few
-    assert _engines.choose(more) is _engines.choose(few._replace(weights=few.scores)) is radix
+    labels = labels_of(_tuning.HISTOGRAM_ROWS)
+    half = scores_of("logits", _tuning.HISTOGRAM_ROWS, np.float16)
+    rows = Rows(labels, half.astype(float))
+    few = rows.cut(slice(_tuning.FEW_ROWS))
+    assert engines.choose(Rows(labels, half)) is engines.histogram
+    assert engines.choose(few) is engines.few
+    assert engines.choose(rows.cut(slice(_tuning.FEW_ROWS + 1))) is radix
+    assert engines.choose(few._replace(weights=few.scores)) is radix
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("shape", SHAPES)
 def test_threaded_sizes_give_one_answer_on_any_number_of_threads(shape, dtype):
     n = 4 * _tuning.ROWS_PER_THREAD + 7
-    y, score, weight = labels_of(n, prevalence=0.2), scores_of(shape, n, dtype), np.random.default_rng(0).random(n)
+    y, score, weight = (
+        labels_of(n, prevalence=0.2),
+        scores_of(shape, n, dtype),
+        np.random.default_rng(0).random(n),
+    )
     check_against_numpy(y, score)
     results = set()
     for threads in (1, 2, 4):
         fastroc.set_num_threads(threads)
         metrics = fastroc.roc_auc_score, fastroc.average_precision_score
-        results.add(tuple(metric(y, score, sample_weight=each) for metric in metrics for each in (None, weight)))
+        results.add(
+            tuple(
+                metric(y, score, sample_weight=each)
+                for metric in metrics
+                for each in (None, weight)
+            )
+        )
     assert len(results) == 1
 
 
@@ -160,16 +232,22 @@ def test_many_slices_chunks_and_blocks(shape, dtype):
 @pytest.mark.parametrize("bits", [1, 2, 9, 20, 31, 32, 33, 63])
 def test_nested_splits_and_keys_near_either_end(dtype, bits):
     rng, n = np.random.default_rng(bits), 60_000
-    score = rng.integers(0, 2 ** min(bits, 8 * dtype().itemsize), n, dtype) >> rng.choice([0, 9, 18, 27], n).astype(
-        dtype
-    )
-    for each in (score, ~score, np.where(np.arange(n) % 2, score, np.iinfo(dtype).max - score)[:3000]):
+    score = rng.integers(0, 2 ** min(bits, 8 * dtype().itemsize), n, dtype) >> rng.choice(
+        [0, 9, 18, 27], n
+    ).astype(dtype)
+    for each in (
+        score,
+        ~score,
+        np.where(np.arange(n) % 2, score, np.iinfo(dtype).max - score)[:3000],
+    ):
         check_against_numpy(labels_of(len(each)), each)
         check_against_numpy(labels_of(len(each)), each, (np.arange(len(each)) + 1) % 3 / 2)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize("length", [2, _tuning.LONG_TIE, _tuning.LONG_TIE + 1, 2 * _tuning.LONG_TIE, 3000])
+@pytest.mark.parametrize(
+    "length", [2, ranks.LONG_TIE, ranks.LONG_TIE + 1, 2 * ranks.LONG_TIE, 3000]
+)
 def test_one_tie_of_any_length_anywhere(dtype, length):
     for start in (0, 1, 5, 2040, 4100):
         score = np.arange(7200, dtype=dtype)
@@ -177,42 +255,67 @@ def test_one_tie_of_any_length_anywhere(dtype, length):
         check_against_numpy(labels_of(len(score), start), score)
 
 
+@pytest.fixture
+def one_bucket(monkeypatch):
+    """Partition all scores that are not negative into one bucket."""
+    plan = partitioning.BucketPlan(np.zeros(3, np.uint64), np.uint16([0, 1, 2]), 1)
+    monkeypatch.setattr(partitioning, "plan_buckets", lambda scores: plan)
+
+
+@pytest.mark.usefixtures("one_bucket")
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize(
-    ("span", "ranked_as"),
-    [(2, "uint32"), (200, "uint32"), (4096, "uint8"), (2**19, "uint8"), (2**19 + 1, None), (2**22, None)],
+    ("n_keys", "is_ranked_densely", "is_counted_densely"),
+    [
+        (2, True, False),  # Here ties overflow a byte, and only ranking has wider cells.
+        (200, True, False),
+        (4096, True, True),
+        (2**19 - 1, True, True),
+        (2**19 + 1, False, False),
+        (2**22, False, False),
+    ],
 )
-def test_both_sides_of_the_histograms_limits(monkeypatch, dtype, span, ranked_as):
-    n, ranked, rank = _tuning.SMALL + 1, [], ranks.rank_dense
-    monkeypatch.setattr(
-        radix.grid, "lay", lambda sides: radix.grid.Grid(np.zeros(3, sides[0].dtype), np.uint16([0, 1, 2]), 1)
-    )
-    monkeypatch.setattr(
-        ranks, "rank_dense", lambda *args: ranked.append((args[-1].dtype, rank(*args))) or ranked[-1][1]
-    )
-    steps = np.random.default_rng(n).integers(0, span, n)
-    steps[:2] = 0, span - 1
-    y, score = labels_of(n), (1 + steps * np.finfo(dtype).eps).astype(dtype)
-    assert fastroc.roc_auc_score(y, score) == fastroc.threshold_counts(y, score).roc_auc()
-    assert [counts for counts, (done, *_) in ranked if done] == [ranked_as] * bool(ranked_as)
+def test_both_sides_of_the_histograms_limits(
+    monkeypatch, dtype, n_keys, is_ranked_densely, is_counted_densely
+):
+    n = _tuning.PARTITION_ROWS + 1
+    steps = np.random.default_rng(n).integers(0, n_keys, n)
+    steps[:2] = 0, n_keys - 1
+    y = labels_of(n)
+    score = (1 + steps * np.finfo(dtype).eps).astype(dtype)
+    check_against_numpy(y, score)
+
+    # A sort writes over most of its workspace, and a histogram does not.
+    workspace = np.empty(_constants.workspace_bytes(n), np.uint8)
+    monkeypatch.setattr(radix.chunks.Chunk, "_workspace", lambda chunk: workspace)
+    for metric, is_dense in [
+        (fastroc.roc_auc_score, is_ranked_densely),
+        (fastroc.average_precision_score, is_counted_densely),
+    ]:
+        workspace[:] = 0
+        metric(y, score)
+        assert workspace.any() != is_dense
 
 
-def test_a_histogram_of_bytes_gives_way_before_its_sums_overflow(monkeypatch):
-    one_bucket = radix.grid.Grid(np.zeros(3, np.uint32), np.uint16([0, 1, 2]), 1)
-    monkeypatch.setattr(radix.grid, "lay", lambda sides: one_bucket)
+@pytest.mark.usefixtures("one_bucket")
+def test_a_histogram_of_bytes_gives_way_before_its_sums_overflow():
     for n in (250_000, 270_000, 600_000):  # Each of 16 lanes may hold 16,384 rows.
         score = (1 + np.random.default_rng(n).integers(0, 2**16, n) * 2.0**-23).astype(np.float32)
         check_against_numpy(labels_of(n), score)
 
 
 @pytest.mark.parametrize("dtype", FLOATS)
-@pytest.mark.parametrize("n", [100, _tuning.FEW_ROWS + 1, 2 * _tuning.SMALL + 3])
+@pytest.mark.parametrize("n", [100, _tuning.FEW_ROWS + 1, 2 * _tuning.PARTITION_ROWS + 3])
 def test_one_bad_value_is_found_wherever_no_sample_looks(n, dtype):
     for row, weight in itertools.product((1, n // 2 + 1, n - 1), (None, np.ones(n))):
         for column, bad in [(1, np.nan), (1, np.inf), (1, -np.inf), (0, 2)]:
             given = [labels_of(n), scores_of("logits", n, dtype)]
             given[column][row] = bad
-            for metric in (fastroc.roc_auc_score, fastroc.average_precision_score, fastroc.roc_curve):
+            for metric in (
+                fastroc.roc_auc_score,
+                fastroc.average_precision_score,
+                fastroc.roc_curve,
+            ):
                 with pytest.raises(ValueError, match=f"at row {row}" if column else "y_true"):
                     metric(*given, sample_weight=weight)
 
@@ -223,38 +326,35 @@ def test_a_tie_that_ends_at_any_place_of_a_batch_among_rare_positives(n):
         y, score = labels_of(n, end, 0.02), np.geomspace(1e9, 1e-9, n)
         y[end - 2 : end + 1], score[end - 2 : end + 1] = tied, score[end]
         check_against_numpy(y, score)
-        with switch.insisting("portable"):
+        with reference.without_the_sorting_kernels():
             expected = fastroc.average_precision_score(y, score)
         assert fastroc.average_precision_score(y, score) == expected
 
 
-def test_keys_that_32_bits_cannot_tell_apart():
-    score = np.random.default_rng(0).random(3000)
-    for y in ([1, 0], [0, 1]):
-        score[1] = np.nextafter(score[0], 1)
-        check_against_numpy(np.r_[y, labels_of(2998)], score)
+@pytest.mark.parametrize("n", [3000, sort.POSITION_ROWS + 3000])
+@pytest.mark.parametrize("n_close", [1, 2, prefixes.FEW_TIES, prefixes.FEW_TIES + 1, 40])
+def test_keys_that_32_bits_cannot_tell_apart(n, n_close):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        score = rng.random(n)
+        # Some rows get a true tie with one of two others, and some a score just above theirs.
+        rows = rng.choice(n, n_close + 2, replace=False)
+        near = score[rng.choice(rows[:2], n_close)]
+        score[rows[2:]] = near + rng.integers(0, 3, n_close) * np.spacing(near)
+        check_against_numpy(labels_of(n, seed), score)
+
+
+@pytest.mark.parametrize("n", [50, 3000, sort.POSITION_ROWS + 3000, 100_000])
+@pytest.mark.parametrize("shape", SHAPES)
+def test_float32_scores_that_were_widened(shape, n):
+    check_against_numpy(labels_of(n), scores_of(shape, n, np.float32).astype(np.float64))
 
 
 @pytest.mark.parametrize(
-    ("triple", "processor", "vector_minimum"),
-    [("aarch64-unknown-linux-gnu", "", r"umin\tv"), ("x86_64-unknown-linux-gnu", "x86-64-v4", r"vpminud\t%zmm")],
+    "dtype", [np.int8, np.uint8, np.int32, np.uint32, np.int64, np.uint64, np.float16]
 )
-def test_the_network_compiles_for_other_processors(triple, processor, vector_minimum):
-    llvm.initialize_all_targets()
-    llvm.initialize_all_asmprinters()
-    try:
-        machine = llvm.Target.from_triple(triple).create_target_machine(processor, codemodel="small")
-    except RuntimeError:
-        pytest.skip(f"this LLVM cannot target {triple}")
-    compiled = numba.njit("void(uint32[::1])", _nrt=False)(lambda words: network._sort_block(words, 0))
-    module = llvm.parse_assembly(compiled.inspect_llvm(compiled.signatures[0]))
-    module.triple, module.data_layout = triple, str(machine.target_data)
-    assert len(re.findall(vector_minimum, machine.emit_assembly(module))) > 20
-
-
-@pytest.mark.parametrize("dtype", [np.int8, np.uint8, np.int32, np.uint32, np.int64, np.uint64, np.float16])
 def test_other_dtypes_over_their_whole_range(dtype):
-    for n in (300, _tuning.SMALL + 1):
+    for n in (300, _tuning.PARTITION_ROWS + 1):
         score = scores_of("any bits", n, dtype)
         limits = np.finfo(dtype) if dtype is np.float16 else np.iinfo(dtype)
         score[:4] = limits.min, limits.max, limits.max, limits.min
@@ -275,10 +375,19 @@ def test_against_the_exact_oracle(weighted):
     for seed in range(25):
         y, score, weight = problem(seed, weighted=weighted)
         counts = fastroc.threshold_counts(y, score, weight)
-        assert list(zip(counts.thresholds, counts.tp, counts.fp, strict=True)) == oracle.table(y, score, weight)
-        auc, ap = float(oracle.roc_auc(y, score, weight)), float(oracle.average_precision(y, score, weight))
-        assert fastroc.roc_auc_score(y, score, sample_weight=weight) == pytest.approx(auc, abs=1e-15 * weighted)
-        assert fastroc.average_precision_score(y, score, sample_weight=weight) == pytest.approx(ap, abs=1e-15)
+        assert list(zip(counts.thresholds, counts.tp, counts.fp, strict=True)) == oracle.table(
+            y, score, weight
+        )
+        auc, ap = (
+            float(oracle.roc_auc(y, score, weight)),
+            float(oracle.average_precision(y, score, weight)),
+        )
+        assert fastroc.roc_auc_score(y, score, sample_weight=weight) == pytest.approx(
+            auc, abs=1e-15 * weighted
+        )
+        assert fastroc.average_precision_score(y, score, sample_weight=weight) == pytest.approx(
+            ap, abs=1e-15
+        )
 
 
 def test_a_perfect_model_scores_exactly_one():

@@ -3,11 +3,8 @@
 import importlib
 import importlib.util
 import inspect
-import json
-import os
 import pkgutil
 import re
-from pathlib import Path
 
 import dask
 import numpy as np
@@ -18,11 +15,10 @@ import pytest
 
 import fastroc
 import fastroc.integrations
-from fastroc._kernels.switch import insisting
 
+from . import reference
 from .containers import FOR_ANY_SHAPE, FOR_COLUMNS, FOR_TEXT
 from .entry_points import ENTRY_POINTS, ROWS, Entry
-from .samples import run_python
 
 INSTALLED = [entry for entry in ENTRY_POINTS if entry.is_installed]
 THRESHOLDS = ".thresholds", ".threshold"
@@ -32,9 +28,7 @@ pytestmark = pytest.mark.filterwarnings("ignore:.*(too narrow|from_logits)")
 
 
 @pytest.fixture(autouse=True)
-def _no_compiling(request):
-    if not {"compiled", "both_engines"} & set(request.fixturenames):
-        request.getfixturevalue("portable")
+def _dask_without_threads():
     with dask.config.set(scheduler="synchronous"):
         yield
 
@@ -51,7 +45,9 @@ def has_weights(entry):
 
 def cases(entry):
     """The entry's columns without weights, and with them."""
-    return [entry.columns(weighted=weighted) for weighted in (False, True)[: 1 + has_weights(entry)]]
+    return [
+        entry.columns(weighted=weighted) for weighted in (False, True)[: 1 + has_weights(entry)]
+    ]
 
 
 def assert_same(found, expected, tolerance=1e-13, note=""):
@@ -59,29 +55,48 @@ def assert_same(found, expected, tolerance=1e-13, note=""):
     assert found.keys() == expected.keys()
     for path, values in expected.items():
         assert found[path].shape == values.shape, f"{path} {note}"
-        assert np.allclose(found[path], values, tolerance, tolerance, equal_nan=True), f"{path} {note}"
+        assert np.allclose(found[path], values, tolerance, tolerance, equal_nan=True), (
+            f"{path} {note}"
+        )
 
 
 def differ(first, second):
-    return any(not np.array_equal(values, second.get(path), equal_nan=True) for path, values in first.items())
+    return any(
+        not np.array_equal(values, second.get(path), equal_nan=True)
+        for path, values in first.items()
+    )
 
 
 def held(entry, law, result):
     """The part of a result that a law speaks of."""
-    loose = ("low", "high", "standard_error", "statistic", "pvalue") if law in entry.estimate_only else ()
+    loose = (
+        ("low", "high", "standard_error", "statistic", "pvalue")
+        if law in entry.estimate_only
+        else ()
+    )
     return {path: values for path, values in result.items() if not path.endswith(loose)}
 
 
 def public_names_that_take_rows():
     integrations = [each.name for each in pkgutil.iter_modules(fastroc.integrations.__path__)]
-    modules = [f"integrations.{name}." for name in integrations if name[0] != "_" and importlib.util.find_spec(name)]
+    modules = [
+        f"integrations.{name}."
+        for name in integrations
+        if name[0] != "_" and importlib.util.find_spec(name)
+    ]
     for prefix in ["", "plot.", *modules]:
         module = importlib.import_module(f"fastroc.{prefix}".rstrip("."))
         for name in module.__all__:
             value = getattr(module, name)
-            methods = [each for key, each in inspect.getmembers(value, inspect.isfunction) if key[0] != "_"]
+            if getattr(value, "__module__", "").startswith("torchmetrics"):
+                continue  # It is handed on as it is.
+            methods = [
+                each for key, each in inspect.getmembers(value, inspect.isfunction) if key[0] != "_"
+            ]
             functions = methods if inspect.isclass(value) else [value] * inspect.isfunction(value)
-            arguments = {argument for each in functions for argument in inspect.signature(each).parameters}
+            arguments = {
+                argument for each in functions for argument in inspect.signature(each).parameters
+            }
             if arguments & {"y_true", "y_score", "y_pred", "score", "target", "sample_weight"}:
                 yield prefix + name
 
@@ -106,9 +121,14 @@ def test_a_monotone_change_of_scores_moves_only_thresholds(entry):
     # The second leaves neighbours a few bits apart, which any cast or tolerance would tie.
     for change in (lambda score: 1e3 * score**3 - 200, lambda score: 0.5 + score * 2.0**-46):
         for columns in cases(entry):
-            changed = {name: change(column) for name, column in columns.items() if name in ("score", "rival")}
+            changed = {
+                name: change(column)
+                for name, column in columns.items()
+                if name in ("score", "rival")
+            }
             expected = {
-                path: change(each) if path.endswith(THRESHOLDS) else each for path, each in entry(columns).items()
+                path: change(each) if path.endswith(THRESHOLDS) else each
+                for path, each in entry(columns).items()
             }
             assert_same(entry(columns | changed), expected)
 
@@ -116,32 +136,44 @@ def test_a_monotone_change_of_scores_moves_only_thresholds(entry):
 @law("mirror", lambda entry: entry.kind == "binary" and "roc_auc" in entry.name)
 def test_auc_is_the_same_with_the_classes_and_the_direction_both_swapped(entry):
     for columns in cases(entry):
-        assert_same(entry(columns | {"y": 1 - columns["y"], "score": -columns["score"]}), entry(columns))
+        assert_same(
+            entry(columns | {"y": 1 - columns["y"], "score": -columns["score"]}), entry(columns)
+        )
 
 
 @law("repeats", has_weights)
 def test_whole_weights_are_repeated_rows(entry):
     columns = entry.columns(weighted=True)
-    repeated = entry({name: column.repeat(columns["weight"], axis=0) for name, column in entry.columns().items()})
+    repeated = entry(
+        {name: column.repeat(columns["weight"], axis=0) for name, column in entry.columns().items()}
+    )
     assert_same(held(entry, "repeats", entry(columns)), held(entry, "repeats", repeated))
 
 
 @law("scale", has_weights)
-@pytest.mark.usefixtures("both_engines")
 def test_scaled_weights_scale_counts_and_leave_rates(entry):
     columns = entry.columns(weighted=True)
     for scale in (2.0**-900, 2.0**900):
         found = entry(columns | {"weight": columns["weight"] * scale})
         for path, values in entry(columns).items():
-            assert any(np.allclose(found[path], values * each, 1e-12, 0, equal_nan=True) for each in (1, scale)), path
+            assert any(
+                np.allclose(found[path], values * each, 1e-12, 0, equal_nan=True)
+                for each in (1, scale)
+            ), path
 
 
 @law("padding", lambda entry: entry.takes("ignore_label"))
 @pytest.mark.parametrize("padding", [-100, 255, np.nan])
 def test_ignored_rows_are_dropped_whatever_they_hold(entry, padding):
     for columns in cases(entry):
-        padded = {name: np.insert(each.astype(float), [0, 9, 9], np.nan, axis=0) for name, each in columns.items()}
+        padded = {
+            name: np.insert(each.astype(float), [0, 9, 9], np.nan, axis=0)
+            for name, each in columns.items()
+        }
         padded["y"] = np.insert(columns["y"].astype(type(padding)), [0, 9, 9], padding, axis=0)
+        if "group" in columns:
+            # An ignored row still needs a key, but that key makes no group.
+            padded["group"] = np.insert(columns["group"], [0, 9, 9], 999)
         assert_same(entry(padded, ignore_label=padding), entry(columns))
 
 
@@ -156,21 +188,30 @@ def naming(entry, positive):
 
 @law("renaming", lambda entry: "multilabel" not in entry.kind)
 def test_labels_can_have_any_names(entry):
-    namings = [[-1, 1, 2], [2.0, 7.0, 300.0], ["ant", "bee", "cow"]]
+    namings = [[-2, -1, 2], [2.0, 7.0, 300.0], ["ant", "bee", "cow"]]
     if "binary" in entry.kind:
-        namings.append([False, True])
+        namings += [[-1, 1], [False, True]]
     if naming(entry, 1):
-        namings += [[1, 0], ["spam", "ham"]]  # The positive label sorts first, so a guess would be wrong.
+        namings += [
+            [1, 0],
+            ["spam", "ham"],
+        ]  # The positive label sorts first, so a guess would be wrong.
     for columns in cases(entry):
         expected = entry(columns)
         for names in namings:
-            assert_same(entry(renamed(entry, columns, names), **naming(entry, names[1])), expected, note=names)
+            assert_same(
+                entry(renamed(entry, columns, names), **naming(entry, names[1])),
+                expected,
+                note=names,
+            )
 
 
 @law("renaming", lambda entry: "group" in entry.more)
 def test_groups_can_have_any_names(entry):
     columns = entry.columns()
-    expected = {path: values for path, values in entry(columns).items() if not path.endswith("groups")}
+    expected = {
+        path: values for path, values in entry(columns).items() if not path.endswith("groups")
+    }
     days = np.datetime64("2024-02-27") + np.arange(4)
     for names in ([-5, 0, 7, 2**62], ["a", "ab", "b", "é"], [0.5, 1.5, 2.5, 3.5], days):
         found = entry(columns | {"group": np.array(names)[columns["group"]]})
@@ -185,9 +226,16 @@ def test_every_container_gives_the_same(entry):
         import torch
 
         containers["tensor"] = torch.tensor
-        containers["bfloat16 with grad"] = lambda v: torch.tensor(v, dtype=torch.bfloat16, requires_grad=True)
-    for name, make in [(name, make) for name, make in containers.items() if name not in entry.exempt]:
-        given = {key: each if each.ndim > 1 and name in FOR_COLUMNS else make(each) for key, each in columns.items()}
+        containers["bfloat16 with grad"] = lambda v: torch.tensor(
+            v, dtype=torch.bfloat16, requires_grad=True
+        )
+    for name, make in [
+        (name, make) for name, make in containers.items() if name not in entry.exempt
+    ]:
+        given = {
+            key: each if each.ndim > 1 and name in FOR_COLUMNS else make(each)
+            for key, each in columns.items()
+        }
         assert_same(entry(given), expected, note=name)
 
 
@@ -204,11 +252,12 @@ def test_every_container_of_text_gives_the_same(entry):
 
 
 @law("unmodified")
-@pytest.mark.usefixtures("both_engines")
 def test_inputs_are_left_as_they_were(entry):
     for columns in cases(entry):
         if "weight" in columns:
-            columns["weight"] = columns["weight"] / 2  # Floats need no conversion, so no copy shields them.
+            columns["weight"] = (
+                columns["weight"] / 2
+            )  # Floats need no conversion, so no copy shields them.
         given = {name: column.copy() for name, column in columns.items()}
         entry(given)
         for name, column in given.items():
@@ -217,12 +266,11 @@ def test_inputs_are_left_as_they_were(entry):
 
 
 @law("engines")
-@pytest.mark.usefixtures("compiled")
 def test_both_engines_agree(entry):
     for columns in cases(entry):
         if weighted := "weight" in columns:
             columns["weight"] = columns["weight"] / 7
-        with insisting("portable"):
+        with reference.without_the_sorting_kernels():
             expected = entry(columns)
         assert_same(entry(columns), expected, tolerance=1e-14 * weighted)
 
@@ -234,13 +282,17 @@ def test_no_column_is_ignored(entry):
         assert differ(entry(columns), entry(columns | {name: np.roll(column, 7, axis=0)})), name
 
 
-@pytest.mark.parametrize(("option", "value"), [("confidence", 0.5), ("max_fpr", 0.3), ("drop_intermediate", None)])
+@pytest.mark.parametrize(
+    ("option", "value"), [("confidence", 0.5), ("max_fpr", 0.3), ("drop_intermediate", None)]
+)
 def test_no_shared_option_is_ignored(option, value):
     takers = [entry for entry in INSTALLED if entry.takes(option) and entry.kind != "multiclass"]
     assert takers
     for entry in takers:
         default = inspect.signature(entry.function).parameters[option].default
-        assert differ(entry(entry.columns()), entry(entry.columns(), **{option: value or not default})), str(entry)
+        assert differ(
+            entry(entry.columns()), entry(entry.columns(), **{option: value or not default})
+        ), str(entry)
 
 
 def holding(value, container=np.array):
@@ -278,7 +330,10 @@ FAULTS_OF = {
     "group": FAULTS,
     "weight": FAULTS
     | NOT_NUMBERS
-    | {"negative": (holding(-1), f"holds -1.0 {AT_2}"), "too heavy": (lambda column: column * 1e300, "than 1e300")},
+    | {
+        "negative": (holding(-1), f"holds -1.0 {AT_2}"),
+        "too heavy": (lambda column: column * 1e300, "than 1e300"),
+    },
 }
 # The entry point whose words all others of its kind must use.
 MODELS = {"binary": Entry("bootstrap_ci", more={"rival": "baseline", "group": "cluster"})}
@@ -287,7 +342,7 @@ MODELS |= {entry.kind: entry for entry in ENTRY_POINTS if entry.name == "accurac
 
 
 def refusal(entry, column, spoil):
-    """The error for one spoiled column, with each argument under a name that all entry points share."""
+    """The error for one spoiled column, with the arguments' names made uniform."""
     columns = entry.columns(weighted=column == "weight")
     with pytest.raises(ValueError) as caught:  # noqa: PT011
         entry(columns | {column: spoil(columns[column])})
@@ -297,34 +352,24 @@ def refusal(entry, column, spoil):
     return message
 
 
-@law("gate")
+@law("validation")
 def test_bad_input_gets_the_same_message_everywhere(entry):
     differences = []
     for column in cases(entry)[-1]:
         is_label = column == "score" and "decisions" in entry.kind
         for fault, (spoil, pattern) in FAULTS_OF["y" if is_label else column].items():
-            if "containers" in entry.exempt and fault not in ("NaN", "infinity", "negative", "a fraction"):
+            if "containers" in entry.exempt and fault not in (
+                "NaN",
+                "infinity",
+                "negative",
+                "a fraction",
+            ):
                 continue
-            message, model = refusal(entry, column, spoil), refusal(MODELS[entry.kind], column, spoil)
+            message, model = (
+                refusal(entry, column, spoil),
+                refusal(MODELS[entry.kind], column, spoil),
+            )
             alike = model in message or fault == "a row short"  # Batches have shapes, not lengths.
             if not (alike and f"<{column}>" in message and re.search(pattern, message)):
                 differences.append(f"{fault} in {column}: {message!r}, against {model!r}")
     assert not differences, "\n".join(differences)
-
-
-def test_the_whole_table_works_without_the_jit():
-    code = """
-        import json, sys
-        import fastroc._tuning
-        from tests.entry_points import ENTRY_POINTS
-        fastroc._tuning.COMPILE_ROWS = 0  # As if the input were large.
-        quick = [entry for entry in ENTRY_POINTS if "torch" not in entry.name]
-        results = {str(entry): entry(entry.columns(weighted="weights" not in entry.exempt)) for entry in quick}
-        assert "fastroc._kernels.compiling" not in sys.modules
-        print(json.dumps(results, default=lambda array: array.tolist()))
-    """
-    results = json.loads(run_python(code, cwd=Path(__file__).parents[1], env=os.environ | {"NUMBA_DISABLE_JIT": "1"}))
-    for entry in INSTALLED:
-        if "torch" not in entry.name:
-            found = {path: np.array(values) for path, values in results[str(entry)].items()}
-            assert_same(found, entry(cases(entry)[-1]), tolerance=0)

@@ -17,10 +17,14 @@ def test_each_class_is_a_binary_problem(n):
         counts = fastroc.class_counts(names[y], scores, weight, labels=names, from_logits=False)
         assert list(counts) == list(names)
         for column, name in enumerate(names):
-            assert_same_counts(counts[name], fastroc.threshold_counts(y == column, scores[:, column], weight))
+            assert_same_counts(
+                counts[name], fastroc.threshold_counts(y == column, scores[:, column], weight)
+            )
         for average in ("macro", "weighted", "micro", None):
             given, options = (np.eye(4)[y], scores), {"average": average, "sample_weight": weight}
-            assert counts.roc_auc(average) == pytest.approx(metrics.roc_auc_score(*given, **options))
+            assert counts.roc_auc(average) == pytest.approx(
+                metrics.roc_auc_score(*given, **options)
+            )
             assert counts.average_precision(average) == pytest.approx(
                 metrics.average_precision_score(*given, **options)
             )

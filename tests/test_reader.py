@@ -1,4 +1,7 @@
-"""Files as people save them give the clean file's rows, or one line that names the cause and a fix that works."""
+"""Reading files as people save them.
+
+Each must give the rows of the clean file, or a message that names the cause and a fix that works.
+"""
 
 import bz2
 import gzip
@@ -6,8 +9,10 @@ import importlib
 import io
 import json
 import lzma
+import struct
 import sys
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -16,16 +21,27 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from fastroc.cli import files, predictions, tables
+from fastroc.cli import files, predictions
 from fastroc.cli.arguments import parse
+from fastroc.cli.readers.batch import MAX_COLUMNS
+from fastroc.cli.readers.text_files import MAX_LINE_LENGTH
 
 ROWS = [(0, 0.125), (1, 0.8), (0, 0.6), (1, 0.4), (1, 0.905)]
 CLEAN = [[y == 1 for y, _ in ROWS], [p for _, p in ROWS]]
 FRAME = pd.DataFrame(ROWS, columns=["y", "p"])
 
 
-def lines(top, row, rows=ROWS):
-    return top + "\n" + "".join(row.format(i=i, y=y, p=p) + "\n" for i, (y, p) in enumerate(rows))
+def lines(header, template, rows=ROWS):
+    """Return the header, and a line for each row with its index `i`, label `y` and score `p`."""
+    text = header + "\n"
+    for index, (label, score) in enumerate(rows):
+        text += template.format(i=index, y=label, p=score) + "\n"
+    return text
+
+
+def short_id(value):
+    """Name a test case by the end of a parameter, which may be a whole file."""
+    return repr(value)[-30:]
 
 
 CSV = lines("y,p", "{y},{p}")
@@ -34,34 +50,54 @@ JSONL = lines("", '{{"y": {y}, "p": {p}}}').lstrip()
 
 
 def workbook(**sheets):
-    book, file = openpyxl.Workbook(), io.BytesIO()
+    """Return the bytes of an .xlsx file, given the rows of each sheet."""
+    book = openpyxl.Workbook()
     book.remove(book.active)
     for name, rows in sheets.items():
         sheet = book.create_sheet(name)
         for row in rows:
             sheet.append(row)
+    file = io.BytesIO()
     book.save(file)
     return file.getvalue()
 
 
-def parquet(names=("y", "p"), *columns):
-    pq.write_table(pa.table(list(columns), list(names)), file := io.BytesIO())
+def parquet(names, *columns):
+    """Return the bytes of a Parquet file, whose column names may repeat."""
+    file = io.BytesIO()
+    pq.write_table(pa.table(list(columns), list(names)), file)
     return file.getvalue()
+
+
+def save(contents):
+    """Write each text or bytes to the file that its key names. None writes nothing."""
+    for name, content in contents.items():
+        if content is None:
+            continue
+        path = Path(name)
+        path.parent.mkdir(exist_ok=True, parents=True)
+        if isinstance(content, str):
+            path.write_bytes(content.encode())
+        else:
+            path.write_bytes(content)
 
 
 @pytest.fixture
 def read(tmp_path, monkeypatch):
-    """The predictions in one CSV file's content or in a dict of files, or else the reader's complaint."""
+    """Return a function that saves files and reads them, with `y` as label and `p` as score.
+
+    It takes a dict as `save` does, or the content of one file, `p.csv`, and then further flags.
+    It returns the predictions, or the message of a refusal.
+    """
     monkeypatch.chdir(tmp_path)
 
     def read(contents, *flags):
-        contents = contents if isinstance(contents, dict) else {"p.csv": contents}
-        for name, content in contents.items():
-            if content is not None:
-                (tmp_path / name).parent.mkdir(exist_ok=True, parents=True)
-                (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        if not isinstance(contents, dict):
+            contents = {"p.csv": contents}
+        save(contents)
+        options = parse(["report", *contents, "--label=y", "--score=p", *flags])
         try:
-            return predictions.read(parse(["report", *contents, "--label", "y", "--score", "p", *flags]))
+            return predictions.read(options)
         except ValueError as error:
             return str(error)
 
@@ -69,10 +105,13 @@ def read(tmp_path, monkeypatch):
 
 
 def values(rows):
+    """Return the labels and the first column of scores, as lists. Fail if there was a refusal."""
     assert not isinstance(rows, str), rows
-    return [rows.classes.labels.tolist(), next(iter(rows.scores.values())).tolist()]
+    first_scores = next(iter(rows.scores.values()))
+    return [rows.classes.labels.tolist(), first_scores.tolist()]
 
 
+# Files that need no flag and get no note, by their names.
 ORDINARY = {
     "crlf.csv": CSV.replace("\n", "\r\n"),
     "cr.csv": CSV.replace("\n", "\r"),
@@ -100,8 +139,12 @@ ORDINARY = {
     "savetxt.csv": lines("# y,p", "{y:.3e},{p:.3e}"),
     "savetxt with commas in the header.txt": lines("# y,p", "{y:.3e} {p:.3e}"),
     "savetxt with spaces in the header.csv": lines("# y p", "{y:.3e},{p:.3e}"),
-    "spaces and a blank first column.txt": FRAME.assign(a=None)[["a", "y", "p"]].to_csv(sep=" ", index=False),
-    "spaces and a blank last column.txt": FRAME.assign(a=1 - FRAME.y, b=None)[["a", "y", "p", "b"]].to_csv(sep=" "),
+    "spaces and a blank first column.txt": FRAME.assign(a=None)[["a", "y", "p"]].to_csv(
+        sep=" ", index=False
+    ),
+    "spaces and a blank last column.txt": FRAME.assign(a=1 - FRAME.y, b=None)[
+        ["a", "y", "p", "b"]
+    ].to_csv(sep=" "),
     "doubled quotes.csv": lines("note,y,p", '"said ""no"", in C:\\",{y},{p}'),
     "spark escapes.csv": lines("note,y,p", '"said \\"no\\", twice",{y},{p}'),
     "spark escapes in every row.csv": lines("note,y,p", '"{i} said \\"no\\", twice",{y},{p}'),
@@ -121,20 +164,27 @@ ORDINARY = {
     "p.csv.gz": gzip.compress(CSV.encode()),
     "p.csv.xz": lzma.compress(CSV.encode()),
     "p.csv.bz2": bz2.compress(CSV.encode()),
-    "p.jsonl.zst": importlib.import_module(files._ZSTD).compress(JSONL.encode()),
-    "many keys.jsonl": "".join(json.dumps({"y": y, "p": p} | {f"f{n}": n for n in range(250)}) + "\n" for y, p in ROWS),
+    "p.jsonl.zst": importlib.import_module(files.ZSTD_MODULE).compress(JSONL.encode()),
+    "many keys.jsonl": "".join(
+        json.dumps({"y": y, "p": p} | {f"f{n}": n for n in range(250)}) + "\n" for y, p in ROWS
+    ),
     "optional keys.jsonl": lines("{}", '{{"k{i}": [1], "p": "{p}", "y": {y}}}'),
     "array.json": FRAME.to_json(orient="records", indent=2),
-    "book.xlsx": workbook(notes=[["read me"]], data=[["Run 1"], [], [None, "Y", "p"], *([None, *row] for row in ROWS)]),
+    "book.xlsx": workbook(
+        notes=[["read me"]], data=[["Run 1"], [], [None, "Y", "p"], *([None, *row] for row in ROWS)]
+    ),
 }
 
 
 @pytest.mark.parametrize("name", ORDINARY)
 def test_an_ordinary_file_needs_no_flag(read, name):
     rows = read({name: ORDINARY[name]})
-    assert (values(rows), rows.notes, rows.dropped) == (CLEAN, [], 0)
+    assert values(rows) == CLEAN
+    assert rows.notes == []
+    assert rows.n_dropped == 0
 
 
+# Files that are read with a note: the content, the flags, and a part of that note.
 ANNOUNCED = {
     "utf-16": (NAMED.replace(",", "\t").encode("utf-16"), [], "read as utf_16"),
     "utf-16 with no mark": (CSV.encode("utf-16-le"), [], "read as utf_16_le"),
@@ -142,20 +192,60 @@ ANNOUNCED = {
     "json from powershell": ({"p.jsonl": JSONL.encode("utf-16")}, [], "read as utf_16"),
     "r": (lines('"y" "p"', '"{i}" {y} {p}'), [], "R's row names"),
     "r with commas": (lines('"y","p"', '"{i}",{y},{p}'), [], "R's row names"),
-    "r with escapes": (lines('"a" "y" "p"', '"{i}" "said \\"no\\" twice" {y} {p}'), [], "R's row names"),
-    "r with commas, escapes": (lines('"a","y","p"', '"{i}","\\"no\\", twice",{y},{p}'), ["--lenient"], "R's row names"),
-    "r with blanks last": (lines('"a"\t"y"\t"p"\t"b"', '"{i}"\t0\t{y}\t{p}\t'), [], "R's row names"),
+    "r with escapes": (
+        lines('"a" "y" "p"', '"{i}" "said \\"no\\" twice" {y} {p}'),
+        [],
+        "R's row names",
+    ),
+    "r with commas, escapes": (
+        lines('"a","y","p"', '"{i}","\\"no\\", twice",{y},{p}'),
+        ["--lenient"],
+        "R's row names",
+    ),
+    "r with blanks last": (
+        lines('"a"\t"y"\t"p"\t"b"', '"{i}"\t0\t{y}\t{p}\t'),
+        [],
+        "R's row names",
+    ),
     "r with spaces and blanks": (lines('"a" "y" "p" "b"', '"{i}" 0 {y} {p} '), [], "R's row names"),
-    "spark's empty files": ({"_SUCCESS": "", "0.json": "", "1.json": JSONL}, [], "Empty files are left out: 2"),
-    "savetxt with a footer": (lines("# y p", "{y} {p}") + "# end\n", ["--comment", "#"], "left out 1 of its lines"),
-    "indented comment": (CSV + "  # end\n", ["--comment", "#"], "left out 1 of its lines"),
-    "r, lenient": (lines("guess\ty\tp", "r{i}\t0\t{y}\t{p}"), ["--skip", "0", "--lenient"], "R's row names"),
+    "spark's empty files": (
+        {"_SUCCESS": "", "0.json": "", "1.json": JSONL},
+        [],
+        "Empty files are left out: 2",
+    ),
+    "savetxt with a footer": (
+        lines("# y p", "{y} {p}") + "# end\n",
+        ["--comment", "#"],
+        "all or part of 1 of its lines",
+    ),
+    "indented comment": (CSV + "  # end\n", ["--comment", "#"], "all or part of 1 of its lines"),
+    "r, lenient": (
+        lines("guess\ty\tp", "r{i}\t0\t{y}\t{p}"),
+        ["--skip", "0", "--lenient"],
+        "R's row names",
+    ),
     "rows above": ("1,0.5\n" + CSV, [], "The header is line 2, and the rows above it are left out"),
     "header twice": ("# y,p\n" + CSV, [], "The header is line 2"),
-    "comments": ("#a\n" + CSV + "#N/A,1\n", ["--comment", "#"], "1 of its lines, or their ends, from line 8"),
-    "comments after numbers": (CSV.replace("0.6", "0.6 # odd, this"), ["--comment", "#"], "their ends, from line 4"),
-    "trailing separator or row names": (lines("a,y,p", "{i},{y},{p},"), [], "taken for a trailing separator"),
-    "extra field": (CSV.replace("0.6", "0.6,x"), ["--lenient"], "Line 4, '0,0.6,x', is the first that only --lenient"),
+    "comments": (
+        "#a\n" + CSV + "#N/A,1\n",
+        ["--comment", "#"],
+        "1 of its lines, starting with line 8",
+    ),
+    "comments after numbers": (
+        CSV.replace("0.6", "0.6 # odd, this"),
+        ["--comment", "#"],
+        "starting with line 4",
+    ),
+    "trailing separator or row names": (
+        lines("a,y,p", "{i},{y},{p},"),
+        [],
+        "taken for a trailing separator",
+    ),
+    "extra field": (
+        CSV.replace("0.6", "0.6,x"),
+        ["--lenient"],
+        "Line 4, '0,0.6,x', is the first that only --lenient",
+    ),
     "stray quote": (lines("y,p,a", '{y},{p},"b"c'), ["--lenient"], "5 lines gave 5 rows"),
 }
 
@@ -164,7 +254,8 @@ ANNOUNCED = {
 def test_a_guess_is_announced(read, name):
     content, flags, note = ANNOUNCED[name]
     rows = read(content, *flags)
-    assert (values(rows), len(rows.notes)) == (CLEAN, 1)
+    assert values(rows) == CLEAN
+    assert len(rows.notes) == 1
     assert note in rows.notes[0]
 
 
@@ -177,20 +268,37 @@ def test_lenient_says_when_a_quote_swallows_rows(read):
     ("content", "cause", "flags"),
     [
         (CSV + "1,NA\n,0.5\n1,\n", "'p' has no value in data row 6", ["--drop-missing"]),
-        ({"p.parquet": FRAME.reindex(range(6)).fillna({"y": 1}).to_parquet()}, "in data row 6", ["--drop-missing"]),
-        ({"p.jsonl": JSONL + '{"y": 1}\n{"y": 1, "p": NaN}'}, "'p' has no value in data row 6", ["--drop-missing"]),
+        (
+            {"p.parquet": FRAME.reindex(range(6)).fillna({"y": 1}).to_parquet()},
+            "in data row 6",
+            ["--drop-missing"],
+        ),
+        (
+            {"p.jsonl": JSONL + '{"y": 1}\n{"y": 1, "p": NaN}'},
+            "'p' has no value in data row 6",
+            ["--drop-missing"],
+        ),
         (lines("y,p,a", '{y},{p},"b'), "has a stray quotation mark", ["--quote", ""]),
         (CSV + "1,#DIV/0!\n", "'p' has no value in data row 6", ["--drop-missing"]),
         ({"p.jsonl": JSONL + "[1, 0.5]"}, "'y' has no value in data row 6", ["--drop-missing"]),
         (lines("y,p,note", "{y},{p}"), "Line 2, '0,0.125', has too few fields", ["--lenient"]),
         (CSV + "# end\n", "Line 7, '# end', has too few fields", ["--comment", "#"]),
-        (CSV.replace("\n0", "\nNo").replace("\n1", "\nYES", 1).replace("\n1", "\nyes"), "Name", ["--pos-label", "Yes"]),
-        ({"p.xlsx": workbook(a=[["y", "p"], [1, 2]], b=[["y", "p"], *ROWS])}, "sheets 'a', 'b'", ["--sheet", "B"]),
+        (
+            CSV.replace("\n0", "\nNo").replace("\n1", "\nYES", 1).replace("\n1", "\nyes"),
+            "Name",
+            ["--pos-label", "Yes"],
+        ),
+        (
+            {"p.xlsx": workbook(a=[["y", "p"], [1, 2]], b=[["y", "p"], *ROWS])},
+            "sheets 'a', 'b'",
+            ["--sheet", "B"],
+        ),
     ],
-    ids=lambda value: repr(value)[-30:],
+    ids=short_id,
 )
 def test_the_flag_that_a_refusal_names_mends_it(read, content, cause, flags):
-    assert cause in (complaint := read(content))
+    complaint = read(content)
+    assert cause in complaint
     assert flags[0] in complaint
     assert values(read(content, *flags)) == CLEAN
 
@@ -213,38 +321,61 @@ def test_the_flag_that_a_refusal_names_mends_it(read, content, cause, flags):
         ({"p.json": CSV}, ["--format", "csv"]),
         (lines("y;p", "{y};{p}").replace(".", ","), ["--decimal", ","]),
     ],
-    ids=lambda value: repr(value)[-30:],
+    ids=short_id,
 )
 def test_reading_flags(read, content, flags):
     rows = read(content, *flags)
-    assert (values(rows), rows.notes) == (CLEAN, [])
+    assert values(rows) == CLEAN
+    assert rows.notes == []
 
 
 def test_dropped_rows_are_counted_and_leave_every_column(read):
-    rows = read("y,p,w,g\n1,.1,1,a\nNA,.2,2,b\n0,.3,,c\n0,.4,4,\n0,.5,5,e\n", "--weight=w", "--by=g", "--drop-missing")
-    assert (values(rows), rows.dropped) == ([[True, False], [0.1, 0.5]], 3)
-    assert (rows.weights.tolist(), rows.slices["g"].tolist()) == ([1, 5], ["a", "e"])
+    rows = read(
+        "y,p,w,g\n1,.1,1,a\nNA,.2,2,b\n0,.3,,c\n0,.4,4,\n0,.5,5,e\n",
+        "--weight=w",
+        "--by=g",
+        "--drop-missing",
+    )
+    assert values(rows) == [[True, False], [0.1, 0.5]]
+    assert rows.n_dropped == 3
+    assert rows.weights.tolist() == [1, 5]
+    assert rows.slices["g"].tolist() == ["a", "e"]
 
 
-def test_thousands(read):
-    commas, points = 'y,p\n1,"2,220"\n0,900\n', "y;p\n1;2.220\n0;900\n"
-    assert "may mark thousands (pass --decimal .) or decimals (pass --decimal ,)" in read(commas)
-    assert [values(read(commas, "--decimal", mark))[1] for mark in ".,"] == [[2220, 900], [2.22, 900]]
-    assert (values(read(points))[1], "pass --decimal ," in read(points).notes[0]) == ([2.22, 900], True)
-    assert values(read(points, "--decimal", ","))[1] == [2220, 900]
-    assert read(points, "--decimal", ".").notes == []
-    assert values(read('y,p\n1,"2,220"\n0,"−1,900.5"\n'))[1] == [2220, -1900.5]  # noqa: RUF001
+def test_a_comma_that_may_mark_thousands_is_refused(read):
+    content = 'y,p\n1,"2,220"\n0,900\n'
+    assert "may mark thousands (pass --decimal .) or decimals (pass --decimal ,)" in read(content)
+    assert values(read(content, "--decimal", "."))[1] == [2220, 900]
+    assert values(read(content, "--decimal", ","))[1] == [2.22, 900]
+
+
+def test_a_point_that_may_mark_thousands_gets_a_note(read):
+    content = "y;p\n1;2.220\n0;900\n"
+    rows = read(content)
+    assert values(rows)[1] == [2.22, 900]
+    assert "pass --decimal ," in rows.notes[0]
+    assert values(read(content, "--decimal", ","))[1] == [2220, 900]
+    assert read(content, "--decimal", ".").notes == []
+
+
+def test_other_values_settle_the_decimal_mark(read):
+    assert values(read('y,p\n1,"2,220"\n0,"\N{MINUS SIGN}1,900.5"\n'))[1] == [2220, -1900.5]
     assert values(read("y;p\n1;2 220\n0;1.900,5\n"))[1] == [2220, 1900.5]
     assert read("y;p;w\n1;0,5;1.440\n0;0,1;900\n", "--weight", "w").weights.tolist() == [1440, 900]
 
 
-def test_stored_numbers_have_no_thousands(read):
-    rows = [["y", "p", "w"], [0, "0,5", 1.125], [1, "0,75", 2.25]]
-    records = "".join(json.dumps(dict(zip(rows[0], row, strict=True))) + "\n" for row in rows[1:])
-    for file in {"p.xlsx": workbook(a=rows)}, {"p.jsonl": records}:
-        for flags in [], ["--decimal", ","]:
-            found = read(file, "--weight", "w", *flags)
-            assert (values(found)[1], found.weights.tolist(), found.notes) == ([0.5, 0.75], [1.125, 2.25], [])
+@pytest.mark.parametrize("flags", [[], ["--decimal", ","]])
+def test_stored_numbers_have_no_thousands(read, flags):
+    book = workbook(a=[["y", "p", "w"], [0, "0,5", 1.125], [1, "0,75", 2.25]])
+    records = '{"y": 0, "p": "0,5", "w": 1.125}\n{"y": 1, "p": "0,75", "w": 2.25}\n'
+    for file in {"p.xlsx": book}, {"p.jsonl": records}:
+        rows = read(file, "--weight", "w", *flags)
+        assert values(rows)[1] == [0.5, 0.75]
+        assert rows.weights.tolist() == [1.125, 2.25]
+        assert rows.notes == []
+
+
+def test_a_stored_decimal_point_gets_no_note(read):
     assert read({"p.xlsx": workbook(a=[["y", "p"], [0, 1.125], [1, 900]])}).notes == []
 
 
@@ -259,7 +390,8 @@ def test_integers_after_row_names(read):
 
 
 def test_spaces_that_vary_only_far_down(read):
-    start, scores = lines("a y p", "1 {y} {p}", ROWS * 20), [*CLEAN[1] * 20, 0.5]
+    start = lines("a y p", "1 {y} {p}", ROWS * 20)
+    scores = CLEAN[1] * 20 + [0.5]
     assert values(read(start + "1 1  0.5\n"))[1] == scores
     assert "pass --delimiter ' '" in read(start + " 1 0.5\n")
     assert values(read(start + " 1 0.5\n", "--delimiter", " "))[1] == scores
@@ -280,8 +412,11 @@ def test_each_file_has_its_own_layout(read):
 
 
 def test_parts_of_one_parquet_table(read):
-    parts = {f"{name}.parquet": FRAME[rows].to_parquet() for name, rows in {"b[0]": slice(2), "a": slice(2, 5)}.items()}
-    parts |= {"swapped.parquet": FRAME[["p", "y"]].to_parquet()}
+    parts = {
+        "b[0].parquet": FRAME[:2].to_parquet(),
+        "a.parquet": FRAME[2:].to_parquet(),
+        "swapped.parquet": FRAME[["p", "y"]].to_parquet(),
+    }
     assert values(read(parts)) == [column * 2 for column in CLEAN]
     days = {f"day={day}/{name}.parquet": FRAME.to_parquet() for day in (1, 2) for name in "ab"}
     assert read(days, "--by", "day").slices["day"].tolist() == [1] * 10 + [2] * 10
@@ -295,11 +430,14 @@ def test_partition_folders_give_the_columns_that_files_lack(read):
     }
     rows = read(parts, "--by", "day", "--by", "site")
     assert values(rows) == CLEAN
-    assert [column.tolist() for column in rows.slices.values()] == [[2, 2, 10, 10, 10], ["a b"] * 2 + ["c"] * 3]
+    assert rows.slices["day"].tolist() == [2, 2, 10, 10, 10]
+    assert rows.slices["site"].tolist() == ["a b", "a b", "c", "c", "c"]
 
 
 @pytest.mark.parametrize(
-    "content", [CSV.encode(), JSONL.encode(), gzip.compress(FRAME.to_parquet())], ids=["csv", "json", "gz"]
+    "content",
+    [CSV.encode(), JSONL.encode(), gzip.compress(FRAME.to_parquet())],
+    ids=["csv", "json", "gz"],
 )
 def test_standard_input(read, monkeypatch, content):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(content)))
@@ -322,10 +460,13 @@ LONG = ["0.1000000000000000000001", "0.1000000000000000000002"]
         {"p.jsonl": f'{{"y": 0, "p": {2**64 - 2}}}\n{{"y": 1, "p": {2**64 - 1}}}'},
         {"p.parquet": parquet(("y", "p"), [0, 1], list(map(Decimal, LONG)))},
         {"p.parquet": parquet(("y", "p"), [0, 1], np.uint64([2**64 - 2, 2**64 - 1]))},
-        {"a.parquet": parquet(("y", "p"), [0], [0.5]), "b.parquet": parquet(("y", "p"), [0, 1], [2**60, 2**60 + 1])},
+        {
+            "a.parquet": parquet(("y", "p"), [0], [0.5]),
+            "b.parquet": parquet(("y", "p"), [0, 1], [2**60, 2**60 + 1]),
+        },
         {"p.csv": "y,p\n" + "0,0\n" * 30_000 + "1,0.25\n"},
     ],
-    ids=lambda contents: repr(contents)[:50],
+    ids=short_id,
 )
 def test_different_numbers_never_tie(read, contents):
     *others, last = values(read(contents))[1]
@@ -334,31 +475,50 @@ def test_different_numbers_never_tie(read, contents):
 
 def test_equal_numbers_always_tie(read):
     rows = read("y,p\n0,0.5\n1,0.50000000000000000000\n1,5e-1\n")
-    assert (values(rows)[1], rows.notes) == ([0.5] * 3, [])
+    assert values(rows)[1] == [0.5] * 3
+    assert rows.notes == []
     assert "more digits than a float" in read(f"y,p\n0,{LONG[0]}\n1,{LONG[1]}\n").notes[0]
 
 
 def test_float32_stays_float32(read):
-    assert read({"p.parquet": FRAME.astype({"p": "float32"}).to_parquet()}).scores["p"].dtype == np.float32
+    rows = read({"p.parquet": FRAME.astype({"p": "float32"}).to_parquet()})
+    assert rows.scores["p"].dtype == np.float32
 
 
-@pytest.mark.parametrize("count", [3, 40])
-@pytest.mark.parametrize("dtype", ["int64", "float32", "float64"])
-def test_numeric_keys(read, count, dtype):
-    keys = (np.arange(80) * 7 % count * (2**40 + 1 if dtype == "int64" else 0.1)).astype(dtype)
-    rows = read({"p.parquet": parquet(("y", "p", "g"), [0, 1] * 40, range(80), keys)}, "--group", "g")
-    assert rows.groups["g"].tolist() == np.unique(keys, return_inverse=True)[1].tolist()
-    lacking = parquet(("y", "p"), pa.array([0.0, 1.0, np.nan, None]), range(4))
-    assert read({"p.parquet": lacking}, "--drop-missing").dropped == 2
+@pytest.mark.parametrize("n_keys", [3, 40])
+@pytest.mark.parametrize(
+    ("dtype", "step"), [("int64", 2**40 + 1), ("float32", 0.1), ("float64", 0.1)]
+)
+def test_numeric_keys(read, n_keys, dtype, step):
+    codes = np.arange(80) * 7 % n_keys
+    keys = (codes * step).astype(dtype)
+    content = parquet(("y", "p", "g"), [0, 1] * 40, range(80), keys)
+    assert read({"p.parquet": content}, "--group", "g").groups["g"].tolist() == codes.tolist()
+
+
+def test_nan_and_null_are_missing_labels(read):
+    content = parquet(("y", "p"), pa.array([0.0, 1.0, np.nan, None]), range(4))
+    assert read({"p.parquet": content}, "--drop-missing").n_dropped == 2
 
 
 def test_keys_stay_as_they_are_written(read):
     rows = read("y,p,a,b\n0,1,007,NA\n1,2,7,x\n0,3, 7 ,X\n", "--by", "a", "--group", "b")
-    assert (rows.slices["a"].tolist(), len(set(rows.groups["b"]))) == (["007", "7", "7"], 3)
+    assert rows.slices["a"].tolist() == ["007", "7", "7"]
+    assert len(set(rows.groups["b"])) == 3
     assert rows.notes == [
-        "Column 'b' holds 'NA', which is taken for a value like any other. Blank it if it is missing.",
+        "Column 'b' holds 'NA', which is taken for a value like any other. "
+        "Make it blank if it is missing.",
         "Column 'b' holds 'X' and 'x', which are taken to be different.",
     ]
+
+
+def test_keys_that_look_the_same(read):
+    rows = read("y,p,g\n0,1,New York\n1,2,New\N{NO-BREAK SPACE}York\n", "--by=g")
+    assert rows.slices["g"].tolist() == ["New York", "New York"]
+
+    for invisible in "\0", "\N{ZERO WIDTH SPACE}":
+        rows = read(f"y,p,g\n0,1,Rome\n1,2,Rome{invisible}\n", "--group=g")
+        assert "which are taken to be different" in rows.notes[0]
 
 
 def test_an_id_is_the_same_as_a_float(read):
@@ -366,44 +526,85 @@ def test_an_id_is_the_same_as_a_float(read):
     for write in pd.DataFrame.to_csv, pd.DataFrame.to_parquet:
         rows = read({"a": write(frame), "b": write(frame.astype({"g": float}))}, "--group", "g")
         assert len(set(rows.groups["g"])) == 3
-    assert read(lines("# y p g", "{y} {p} {i:.18e}"), "--by", "g").slices["g"].tolist() == [0, 1, 2, 3, 4]
+    from_savetxt = read(lines("# y p g", "{y} {p} {i:.18e}"), "--by", "g")
+    assert from_savetxt.slices["g"].tolist() == [0, 1, 2, 3, 4]
 
 
-def test_classes(read):
-    pets = "y,p,q,r\nCat,1,1,1\ndog,2,2,2\ncat,3,3,3\nemu,4,4,4\n"
-    rows = read(pets, "--pos-label", "CAT")
-    assert (values(rows)[0], rows.classes.names) == ([True, False, True, False], ["rest", "Cat"])
+PETS = "y,p,q,r\nCat,1,1,1\ndog,2,2,2\ncat,3,3,3\nemu,4,4,4\n"
+
+
+def test_one_class_against_the_rest(read):
+    rows = read(PETS, "--pos-label", "CAT")
+    assert values(rows)[0] == [True, False, True, False]
+    assert rows.classes.names == ["rest", "Cat"]
     assert "All but 'Cat' count as negative" in rows.notes[0]
-    assert "a --class for each" in read(pets, "--score=q", "--score=r")
-    named = read(pets, "--score=q", "--score=r", "--class=emu", "--class=cat", "--class=dog").classes
-    assert (named.labels.tolist(), named.names, named.are_columns) == ([1, 2, 1, 0], ["emu", "Cat", "dog"], True)
-    assert "pass a --class for each" in read(two := "y,p,q\nq,1,1\np,2,2\n", "--score=q")
-    assert read(two, "--score=q", "--class=p", "--class=q").classes.labels.tolist() == [1, 0]
+
+
+def test_a_class_for_each_column(read):
+    scores = ["--score=q", "--score=r"]
+    assert "a --class for each" in read(PETS, *scores)
+    classes = read(PETS, *scores, "--class=emu", "--class=cat", "--class=dog").classes
+    assert classes.labels.tolist() == [1, 2, 1, 0]
+    assert classes.names == ["emu", "Cat", "dog"]
+    assert classes.one_per_column
+
+
+def test_two_columns_are_classes_only_on_request(read):
+    content = "y,p,q\nq,1,1\np,2,2\n"
+    assert "pass a --class for each" in read(content, "--score=q")
+    assert read(content, "--score=q", "--class=p", "--class=q").classes.labels.tolist() == [1, 0]
+
+
+def test_one_letter_in_both_cases_is_two_classes(read):
     assert values(read("y,p\nA,1\na,2\n", "--pos-label", "a"))[0] == [False, True]
 
 
 @pytest.mark.parametrize(
     ("content", "flags", "cause"),
     [
-        (CSV + "1,high\n", [], "Column 'p' holds 'high' in data row 6, which is not a finite number."),
+        (
+            CSV + "1,high\n",
+            [],
+            "Column 'p' holds 'high' in data row 6, which is not a finite number.",
+        ),
         (CSV + "1,inf\n", ["--drop-missing"], "'inf' in data row 6"),
         (CSV + '1,"0,5"\n', [], "'0,5' in data row 6, but the decimal mark is '.'"),
         (CSV, ["--decimal", ","], "pass --decimal ."),
         ("y,p\n0,10%\n1,80\n", [], "'80' in data row 2, but others have a percent sign"),
-        ({"a.csv": "y;p\n0;60,5\n", "b.csv": "y,p\n1,80%\n"}, [], "row 1 of a.csv, but others have a percent sign"),
-        ("y,p,w\n0,1,1\n1,2,-2\n", ["--weight", "w"], "'-2' in data row 2, but a weight cannot be negative"),
-        ('Title\na,y,p\n"b\nc",0,1\n\nd,1,0,5\n', [], "p.csv: Line 6, 'd,1,0,5', has too many fields"),
+        (
+            {"a.csv": "y;p\n0;60,5\n", "b.csv": "y,p\n1,80%\n"},
+            [],
+            "row 1 of a.csv, but others have a percent sign",
+        ),
+        (
+            "y,p,w\n0,1,1\n1,2,-2\n",
+            ["--weight", "w"],
+            "'-2' in data row 2, but a weight cannot be negative",
+        ),
+        (
+            'Title\na,y,p\n"b\nc",0,1\n\nd,1,0,5\n',
+            [],
+            "p.csv: Line 6, 'd,1,0,5', has too many fields",
+        ),
         ("id,p,y\n1,0,25,1\n2,0,5,0\n", [], "Line 2, '1,0,25,1', has too many fields"),
         (CSV.replace("\n", "\r\n") + "Total\r\n", [], "Line 7, 'Total', has too few fields"),
         (CSV + "Total\n", ["--lenient"], "'p' has no value in data row 6"),
-        (lines("y,p,é", "{y},{p},0").encode("cp1252"), ["--by", "è"], "If that is wrong, pass --encoding."),
+        (
+            lines("y,p,é", "{y},{p},0").encode("cp1252"),
+            ["--by", "è"],
+            "If that is wrong, pass --encoding.",
+        ),
         (CSV + "3,2.83\n", [], "Look for a totals row"),
         (CSV + CSV, [], "'p' in data row 6"),
         (CSV.partition("\n")[2], [], "It has no header: line 1 holds numbers."),
         ("yes 1e-1\nno 2e-1\n", [], "It has no header"),
         (lines("label,prob,ps", "{y},{p},0"), [], "no column 'y'. The nearest are"),
         (lines("y,p,P", "{y},{p},0"), [], "More than one column is called 'p'"),
-        ({"p.parquet": parquet(("y", "p", "p"), [0], [0], [0])}, [], "More than one column is called 'p'"),
+        (
+            {"p.parquet": parquet(("y", "p", "p"), [0], [0], [0])},
+            [],
+            "More than one column is called 'p'",
+        ),
         (CSV, ["--pos-label", "yes"], "holds '1' (3), '0' (2), but --pos-label is 'yes'"),
         ("y,p\nyes,1\nYes,2\n", ["--pos-label", "yes"], "only one class"),
         (NAMED.encode("cp1252"), ["--encoding", "utf-8"], "It is not utf-8 text"),
@@ -417,23 +618,273 @@ def test_classes(read):
         ("\n\n", [], "There is no column 'y'"),
         ("", [], "p.csv: It is empty."),
         (None, [], "No file matches p.csv."),
-        ({".": None}, [], "is a folder"),
     ],
-    ids=lambda value: repr(value)[-30:],
+    ids=short_id,
 )
 def test_refusals(read, content, flags, cause):
     assert cause in read(content, *flags)
 
 
-def wide(columns):
-    return lines("y,p" + "".join(f",feature_{n}" for n in range(columns - 2)), "{y},{p}" + ",0" * (columns - 2))
+@pytest.mark.parametrize("level", range(1, 10))
+def test_bzip2_of_any_level(read, level):
+    assert values(read({"p.csv.bz2": bz2.compress(CSV.encode(), level)})) == CLEAN
 
 
-def test_limits(read):
-    assert values(read(wide(6000) + "," * 5999 + "\n")) == CLEAN
+@pytest.mark.parametrize("magic_number", [0x184D2A50, 0x184D2A5F])
+def test_zstd_that_starts_with_a_skippable_frame(read, magic_number):
+    frame = importlib.import_module(files.ZSTD_MODULE).compress(CSV.encode())
+    skippable_frame = struct.pack("<III", magic_number, 4, len(frame))
+    assert values(read({"p.csv.zst": skippable_frame + frame})) == CLEAN
+
+
+def test_a_question_mark_is_a_missing_number_but_can_be_a_label(read):
+    content = lines("y,p,w", "{y},{p},1") + "1,?,1\n0,0.5, ?\n"
+    assert "'p' has no value in data row 6" in read(content)
+    rows = read(content, "--weight=w", "--drop-missing")
+    assert values(rows) == CLEAN
+    assert rows.n_dropped == 2
+
+    assert values(read("y,p\n!,1\n?,2\n", "--pos-label=?")) == [[False, True], [1, 2]]
+
+
+def test_a_folder_is_one_parquet_table(read):
+    save(
+        {
+            "table/_day=1/part-0.parquet": FRAME[:2].to_parquet(),
+            "table/_day=2/000000_0": FRAME[2:].to_parquet(),
+            "table/_day=2/.000000_0.crc": "crc",
+            "table/_temporary/part-0.parquet": FRAME.to_parquet(),
+            "table/_SUCCESS": "",
+        }
+    )
+    rows = read({"table": None}, "--by=_day")
+    assert values(rows) == CLEAN
+    assert rows.slices["_day"].tolist() == [1, 1, 2, 2, 2]
+    assert rows.notes == []
+    assert values(read({"table/_day=*": None, "table": None})) == CLEAN
+
+
+def test_a_folder_of_other_files_needs_a_glob(read):
+    save({"runs/a/p.csv": CSV, "nothing/_SUCCESS": ""})
+    pattern = str(Path("runs/**/*.csv"))
+    assert f"pass '{pattern}'" in read({"runs": None})
+    assert values(read({pattern: None})) == CLEAN
+    assert "holds no Parquet files" in read({"nothing": None})
+
+
+@pytest.mark.parametrize(
+    "log", ["_delta_log/0.json", ".hoodie/hoodie.properties", "metadata/v1.metadata.json"]
+)
+def test_a_table_that_keeps_deleted_rows_is_refused(read, log):
+    save({"lake/table/p.parquet": FRAME.to_parquet(), f"lake/table/{log}": "{}"})
+    assert "rows that were deleted" in read({"lake/table": None})
+    assert "rows that were deleted" in read({"lake": None})
+
+
+JSON_FORMS = {
+    "lines": JSONL,
+    "objects with no line ends": JSONL.replace("\n", ""),
+    "array": FRAME.to_json(orient="records"),
+    "lists": json.dumps({"model": "a", "folds": [1, 2]} | FRAME.to_dict("list")),
+    "pandas default": FRAME.to_json(),
+    "pandas default, indented": FRAME.to_json(indent=2),
+    "rows in another order": json.dumps({"y": FRAME.y.to_dict(), "p": FRAME.p[::-1].to_dict()}),
+}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("form", JSON_FORMS)
+def test_json_forms(read, form, encoding):
+    assert values(read({"p.json": JSON_FORMS[form].encode(encoding)})) == CLEAN
+
+
+def test_json_files_of_one_row(read):
+    parts = {"a.json": '{"y": 0, "p": 0.1, "tags": [1]}', "y=1/b.json": '{"p": 0.9}'}
+    assert values(read(parts)) == [[False, True], [0.1, 0.9]]
+
+
+def test_json_columns_may_exceed_the_limit_for_a_record(read):
+    content = json.dumps(FRAME.assign(text="x" * 8_000_000).to_dict("list"))
+    assert values(read({"p.json": content})) == CLEAN
+
+
+def test_json_columns_keep_long_numbers_apart(read):
+    content = f'{{"y": [0, 1], "p": [{LONG[0]}, {LONG[1]}]}}'
+    low, high = values(read({"p.json": content}))[1]
+    assert low < high
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('{"y": [0, 1, 1], "p": [1, 2]}', "'y' has 3 values, and 'p' has 2"),
+        ('{"y": [0, 1], "p": 0.5}', "'p' must hold an array"),
+        ('{"y": {"a": 0, "b": 1}, "p": [1, 2]}', "'y' must hold an array"),
+        ('{"y": {"a": 0, "b": 1}, "p": {"a": 1}}', "'p' has no value in data row 2"),
+        ('{"y": [0, 1, null], "p": [1, 2, null]}', "has no value in data row 3"),
+        ('{"y": {"a": 0, "a": 1}, "p": {"a": 1, "a": 2}}', "the key 'a' twice"),
+        ('{"y": [0, 1], "q": [1, 2]}', "There is no column 'p'"),
+        (FRAME.to_json(orient="split"), "or a key for each column"),
+        (FRAME.to_json()[:-1], "It cannot be read as JSON"),
+        ('{"y": [0, 1],\n "p": [1, 2,]}', "line 2 column"),
+    ],
+)
+def test_json_columns_that_are_refused(read, content, cause):
+    assert cause in read({"p.json": content})
+
+
+def workbook_with_a_date(serial_number, number_format):
+    """Return a workbook whose sheet `dated` has this cell in row 3, and whose `plain` has none."""
+    book = openpyxl.load_workbook(io.BytesIO(workbook(plain=[["y", "p"], *ROWS])))
+    sheet = book.copy_worksheet(book["plain"])
+    sheet.title = "dated"
+    sheet["C3"] = serial_number
+    sheet["C3"].number_format = number_format
+    file = io.BytesIO()
+    book.save(file)
+    return {"p.xlsx": file.getvalue()}
+
+
+@pytest.mark.parametrize(("number", "number_format"), [(1e9, "[h]:mm"), (-9.2e18, "yyyy-mm-dd")])
+def test_a_date_out_of_range_is_refused_with_its_place(read, number, number_format):
+    book = workbook_with_a_date(number, number_format)
+    assert "Row 3 of sheet 'dated' holds a date" in read(book, "--sheet=dated")
+    assert values(read(book, "--sheet=plain")) == CLEAN
+    assert values(read(workbook_with_a_date(number, "0"), "--sheet=dated")) == CLEAN
+
+
+def test_sheets_are_read_from_their_first_cell(read):
+    rows = [[], [None, "y", "p"], *([None, *row] for row in ROWS)]
+    book = {"p.xlsx": workbook(empty=[], data=rows)}
+    assert "'column0' has no value" in read(book, "--by=column0")
+    assert "sheets 'empty', 'data' with --sheet" in read(book, "--sheet=other")
+
+
+def test_class_columns_beside_numbered_labels_ask_for_their_classes(read):
+    content = "y,p,cat,dog\n1,1,1,1\n2,2,2,2\n3,3,3,3\n"
+    scores = ["--score=cat", "--score=dog"]
+    complaint = read(content, *scores)
+    assert "Pass a --class for each --score" in complaint
+    assert "totals" not in complaint
+
+    by_name = ["--class=emu", "--class=cat", "--class=dog"]
+    assert "no --class is '1'" in read(content, *scores, *by_name)
+    assert "names '1.0' twice" in read(content, *scores, "--class=1", "--class=1.0", "--class=2")
+    by_number = ["--class=3", "--class=1", "--class=2"]
+    assert read(content, *scores, *by_number).classes.labels.tolist() == [1, 2, 0]
+
+
+VECTORS = [[0.5, 0.25, 0.25], [0.125, 0.75, 0.125], [0.25, 0.125, 0.625], [0.375, 0.5, 0.125]]
+VECTOR_FRAME = pd.DataFrame({"y": [0, 1, 2, 0], "p": VECTORS})
+ARRAY_FRAME = VECTOR_FRAME.assign(p=list(np.array(VECTORS, dtype="float32")))
+VECTOR_FILES = {
+    "lists.parquet": VECTOR_FRAME.to_parquet(),
+    "float32.parquet": ARRAY_FRAME.to_parquet(),
+    "fixed size.parquet": parquet(
+        ("y", "p"), VECTOR_FRAME.y, pa.array(VECTORS, pa.list_(pa.float64(), 3))
+    ),
+    "rows.jsonl": VECTOR_FRAME.to_json(orient="records", lines=True),
+    "columns.json": VECTOR_FRAME.to_json(),
+    "lists.csv": VECTOR_FRAME.to_csv(),
+    "printed by numpy.csv": ARRAY_FRAME.to_csv(),
+}
+
+
+def score_matrix(rows):
+    assert not isinstance(rows, str), rows
+    return np.column_stack(list(rows.scores.values())).tolist()
+
+
+@pytest.mark.parametrize("name", VECTOR_FILES)
+def test_a_column_of_vectors_is_a_score_for_each_class(read, name):
+    rows = read({name: VECTOR_FILES[name]})
+    assert score_matrix(rows) == VECTORS
+    assert rows.classes.labels.tolist() == [0, 1, 2, 0]
+    assert rows.classes.one_per_column
+    assert rows.notes == []
+
+
+def test_vectors_from_files_of_several_formats(read):
+    assert score_matrix(read(VECTOR_FILES)) == VECTORS * len(VECTOR_FILES)
+    assert read({"float32.parquet": None}).scores["p[0]"].dtype == np.float32
+
+
+@pytest.mark.parametrize("labels", [["emu", "cat", "dog", "emu"], [3, 1, 2, 3]])
+def test_the_order_of_a_vector_is_never_guessed(read, labels):
+    file = {"p.parquet": VECTOR_FRAME.assign(y=labels).to_parquet()}
+    assert "Pass a --class for each of the 3 entries" in read(file)
+
+    classes = [f"--class={label}" for label in labels[:3]]
+    assert read(file, *classes).classes.labels.tolist() == [0, 1, 2, 0]
+    assert "once for each of the 3 entries" in read(file, *classes[:2])
+    assert list(read(file, *classes, f"--pos-label={labels[1]}").scores) == ["p[1]"]
+
+
+def test_pos_label_takes_one_entry_of_each_vector(read):
+    frame = VECTOR_FRAME.assign(plain=[1, 2, 3, 4], other=VECTORS[::-1])
+    file = {"p.parquet": frame.to_parquet()}
+    scores = ["--score=plain", "--score=other"]
+    assert "name a class with --pos-label" in read(file, *scores)
+
+    rows = read(file, *scores, "--pos-label=2")
+    assert list(rows.scores) == ["p[2]", "plain", "other[2]"]
+    assert values(rows) == [[False, False, True, False], [0.25, 0.125, 0.625, 0.125]]
+
+
+def test_one_entry_of_logits_gets_a_note(read):
+    assert read({"p.parquet": VECTOR_FRAME.to_parquet()}, "--pos-label=1").notes[1:] == []
+    logits = "y,p\n0,[9 3]\n1,[-4 2]\n"
+    assert "pass --from-logits in place of --pos-label" in read(logits, "--pos-label=1").notes[0]
+    assert read(logits, "--from-logits").notes == []
+
+
+def test_missing_vectors_and_entries_can_be_dropped(read):
+    frame = pd.DataFrame({"y": [1, 1, *VECTOR_FRAME.y], "p": [None, [0.5, None, 0.5], *VECTORS]})
+    text = frame.to_csv(na_rep="NA").replace("None", "nan")
+    for file in {"p.parquet": frame.to_parquet()}, {"p.json": frame.to_json()}, {"p.csv": text}:
+        assert "'p[0]' has no value in data row 1" in read(file)
+        assert score_matrix(read(file, "--drop-missing")) == VECTORS
+
+
+@pytest.mark.parametrize(
+    ("content", "flags", "cause"),
+    [
+        ("y,p\n0,[1 2]\n1,[1 2 3]\n", [], "data row 2, but its first vector has 2 entries"),
+        ("y,p\n0,[1 2]\n1,0.5\n", [], "data row 2, which is not one vector"),
+        ("y,p\n0,[[1 2] [3 4]]\n1,[1 2]\n", [], "data row 1, which is not one vector"),
+        ("y,p\n0,[1 ... 2]\n1,[1 ... 2]\n", [], "'...' in data row 1, which is not a finite"),
+        ("y,p\n0,[1 2]\n1,[1 2]\n2,[1 2]\n", [], "have a length of 2"),
+        (parquet(("y", "p"), [0, 1], [[], [0.5]]), [], "a vector of 0 entries in data row 1"),
+        (VECTOR_FRAME.to_parquet(), ["--weight=p"], "which is not a finite number"),
+        (CSV, ["--class=0", "--pos-label=1"], "only for a column of vectors"),
+    ],
+    ids=short_id,
+)
+def test_vectors_that_are_refused(read, content, flags, cause):
+    assert cause in read(content, *flags)
+
+
+def wide(n_columns):
+    """Return the clean file with further columns, up to this many."""
+    names = [f"feature_{number}" for number in range(n_columns - 2)]
+    return lines("y,p," + ",".join(names), "{y},{p}" + ",0" * len(names))
+
+
+def test_wide_files(read):
+    empty_row = "," * 5999 + "\n"
+    assert values(read(wide(6000) + empty_row)) == CLEAN
+
     complaint = read(wide(6000), "--weight", "featur_17")
-    assert ("The nearest are 'feature_17', " in complaint, len(complaint) < 200) == (True, True)
-    assert "It has 20,001 columns, and the limit is 20,000." in read(wide(tables.MOST_COLUMNS + 1))
-    rows = lines("y,p,a", "{y},{p},b", ROWS * 400)
-    assert len(values(read(rows + "1,1," + "x" * 1_900_000 + "\n"))[0]) == 2001
-    assert "Line 2,002 is longer than the limit" in read(rows + "1,1," + "x" * files.LONGEST_LINE + "\n1,1,b\n")
+    assert "The nearest are 'feature_17', " in complaint
+    assert len(complaint) < 200
+
+    assert "It has 20,001 columns, and the limit is 20,000." in read(wide(MAX_COLUMNS + 1))
+
+
+def test_long_lines(read):
+    start = lines("y,p,a", "{y},{p},b", ROWS * 400)
+    within_limit = "1,1," + "x" * 1_900_000 + "\n"
+    assert len(values(read(start + within_limit))[0]) == 2001
+
+    over_limit = "1,1," + "x" * MAX_LINE_LENGTH + "\n"
+    assert "Line 2,002 is longer than the limit" in read(start + over_limit + "1,1,b\n")

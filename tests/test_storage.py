@@ -23,18 +23,30 @@ def examples():
     capped.update(y, score)
     classes = fastroc.ClassAccumulator(labels=["spam", "ham"])
     classes.update(y[:6], np.c_[score, -score][:6], sample_weight=[1, 2, 3, 4, 5, 6])
-    return [fastroc.threshold_counts([1, 0, 1], np.float32([0.75, 0.5, 0.25])), capped, classes, classes.compute()]
+    return [
+        fastroc.threshold_counts([1, 0, 1], np.float32([0.75, 0.5, 0.25])),
+        capped,
+        classes,
+        classes.compute(),
+    ]
 
 
 def assert_same_state(a, b):
     assert type(a) is type(b)
-    assert a._state()[0] | {"labels_seen": None} == b._state()[0] | {"labels_seen": None}  # Old files name none.
+    assert a._state()[0] | {"labels_seen": None} == b._state()[0] | {
+        "labels_seen": None
+    }  # Old files name none.
     for first, second in zip(a._state()[1], b._state()[1], strict=True):
         assert_same_counts(first, second)
 
 
 def test_round_trips(tmp_path):
-    for state in [*examples(), fastroc.Accumulator(), fastroc.ClassAccumulator(), fastroc.Accumulator().compute()]:
+    for state in [
+        *examples(),
+        fastroc.Accumulator(),
+        fastroc.ClassAccumulator(),
+        fastroc.Accumulator().compute(),
+    ]:
         state.save(tmp_path / "state")
         assert_same_state(type(state).load(tmp_path / "state"), state)
         assert_same_state(pickle.loads(pickle.dumps(state)), state)
@@ -42,7 +54,9 @@ def test_round_trips(tmp_path):
 
 
 def test_version_1_still_opens():
-    for state, unpickled in zip(examples(), pickle.loads((DATA / "v1.pickle").read_bytes()), strict=True):
+    for state, unpickled in zip(
+        examples(), pickle.loads((DATA / "v1.pickle").read_bytes()), strict=True
+    ):
         assert_same_state(type(state).load(DATA / f"v1_{type(state).__name__}.npz"), state)
         assert_same_state(unpickled, state)
 
@@ -56,7 +70,9 @@ def test_a_loaded_accumulator_goes_on():
 
 def test_damage_is_refused_or_harmless(tmp_path):
     whole, path, refused = (DATA / "v1_ThresholdCounts.npz").read_bytes(), tmp_path / "damaged", 0
-    flipped = [whole[:i] + bytes([whole[i] ^ 0x11]) + whole[i + 1 :] for i in range(0, len(whole), 3)]
+    flipped = [
+        whole[:i] + bytes([whole[i] ^ 0x11]) + whole[i + 1 :] for i in range(0, len(whole), 3)
+    ]
     for damaged in [b"", b"y,score\n", pickle.dumps(examples()[0]), whole[:-30], *flipped]:
         path.write_bytes(damaged)
         try:
@@ -83,7 +99,10 @@ def test_damage_is_refused_or_harmless(tmp_path):
 def test_other_files_are_refused(tmp_path, header, arrays, message):
     with np.load(DATA / "v1_ThresholdCounts.npz") as archive:
         changed = json.dumps(json.loads(archive["header"].tobytes()) | header).encode()
-        np.savez(tmp_path / "other.npz", **{**archive, **arrays, "header": np.frombuffer(changed, np.uint8)})
+        np.savez(
+            tmp_path / "other.npz",
+            **{**archive, **arrays, "header": np.frombuffer(changed, np.uint8)},
+        )
     with pytest.raises(ValueError, match=message):
         fastroc.ThresholdCounts.load(tmp_path / "other.npz")
 
@@ -215,8 +234,11 @@ def test_save_keeps_the_mode(tmp_path, mode):
 
 def test_checkpoints_open_in_torch_by_default(monkeypatch):
     torch = pytest.importorskip("torch")
-    monkeypatch.setattr(fastroc.streaming.buffering, "_PIECE_BYTES", 500)
-    scalars = fastroc.Accumulator(np.int64(3), np.float32(9)), fastroc.ClassAccumulator([np.str_("a"), np.str_("b")])
+    monkeypatch.setattr(fastroc.streaming.base, "_PIECE_BYTES", 500)
+    scalars = (
+        fastroc.Accumulator(np.int64(3), np.float32(9)),
+        fastroc.ClassAccumulator([np.str_("a"), np.str_("b")]),
+    )
     scalars[0].update([3, 4], np.float16([1, 2]))
     for state in [*examples()[1:3], *scalars, fastroc.Accumulator(), fastroc.ClassAccumulator()]:
         file, restored = io.BytesIO(), type(state)()
@@ -236,7 +258,7 @@ def test_a_state_dict_replaces_rows_or_changes_nothing():
         (fastroc.Accumulator("b").state_dict(), "pos_label 'a' and the other 'b'"),
         (fastroc.ClassAccumulator().state_dict(), "holds a saved ClassAccumulator"),
         ({"auc": state}, "keys {'auc'}"),
-        (source, "no dict"),
+        (source, "not a dict"),
     ]:
         with pytest.raises(ValueError, match=message):
             target.load_state_dict(wrong)
@@ -247,7 +269,7 @@ def test_a_state_dict_replaces_rows_or_changes_nothing():
 
 
 def test_damage_that_leaves_the_end_of_an_array_unread():
-    """zipfile checks a member only at its end, and this shorter header would shift every threshold by one row."""
+    """zipfile checks a member only at its end, and this header would shift the thresholds."""
     fastroc.threshold_counts(np.arange(5000) % 2, np.arange(5000)).save(file := io.BytesIO())
     damaged = bytearray(file.getvalue())
     damaged[damaged.index(b"\x93NUMPY", damaged.index(b"thresholds_0")) + 8] -= 8

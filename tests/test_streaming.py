@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc._engines import portable
-from fastroc._engines.rows import Rows
-from fastroc._kernels.switch import insisting
+from fastroc._sorting import portable
+from fastroc._sorting.rows import Rows
 from fastroc._tables import merging
 from fastroc._tables.table import Tables
 
+from . import reference
 from .samples import SHAPES, assert_same_counts, class_problem, labels_of, problem, scores_of
 
 
@@ -25,7 +25,9 @@ def streamed(make, seed, *columns):
         shard.update(*(None if column is None else column[rows] for column in columns))
         if rng.random() < 0.2:
             shard.compute()
-    return sum(pickle.loads(pickle.dumps(shards[i])) if i % 2 else shards[i] for i in rng.permutation(4))
+    return sum(
+        pickle.loads(pickle.dumps(shards[i])) if i % 2 else shards[i] for i in rng.permutation(4)
+    )
 
 
 @pytest.mark.usefixtures("both_scales")
@@ -33,7 +35,10 @@ def streamed(make, seed, *columns):
 def test_any_batching_and_merge_order(weighted):
     for seed in range(15):
         columns = problem(seed, 400, weighted=weighted)
-        assert_same_counts(streamed(fastroc.Accumulator, seed, *columns).compute(), fastroc.threshold_counts(*columns))
+        assert_same_counts(
+            streamed(fastroc.Accumulator, seed, *columns).compute(),
+            fastroc.threshold_counts(*columns),
+        )
 
 
 @pytest.mark.usefixtures("both_scales")
@@ -70,27 +75,42 @@ def test_mixed_dtypes_lose_nothing(compute_between):
 
 
 def test_shapes_padding_and_reused_buffers():
-    accumulator, buffer = fastroc.Accumulator(ignore_label=-100), np.array([[[0.9, np.nan], [0.6, 0.2]]])
+    accumulator, buffer = (
+        fastroc.Accumulator(ignore_label=-100),
+        np.array([[[0.9, np.nan], [0.6, 0.2]]]),
+    )
     accumulator.update([[1, -100], [0, 1]], buffer, [[1, -5], [1, 1]])
     buffer[:] = 0.7
     accumulator.update([[[0, 0], [0, 0]]], buffer)
     buffer[:] = 0
     accumulator.update([-100], [np.inf])
     accumulator.update(1, 0.65)
-    expected = fastroc.threshold_counts([1, 0, 1, 0, 1], [0.9, 0.6, 0.2, 0.7, 0.65], [1, 1, 1, 4, 1])
+    expected = fastroc.threshold_counts(
+        [1, 0, 1, 0, 1], [0.9, 0.6, 0.2, 0.7, 0.65], [1, 1, 1, 4, 1]
+    )
     assert_same_counts(accumulator.compute(), expected)
 
 
 def test_class_padding():
     y, scores = class_problem(0, 24)
-    padded, by_row = np.where(np.arange(24) < 4, -100, y), fastroc.ClassAccumulator(ignore_label=-100)
-    by_row.update(padded.reshape(4, 6), np.where(padded[:, None] < 0, np.nan, scores).reshape(4, 6, 4))
+    padded, by_row = (
+        np.where(np.arange(24) < 4, -100, y),
+        fastroc.ClassAccumulator(ignore_label=-100),
+    )
+    by_row.update(
+        padded.reshape(4, 6), np.where(padded[:, None] < 0, np.nan, scores).reshape(4, 6, 4)
+    )
     assert_same_counts(by_row.compute()[2], fastroc.threshold_counts(y[4:] == 2, scores[4:, 2]))
     marks, by_entry = np.eye(4, dtype=int)[y], fastroc.ClassAccumulator(ignore_label=-1)
     marks[:4, 2] = marks[:, 3] = -1
     by_entry.update(marks, scores)
     assert_same_counts(by_entry.compute()[2], by_row.compute()[2])
-    assert [each.positives + each.negatives for each in by_entry.compute().values()] == [24, 24, 20, 0]
+    assert [each.positives + each.negatives for each in by_entry.compute().values()] == [
+        24,
+        24,
+        20,
+        0,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -122,7 +142,10 @@ def test_many_tiny_batches():
 
 @pytest.mark.usefixtures("miniature")
 def test_threads_join_uneven_batches():
-    parts = [np.arange(n * 2, dtype=dtype).reshape(n, 2) for n, dtype in [(1, "f4"), (0, "f4"), (150, "i2"), (7, "f8")]]
+    parts = [
+        np.arange(n * 2, dtype=dtype).reshape(n, 2)
+        for n, dtype in [(1, "f4"), (0, "f4"), (150, "i2"), (7, "f8")]
+    ]
     for some in parts, parts[::-1], [np.arange(400.0).reshape(2, 200)]:
         np.testing.assert_array_equal(merging.join_scores(some), np.concatenate(some), strict=True)
 
@@ -143,7 +166,9 @@ def test_an_absent_pos_label_names_the_labels_seen():
     first.update(["spam", "pad"], [0.9, 0.0])
     second.update(["ham"], [0.1])
     total = pickle.loads(pickle.dumps(first)) + second
-    with pytest.warns(UserWarning, match="'Spam', which has not occurred: the labels so far are {'ham', 'spam'}"):
+    with pytest.warns(
+        UserWarning, match="'Spam', which has not occurred: the labels so far are {'ham', 'spam'}"
+    ):
         assert total.compute().negatives == 2
     total.update([str(number) for number in range(1000)], np.zeros(1000))
     with pytest.warns(UserWarning, match=r"'101', '102', \.\.\.}"):
@@ -170,13 +195,21 @@ def test_long_sums_merge_each_row_a_few_times(kind, monkeypatch):
         counts, accumulator = fastroc.threshold_counts(y, score), fastroc.Accumulator()
         accumulator.update(y, score)
         accumulator.compute()
-        return {"counts": counts, "class counts": fastroc.ClassCounts([counts]), "accumulators": accumulator}[kind]
+        return {
+            "counts": counts,
+            "class counts": fastroc.ClassCounts([counts]),
+            "accumulators": accumulator,
+        }[kind]
 
     merged, add, n = [], merging.add, 8000
     y, score = labels_of(n), scores_of("logits", n, float)
-    monkeypatch.setattr(merging, "add", lambda a, b: merged.append(len(a.tp) + len(b.tp)) or add(a, b))
+    monkeypatch.setattr(
+        merging, "add", lambda a, b: merged.append(len(a.tp) + len(b.tp)) or add(a, b)
+    )
     total = sum(map(part, y.reshape(-1, 20), score.reshape(-1, 20)))
-    total = total.compute() if kind == "accumulators" else total[1] if kind == "class counts" else total
+    total = (
+        total.compute() if kind == "accumulators" else total[1] if kind == "class counts" else total
+    )
     assert total == fastroc.threshold_counts(y, score)
     assert n < sum(merged) < 15 * n
 
@@ -189,28 +222,36 @@ def test_threads_may_share_an_accumulator():
     assert_same_counts(accumulator.compute(), fastroc.threshold_counts(y, score))
 
 
-@pytest.mark.usefixtures("both_engines")
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("shape", SHAPES)
 def test_a_cap_keeps_its_guarantees(shape, dtype):
     y, score, cap = labels_of(3000), scores_of(shape, 3000, dtype), 4096
-    first, second = (streamed(lambda: fastroc.Accumulator(max_bytes=cap), seed, y, score) for seed in (0, 1))
+    first, second = (
+        streamed(lambda: fastroc.Accumulator(max_bytes=cap), seed, y, score) for seed in (0, 1)
+    )
     counts, exact = first.compute(), fastroc.threshold_counts(y, score)
     assert_same_counts(counts, second.compute())
     low, high = counts.roc_auc_bounds()
     assert low <= exact.roc_auc() <= high
     assert len(pickle.dumps(first)) < cap
     assert counts.is_exact == (len(exact.tp) <= cap // 32) == ("coarsened" not in repr(counts))
-    assert counts.is_exact or len(counts.tp) > cap // 64  # One more bit would at most double the cells.
+    assert (
+        counts.is_exact or len(counts.tp) > cap // 64
+    )  # One more bit would at most double the cells.
     np.testing.assert_array_equal(exact.at(counts.thresholds).tp, counts.tp)
 
 
 def test_capped_integers_and_extremes_round_down():
-    for score in (2**62 + np.arange(-500, 500) * 333, np.finfo(float).max * np.linspace(-1, 1, 1000)):
+    for score in (
+        2**62 + np.arange(-500, 500) * 333,
+        np.finfo(float).max * np.linspace(-1, 1, 1000),
+    ):
         accumulator = fastroc.Accumulator(max_bytes=1024)
         accumulator.update(np.ones(1000), score)
         counts = accumulator.compute()
-        assert counts.tp.tolist() == [sum(each >= cut for each in score.tolist()) for cut in counts.thresholds.tolist()]
+        assert counts.tp.tolist() == [
+            sum(each >= cut for each in score.tolist()) for cut in counts.thresholds.tolist()
+        ]
 
 
 def test_exact_and_capped_add_to_capped():
@@ -220,7 +261,11 @@ def test_exact_and_capped_add_to_capped():
         fastroc.Accumulator(),
         fastroc.Accumulator(max_bytes=2048),
     )
-    for accumulator, rows in ((capped, slice(1000)), (exact, slice(1000, None)), (whole, slice(None))):
+    for accumulator, rows in (
+        (capped, slice(1000)),
+        (exact, slice(1000, None)),
+        (whole, slice(None)),
+    ):
         accumulator.update(y[rows], score[rows])
     assert_same_counts((exact + capped).compute(), whole.compute())
     low, high = (exact.compute() + capped.compute()).roc_auc_bounds()
@@ -230,7 +275,9 @@ def test_exact_and_capped_add_to_capped():
 def test_classes_share_a_cap():
     y, scores = class_problem(0, 4000)
     scores = scores + np.random.default_rng(0).random(scores.shape)
-    accumulator = streamed(lambda: fastroc.ClassAccumulator(max_bytes=1 << 14, from_logits=False), 0, y, scores)
+    accumulator = streamed(
+        lambda: fastroc.ClassAccumulator(max_bytes=1 << 14, from_logits=False), 0, y, scores
+    )
     assert len(pickle.dumps(accumulator)) < 1 << 14
     assert not accumulator.compute().is_exact
     low, high = accumulator.compute()[1].roc_auc_bounds()
@@ -244,10 +291,14 @@ def test_empty_class_accumulators_keep_their_classes():
     assert list((make() + make(max_bytes=4096) + make(labels=[0, 1])).compute()) == [0, 1]
 
 
-@pytest.mark.usefixtures("both_engines")
 def test_capped_classes_match_capped_columns():
     y, scores = class_problem(0, 600)
-    scores = np.c_[scores_of("logits", 600, float), scores[:, 0].round(1), scores_of("nested", 600, float), 0 * y]
+    scores = np.c_[
+        scores_of("logits", 600, float),
+        scores[:, 0].round(1),
+        scores_of("nested", 600, float),
+        0 * y,
+    ]
     marks = np.where([True, True, True, False], np.eye(4)[y], np.nan)
     columns = marks, scores.astype(np.float32)
     counts = streamed(lambda: fastroc.ClassAccumulator(None, np.nan, 4096), 0, *columns).compute()
@@ -257,7 +308,9 @@ def test_capped_classes_match_capped_columns():
         alone.update(*(column[:, number] for column in columns))
         assert_same_counts(counts[number], alone.compute())
         assert_same_counts((counts + counts)[number], alone.compute() + alone.compute())
-    pooled = sum(fastroc.ThresholdCounts._of(each._table, 1, each._dropped_bits) for each in counts.values())
+    pooled = sum(
+        fastroc.ThresholdCounts._of(each._table, 1, each._dropped_bits) for each in counts.values()
+    )
     assert counts.roc_auc("micro") == pooled.roc_auc()
 
 
@@ -291,7 +344,9 @@ def test_a_weight_for_each_row_and_task():
     (y, scores), weight = class_problem(0), np.arange(600).reshape(150, 4) % 5 / 4
     counts = streamed(fastroc.ClassAccumulator, 0, np.eye(4)[y], scores, weight).compute()
     for task in range(4):
-        assert_same_counts(counts[task], fastroc.threshold_counts(y == task, scores[:, task], weight[:, task]))
+        assert_same_counts(
+            counts[task], fastroc.threshold_counts(y == task, scores[:, task], weight[:, task])
+        )
 
 
 @pytest.mark.parametrize(
@@ -313,25 +368,33 @@ def test_a_stream_gives_each_warning_of_one_call_once(y, scores, message):
             for _ in range(3):
                 accumulator.update(y, scores)
                 accumulator.compute()
-    assert [(str(each.message), each.filename) for each in caught] == [(str(each.message), __file__) for each in whole]
+    assert [(str(each.message), each.filename) for each in caught] == [
+        (str(each.message), __file__) for each in whole
+    ]
 
 
-@pytest.mark.usefixtures("compiled")
-def test_merging_and_coarsening_agree_on_both_engines():
+def test_merging_and_coarsening_agree_with_the_reference():
     def joined(rng):
-        scores = [scores_of(rng.choice(list(SHAPES)), n, float, rng.integers(99)) for n in rng.choice([2, 40, 300], 4)]
+        scores = [
+            scores_of(rng.choice(list(SHAPES)), n, float, rng.integers(99))
+            for n in rng.choice([2, 40, 300], 4)
+        ]
         parts = [portable.table(Rows(labels_of(len(each)), each)) for each in scores]
         parts[rng.integers(4)] = merging.EMPTY
-        return Tables.join([part.alone() for part in parts])
+        return Tables.join([part.as_tables() for part in parts])
 
     for rng in map(np.random.default_rng, range(40)):
-        a, b, least, results = joined(rng), joined(rng), rng.choice([0, 0, 1, 30, 55, 63], 4), []
-        for mode in "compile", "portable":
-            with insisting(mode):
-                total = merging.add(a, b)
-                coarse, bits = merging.coarsen(total, least, 32)
-            results.append([column.tobytes() for column in (*total, *coarse, bits)])
-        assert results[0] == results[1]
+        a = joined(rng)
+        b = joined(rng)
+        least_bits = rng.choice([0, 0, 1, 30, 55, 63], 4)
+        total = merging.add(a, b)
+        coarse, bits = merging.coarsen(total, least_bits, 32)
+        for number in range(4):
+            expected = reference.added(a.table(number), b.table(number))
+            assert_same_counts(total.table(number), expected)
+            expected, expected_bits = reference.coarsened(expected, least_bits[number], 32)
+            assert_same_counts(coarse.table(number), expected)
+            assert bits[number] == expected_bits
         assert coarse.sizes.max() <= 32
         assert coarse.positives.tolist() == (a.positives + b.positives).tolist()
 

@@ -1,4 +1,7 @@
-"""Tensors, training loops and ranks. The device code runs on CPU tensors, and on CUDA ones where there is a GPU."""
+"""Tensors, training loops and ranks.
+
+The device code runs on CPU tensors, and on CUDA ones where there is a GPU.
+"""
 
 import pickle
 import subprocess
@@ -9,7 +12,7 @@ import pytest
 
 import fastroc
 from fastroc import _tuning
-from fastroc._problems import binary
+from fastroc._sorting import binary
 
 from .samples import assert_same_counts, labels_of, problem, scores_of
 
@@ -28,12 +31,16 @@ def on_host(tensor):
     return (tensor.float() if tensor.dtype == torch.bfloat16 else tensor).numpy(force=True)
 
 
-@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float16, torch.float32, torch.float64, torch.int64])
+@pytest.mark.parametrize(
+    "dtype", [torch.bfloat16, torch.float16, torch.float32, torch.float64, torch.int64]
+)
 @pytest.mark.parametrize("shape", ["logits", "few values", "all tied", "saturated"])
 def test_the_device_agrees_with_the_host(device, dtype, shape):
     n = 300_000 if device == "cuda" else 3000
     y, weight = (torch.tensor(each, device=device) for each in (labels_of(n), np.arange(n) % 7 / 3))
-    score = torch.tensor(scores_of(shape, n, float) * 50, device=device, requires_grad=True).to(dtype)[:, None]
+    score = torch.tensor(scores_of(shape, n, float) * 50, device=device, requires_grad=True).to(
+        dtype
+    )[:, None]
     assert binary.solve(lambda rows: torch.is_tensor(rows.scores), y, score, weight, None, None)
     host = on_host(y), on_host(score)
     assert_same_counts(fastroc.threshold_counts(y, score), fastroc.threshold_counts(*host))
@@ -44,7 +51,9 @@ def test_the_device_agrees_with_the_host(device, dtype, shape):
     ]:
         assert metric(y.bool(), score, **options) == metric(*host, **options)
         weighted = {metric(y, score, sample_weight=weight, **options) for _ in range(3)}
-        assert list(weighted) == pytest.approx([metric(*host, sample_weight=on_host(weight), **options)], abs=1e-12)
+        assert list(weighted) == pytest.approx(
+            [metric(*host, sample_weight=on_host(weight), **options)], abs=1e-12
+        )
 
 
 def test_subnormals_and_large_integers_stay_apart_on_the_device(device):
@@ -58,9 +67,18 @@ def test_what_the_device_declines_gets_the_hosts_answer(device):
         return torch.tensor(values, device=device)
 
     score = tensor(0.1, 0.9, 0.5)
-    assert fastroc.roc_auc_score(tensor(-1, 1, -1), score) == fastroc.roc_auc_score(["a", "b", "a"], score) == 1
+    assert (
+        fastroc.roc_auc_score(tensor(-1, 1, -1), score)
+        == fastroc.roc_auc_score(["a", "b", "a"], score)
+        == 1
+    )
     assert fastroc.threshold_counts(tensor(0, 1, 0), score, pos_label=0).roc_auc() == 0
-    assert fastroc.average_precision_score(tensor(0, 1, 0), score, sample_weight=tensor(1e30, 1e-30, 1)) == 1
+    assert (
+        fastroc.average_precision_score(
+            tensor(0, 1, 0), score, sample_weight=tensor(1e30, 1e-30, 1)
+        )
+        == 1
+    )
     with pytest.warns(fastroc.UndefinedMetricWarning):
         assert np.isnan(fastroc.roc_auc_score(tensor(1, 1, 1), score))
     for y, scores, weight, message in [
@@ -75,17 +93,26 @@ def test_what_the_device_declines_gets_the_hosts_answer(device):
 
 def test_batches_are_counted_on_the_device(device):
     y, score, _ = problem(0, 600)
-    padded, accumulator = np.where(np.arange(600) % 9, y, -100), fastroc.Accumulator(ignore_label=-100)
+    padded, accumulator = (
+        np.where(np.arange(600) % 9, y, -100),
+        fastroc.Accumulator(ignore_label=-100),
+    )
     for labels, scores in zip(padded.reshape(5, 8, 15), score.reshape(5, 8, 15, 1), strict=True):
         accumulator.update(torch.tensor(labels, device=device), torch.tensor(scores, device=device))
-    assert not accumulator._pile.batches()
-    assert_same_counts(accumulator.compute(), fastroc.threshold_counts(y[padded >= 0], score[padded >= 0]))
+    assert not accumulator._contents.pending.batches()
+    assert_same_counts(
+        accumulator.compute(), fastroc.threshold_counts(y[padded >= 0], score[padded >= 0])
+    )
 
 
 @no_gpu
 def test_every_other_function_takes_cuda_tensors():
     y, score, _ = problem(0, 500)
-    for function in (fastroc.roc_auc_score, fastroc.roc_auc_ci, lambda a, b: fastroc.f1_score(a, b > 0)):
+    for function in (
+        fastroc.roc_auc_score,
+        fastroc.roc_auc_ci,
+        lambda a, b: fastroc.f1_score(a, b > 0),
+    ):
         assert function(torch.tensor(y).cuda(), torch.tensor(score).cuda()) == function(y, score)
 
 
@@ -102,7 +129,12 @@ def test_a_training_loop_with_forked_workers():
     X = torch.randn(600, 4)
     rows = torch.utils.data.TensorDataset(X, (X[:, 0] + torch.randn(600) > 0).float())
     collate_with_auc([rows[0]])
-    options = {"num_workers": 2, "collate_fn": collate_with_auc, "multiprocessing_context": "fork", "timeout": 120}
+    options = {
+        "num_workers": 2,
+        "collate_fn": collate_with_auc,
+        "multiprocessing_context": "fork",
+        "timeout": 120,
+    }
     model, accumulator = torch.nn.Linear(4, 1), fastroc.Accumulator()
     optimiser = torch.optim.SGD(model.parameters(), lr=0.5)
     for _ in range(2):
@@ -116,7 +148,9 @@ def test_a_training_loop_with_forked_workers():
             torch.nn.functional.binary_cross_entropy_with_logits(logits[:, 0], labels).backward()
             optimiser.step()
             assert worker_auc == 1
-        assert accumulator.compute().roc_auc() == fastroc.roc_auc_score(rows.tensors[1], torch.cat(seen))
+        assert accumulator.compute().roc_auc() == fastroc.roc_auc_score(
+            rows.tensors[1], torch.cat(seen)
+        )
     assert accumulator.compute().roc_auc() > 0.75
 
 
@@ -126,7 +160,8 @@ import torch.distributed, fastroc
 from fastroc.integrations.torch import merge_across_ranks
 rank, folder = int(sys.argv[1]), sys.argv[2]
 os.environ["GLOO_SOCKET_IFNAME"] = "lo" if sys.platform == "linux" else "lo0"
-torch.distributed.init_process_group("gloo", init_method=f"file://{folder}/store", rank=rank, world_size=2)
+store = f"file://{folder}/store"
+torch.distributed.init_process_group("gloo", init_method=store, rank=rank, world_size=2)
 binary, classes = fastroc.Accumulator(), fastroc.ClassAccumulator()
 if rank == 1:
     binary.update([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1])
@@ -139,7 +174,9 @@ with open(f"{folder}/{rank}", "wb") as file:
 
 
 def test_two_ranks_of_which_one_is_empty(tmp_path):
-    ranks = [subprocess.Popen([sys.executable, "-c", RANK, str(rank), tmp_path]) for rank in range(2)]
+    ranks = [
+        subprocess.Popen([sys.executable, "-c", RANK, str(rank), tmp_path]) for rank in range(2)
+    ]
     try:
         assert [rank.wait(200) for rank in ranks] == [0, 0]
     finally:

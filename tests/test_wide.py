@@ -6,13 +6,10 @@ from sklearn import metrics
 
 import fastroc
 from fastroc import _tuning
-from fastroc._engines import wide
-from fastroc._kernels.switch import insisting
+from fastroc._sorting import wide
 from fastroc._tables.areas import PAIR_AREA, roc_area
 
-from . import oracle
-
-pytestmark = pytest.mark.usefixtures("compiled")
+from . import oracle, reference
 
 
 @pytest.fixture
@@ -29,7 +26,14 @@ def matrix(seed, length, sizes, dtype=np.float32):
     y = rng.permuted(np.arange(length)[:, None] < np.array(sizes), axis=0)
     scores = (rng.normal(size=y.shape) + y).astype(dtype)
     scores[:, 1::3] = scores[:, 1::3].round()
-    extremes = [limits.min, -limits.smallest_subnormal, -0.0, 0.0, limits.smallest_subnormal, limits.max]
+    extremes = [
+        limits.min,
+        -limits.smallest_subnormal,
+        -0.0,
+        0.0,
+        limits.smallest_subnormal,
+        limits.max,
+    ]
     scores[:, 2::6] = rng.choice(extremes, scores[:, 2::6].shape)
     return y, scores
 
@@ -37,20 +41,27 @@ def matrix(seed, length, sizes, dtype=np.float32):
 def assert_as_by_sorting(y, scores):
     for function in (fastroc.roc_auc_score, fastroc.average_precision_score):
         ours = function(y, scores, average=None)
-        with insisting("portable"):
+        with reference.without_the_sorting_kernels():
             assert list(ours) == [function(*columns) for columns in zip(y.T, scores.T, strict=True)]
 
 
 @pytest.mark.parametrize("seed", range(12))
 def test_random_columns_against_the_oracle(seed, taken, monkeypatch):
-    for name, value in {"WIDE_ROWS": 1, "WIDE_COLUMNS": 2, "WIDE_ROWS_PER_POSITIVE": 1, "ROWS_PER_THREAD": 50}.items():
+    for name, value in {
+        "WIDE_ROWS": 1,
+        "WIDE_COLUMNS": 2,
+        "WIDE_ROWS_PER_POSITIVE": 1,
+        "ROWS_PER_THREAD": 50,
+    }.items():
         monkeypatch.setattr(_tuning, name, value)
     fastroc.set_num_threads(1 + seed % 3)
     most, count = (1, 7, 8, 39, 40, 72)[seed % 6], (2, 63, 65, 130)[seed % 4]
     sizes = [most, *np.random.default_rng(seed).integers(1, most + 1, count - 1)]
     y, scores = matrix(seed, 80, sizes, (np.float32, np.float64)[seed // 6])
     assert_as_by_sorting(y, scores)
-    expected = [float(oracle.roc_auc(y[:, column], scores[:, column])) for column in range(min(count, 3))]
+    expected = [
+        float(oracle.roc_auc(y[:, column], scores[:, column])) for column in range(min(count, 3))
+    ]
     assert list(fastroc.roc_auc_score(y, scores, average=None)[:3]) == expected
     assert taken == [count] * 3
 
@@ -73,11 +84,16 @@ def test_each_switch_over(length, sizes, expected, taken):
 
 def test_common_rare_and_absent_classes(taken):
     rng = np.random.default_rng(0)
-    y, scores = np.minimum(rng.zipf(1.4, 4000), 69), rng.dirichlet(np.ones(70), 4000).astype(np.float32)
+    y, scores = (
+        np.minimum(rng.zipf(1.4, 4000), 69),
+        rng.dirichlet(np.ones(70), 4000).astype(np.float32),
+    )
     with pytest.warns(fastroc.UndefinedMetricWarning):
         areas = fastroc.roc_auc_score(y, scores, multi_class="ovr", average=None, labels=range(70))
     assert np.isnan(areas[0])
-    assert areas[1:] == pytest.approx(metrics.roc_auc_score(np.eye(70)[y, 1:], scores[:, 1:], average=None))
+    assert areas[1:] == pytest.approx(
+        metrics.roc_auc_score(np.eye(70)[y, 1:], scores[:, 1:], average=None)
+    )
     assert 56 <= taken[0] < 70
 
 
@@ -86,10 +102,12 @@ def test_what_it_cannot_take_is_sorted(taken):
     scores = scores.clip(-9, 9)
     for other in (np.asfortranarray(scores), scores.astype(np.float16), scores.astype(int)):
         assert wide.suited_columns(y, other, PAIR_AREA) is None
-    assert wide.suited_columns(y, scores, roc_area(0.5, whole=True)) is None
-    with insisting("portable"):
+    assert wide.suited_columns(y, scores, roc_area(0.5, is_unweighted=True)) is None
+    with reference.without_the_sorting_kernels():
         weighted = fastroc.roc_auc_score(y, scores, sample_weight=np.arange(4000))
-    assert fastroc.roc_auc_score(y, scores, sample_weight=np.arange(4000)) == pytest.approx(weighted)
+    assert fastroc.roc_auc_score(y, scores, sample_weight=np.arange(4000)) == pytest.approx(
+        weighted
+    )
     assert not taken
     assert fastroc.roc_auc_score(y, scores.astype(">f4")) == fastroc.roc_auc_score(y, scores)
 

@@ -1,1 +1,16 @@
-"""One module for each topic, with a list of `WORKLOADS`, or of `GROWTH`, or both."""
+"""The workloads that are timed beside peers, and against other revisions."""
+
+from . import binary, classes, counts, decisions, groups, intervals, loops, reports, streams
+
+# Each topic is one table of docs/benchmarks.md.
+TOPICS = {
+    "binary": binary.WORKLOADS,
+    "classes": classes.WORKLOADS,
+    "decisions": decisions.WORKLOADS,
+    "counts": counts.WORKLOADS,
+    "groups": groups.WORKLOADS,
+    "intervals": intervals.WORKLOADS,
+    "reports": reports.WORKLOADS,
+    "loops": loops.WORKLOADS,
+    "streams": streams.WORKLOADS,
+}

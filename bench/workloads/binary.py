@@ -1,90 +1,115 @@
 """Areas and curves of one column of scores."""
 
-import functools
+from functools import partial
 
-import numpy as np
 import rapidstats
 import scors
 import torch
 from sklearn import metrics
-from torchmetrics.functional import classification as functional
-
-import fastroc
+from torchmetrics.functional.classification import binary_auroc, binary_average_precision
 
 from .. import data
-from ..timing import Workload, sized
+from ..answers import numpy_auc
+from ..markdown import row_count
+from ..workload import Workload, drop_in
 
 
-def numpy_auc(y, score):
-    """Sort each class, and search one in the other."""
-    positives, negatives = np.sort(score[y == 1]), np.sort(score[y == 0])
-    wins = negatives.searchsorted(positives, "left").sum() + negatives.searchsorted(positives, "right").sum()
-    return wins / (2 * len(positives) * len(negatives))
+def on_arrays(metric):
+    """Make a peer of a function that takes the labels and the scores."""
+    return lambda sample: metric(sample.y, sample.score)
 
 
 def on_tensors(metric):
-    return lambda y, score: metric(torch.from_numpy(score), torch.from_numpy(y)).item()
+    """Make a peer of a torchmetrics function, which takes the scores first."""
+
+    def peer(sample):
+        return metric(torch.from_numpy(sample.score), torch.from_numpy(sample.y)).item()
+
+    return peer
 
 
 AUC_PEERS = {
-    "scikit-learn": metrics.roc_auc_score,
-    "scors": scors.roc_auc,
-    "rapidstats": rapidstats.metrics.roc_auc,
-    "torchmetrics": on_tensors(functional.binary_auroc),
+    "scikit-learn": on_arrays(metrics.roc_auc_score),
+    "scors": on_arrays(scors.roc_auc),
+    "rapidstats": on_arrays(rapidstats.metrics.roc_auc),
+    "torchmetrics": on_tensors(binary_auroc),
     "NumPy recipe": numpy_auc,
 }
-AP_PEERS = {
-    "scikit-learn": metrics.average_precision_score,
-    "scors": scors.average_precision,
-    "rapidstats": rapidstats.metrics.average_precision,
-    "torchmetrics": on_tensors(functional.binary_average_precision),
+AVERAGE_PRECISION_PEERS = {
+    "scikit-learn": on_arrays(metrics.average_precision_score),
+    "scors": on_arrays(scors.average_precision),
+    "rapidstats": on_arrays(rapidstats.metrics.average_precision),
+    "torchmetrics": on_tensors(binary_average_precision),
 }
-CURVES = ["roc_curve", "precision_recall_curve", "det_curve"]
-SIZES = {"100": 100, "1,000": 1000, "10,000": 10_000, "100,000": 100_000, "1M": 10**6, "10M": 10**7}
 
 
-def auc(size, dtype, prevalence=0.5):
-    name = f"AUC, {size} {dtype}" + ("" if prevalence == 0.5 else f", {prevalence:.0%} positive")
-    return Workload(name, lambda: data.standard(SIZES[size], dtype, prevalence), fastroc.roc_auc_score, AUC_PEERS)
+def auc(n_rows, dtype, prevalence=0.5):
+    name = f"AUC, {row_count(n_rows)} {dtype}"
+    if prevalence != 0.5:
+        name += f", {prevalence:.0%} positive"
+    return Workload(
+        name,
+        make=partial(data.binary, n_rows, dtype, prevalence),
+        ours=lambda library, sample: library.roc_auc_score(sample.y, sample.score),
+        peers=AUC_PEERS,
+        slow_peers=n_rows >= 10**7,
+    )
 
 
-def drop_in(name, make, function, **options):
-    ours, theirs = (functools.partial(getattr(library, function), **options) for library in (fastroc, metrics))
-    return Workload(name, make, ours, {"scikit-learn": theirs})
+def average_precision(n_rows, dtype):
+    return Workload(
+        f"average precision, {row_count(n_rows)} {dtype}",
+        make=partial(data.binary, n_rows, dtype),
+        ours=lambda library, sample: library.average_precision_score(sample.y, sample.score),
+        peers=AVERAGE_PRECISION_PEERS,
+        slow_peers=n_rows >= 10**7,
+    )
 
 
-def million():
-    return data.standard(10**6)
+def weighted_auc(n_rows):
+    def call(library, sample):
+        return library.roc_auc_score(sample.y, sample.score, sample_weight=sample.weight)
 
-
-def weighted(metric):
-    return lambda y, score, weight: metric(y, score, sample_weight=weight)
-
-
-SCALING = [auc(size, "float32") for size in SIZES]
-WORKLOADS = [
-    *SCALING,
-    auc("10M", "float32", 0.01),
-    auc("1M", "float64"),
-    auc("10M", "float64"),
-    Workload(
-        "weighted AUC, 1M float64",
-        lambda: (*million(), np.random.default_rng(1).random(sized(10**6))),
-        weighted(fastroc.roc_auc_score),
-        {
-            "scikit-learn": weighted(metrics.roc_auc_score),
-            "scors": scors.roc_auc,
-            "rapidstats": rapidstats.metrics.roc_auc,
+    return Workload(
+        f"weighted AUC, {row_count(n_rows)} float64",
+        make=partial(data.weighted, n_rows),
+        ours=call,
+        peers={
+            "scikit-learn": partial(call, metrics),
+            "scors": lambda sample: scors.roc_auc(sample.y, sample.score, sample.weight),
+            "rapidstats": lambda sample: rapidstats.metrics.roc_auc(
+                sample.y, sample.score, sample.weight
+            ),
         },
-    ),
-    Workload("average precision, 1M float64", million, fastroc.average_precision_score, AP_PEERS),
-    *(
-        drop_in(f"{function}, {size} float64", functools.partial(data.standard, SIZES[size]), function)
-        for size, functions in {
-            "1,000": ["average_precision_score", "roc_curve"],
-            "100,000": CURVES,
-            "1M": CURVES,
-        }.items()
-        for function in functions
-    ),
+    )
+
+
+def curve(function, n_rows):
+    name = f"{function}, {row_count(n_rows)} float64"
+    return drop_in(name, partial(data.binary, n_rows), function)
+
+
+WORKLOADS = [
+    auc(100, "float32"),
+    auc(1000, "float32"),
+    auc(10_000, "float32"),
+    auc(100_000, "float32"),
+    auc(10**6, "float32"),
+    auc(10**7, "float32"),
+    auc(10**7, "float32", prevalence=0.01),
+    auc(15_000, "float64"),
+    auc(10**6, "float64"),
+    auc(10**7, "float64"),
+    weighted_auc(1000),
+    weighted_auc(10**6),
+    average_precision(1000, "float64"),
+    average_precision(10**6, "float64"),
+    average_precision(10**7, "float32"),
+    curve("roc_curve", 1000),
+    curve("roc_curve", 100_000),
+    curve("precision_recall_curve", 100_000),
+    curve("det_curve", 100_000),
+    curve("roc_curve", 10**6),
+    curve("precision_recall_curve", 10**6),
+    curve("det_curve", 10**6),
 ]

@@ -1,48 +1,63 @@
 """Multiclass and multilabel scores."""
 
-import numpy as np
+from functools import partial
+from types import SimpleNamespace
 
 import fastroc
 
 from .. import data
-from ..timing import Growth, Workload, sized
-from .binary import drop_in
+from ..workload import Workload, drop_in
 
 
 def multilabel():
-    return tuple(column.reshape(-1, sized(1000, 4)) for column in data.standard(10**7, np.float32, 0.05))
+    """Draw 10,000 rows of 1,000 labels, of which 5% are positive."""
+    sample = data.binary(10**7, "float32", prevalence=0.05)
+    n_labels = data.sized(1000, tiny=4)
+    return data.Sample(sample.y.reshape(-1, n_labels), sample.score.reshape(-1, n_labels))
 
 
-def many_classes(n=50_000):
-    y, scores = data.multiclass(n, 1000)
-    return y, scores.astype(np.float32)
+def with_class_counts(library, sample):
+    counts = library.class_counts(sample.y, sample.score, labels=range(sample.score.shape[1]))
+    return SimpleNamespace(counts=counts, sample=sample)
 
 
-def counted(n=10_000):
-    y, scores = many_classes(n)
-    return fastroc.class_counts(y, scores, labels=range(scores.shape[1])), y, scores
-
-
-def micro_of_counts(counts, y, scores):
-    return counts.roc_auc("micro")
-
-
-def micro_of_rows(counts, y, scores):
-    return fastroc.roc_auc_score(y, scores, multi_class="ovr", average="micro", labels=list(counts))
-
-
-def check_micro(answer, *arguments):
-    assert answer == micro_of_rows(*arguments)
+def micro_auc_of_rows(sample):
+    return fastroc.roc_auc_score(
+        sample.y,
+        sample.score,
+        multi_class="ovr",
+        average="micro",
+        labels=range(sample.score.shape[1]),
+    )
 
 
 WORKLOADS = [
-    drop_in("one-vs-rest AUC, 1M x 10 float64", lambda: data.multiclass(10**6, 10), "roc_auc_score", multi_class="ovr"),
-    drop_in("multilabel AUC, 10,000 x 1,000 float32", multilabel, "roc_auc_score"),
-    drop_in("one-vs-rest AUC, 50,000 x 1,000 float32", many_classes, "roc_auc_score", multi_class="ovr"),
-    Workload(
-        "micro AUC of ClassCounts, 10,000 x 1,000 float32", counted, micro_of_counts, {"our drop-in": micro_of_rows}
+    drop_in(
+        "one-vs-rest AUC, 1,000 x 10 float64",
+        partial(data.multiclass, 1000, 10),
+        "roc_auc_score",
+        multi_class="ovr",
     ),
-]
-GROWTH = [
-    Growth("micro AUC of ClassCounts of 1,000 classes, by rows", counted, micro_of_counts, 2000, check_micro),
+    drop_in(
+        "one-vs-rest AUC, 1M x 10 float64",
+        partial(data.multiclass, 10**6, 10),
+        "roc_auc_score",
+        multi_class="ovr",
+        slow_peers=True,
+    ),
+    drop_in("multilabel AUC, 10,000 x 1,000 float32", multilabel, "roc_auc_score", slow_peers=True),
+    drop_in(
+        "one-vs-rest AUC, 50,000 x 1,000 float32",
+        partial(data.multiclass, 50_000, 1000, "float32"),
+        "roc_auc_score",
+        multi_class="ovr",
+        slow_peers=True,
+    ),
+    Workload(
+        "micro AUC of ClassCounts, 10,000 x 1,000 float32",
+        make=partial(data.multiclass, 10_000, 1000, "float32"),
+        prepare=with_class_counts,
+        ours=lambda library, inputs: inputs.counts.roc_auc("micro"),
+        peers={"our drop-in": lambda inputs: micro_auc_of_rows(inputs.sample)},
+    ),
 ]

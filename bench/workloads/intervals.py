@@ -1,38 +1,82 @@
 """Intervals and tests."""
 
+from functools import partial
+from types import SimpleNamespace
+
 import numpy as np
 import rapidstats
 from MLstatkit import Delong_test
-
-import fastroc
+from sklearn import metrics
 
 from .. import data
-from ..timing import Workload
-from .binary import million
+from ..workload import Workload
+
+N_RESAMPLES = 1000
+# Two bootstraps draw different resamples. Their scaled ends then differ with a standard deviation
+# of about 0.06, at any number of rows.
+BOOTSTRAP_TOLERANCE = 0.19
 
 
-def two_models():
-    y, score = million()
-    return y, score, score + np.random.default_rng(1).normal(0, 0.02, len(y))
+def paired_rows():
+    sample, second_score = data.two_models(10**6)
+    return SimpleNamespace(y=sample.y, a=sample.score, b=second_score, weight=sample.weight)
 
 
-def bootstrap_rapidstats(y, score):
-    low, _, high = rapidstats.Bootstrap(iterations=1000, seed=0).roc_auc(y, score)
-    return low, high
+def mlstatkit_statistic(rows):
+    statistic, _ = Delong_test(rows.y, rows.a, rows.b, return_ci=False, return_auc=False)
+    # MLstatkit subtracts the first model's AUC from the second's.
+    return -statistic
+
+
+def weighted_test(library, rows):
+    test = library.delong_test(rows.y, rows.a, rows.b, sample_weight=rows.weight)
+    return {"difference": test.difference, "statistic": test.statistic}
+
+
+def sklearn_weighted_difference(rows):
+    """Compute the two areas alone, since no peer has a weighted test."""
+    auc_a = metrics.roc_auc_score(rows.y, rows.a, sample_weight=rows.weight)
+    auc_b = metrics.roc_auc_score(rows.y, rows.b, sample_weight=rows.weight)
+    return {"difference": auc_a - auc_b}
+
+
+def scaled_ends(low, high, sample):
+    """Scale an interval's ends by the root of the rows, so that one tolerance suits any size."""
+    return np.array([low, high]) * np.sqrt(len(sample.y))
+
+
+def bootstrap(library, sample):
+    interval = library.bootstrap_ci(sample.y, sample.score, n_resamples=N_RESAMPLES, seed=0)
+    return scaled_ends(interval.low, interval.high, sample)
+
+
+def rapidstats_bootstrap(sample):
+    resampler = rapidstats.Bootstrap(iterations=N_RESAMPLES, seed=0)
+    low, _, high = resampler.roc_auc(sample.y, sample.score)
+    return scaled_ends(low, high, sample)
 
 
 WORKLOADS = [
     Workload(
         "paired DeLong test, 1M rows",
-        two_models,
-        lambda y, a, b: fastroc.delong_test(y, a, b).statistic,
-        {"MLstatkit": lambda y, a, b: -Delong_test(y, a, b, return_ci=False, return_auc=False)[0]},
+        make=paired_rows,
+        ours=lambda library, rows: library.delong_test(rows.y, rows.a, rows.b).statistic,
+        peers={"MLstatkit": mlstatkit_statistic},
+        slow_peers=True,
     ),
     Workload(
-        "1,000 resamples of 100,000 rows",
-        lambda: data.standard(100_000),
-        lambda y, score: fastroc.bootstrap_ci(y, score, n_resamples=1000, seed=0)[1:3],
-        {"rapidstats": bootstrap_rapidstats},
-        tolerance=6e-4,  # The two draw different resamples.
+        "weighted paired DeLong test, 1M rows",
+        make=paired_rows,
+        ours=weighted_test,
+        peers={"scikit-learn's two areas alone": sklearn_weighted_difference},
+        slow_peers=True,
+    ),
+    Workload(
+        "bootstrap_ci, 1,000 resamples of 100,000 rows",
+        make=partial(data.binary, 100_000),
+        ours=bootstrap,
+        peers={"rapidstats": rapidstats_bootstrap},
+        tolerance=BOOTSTRAP_TOLERANCE,
+        slow_peers=True,
     ),
 ]

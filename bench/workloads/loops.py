@@ -1,49 +1,103 @@
-"""An epoch through the `torchmetrics.Metric` interface, where only the import differs."""
+"""Training loops through the `torchmetrics.Metric` interface, where only the import differs."""
 
-import functools
+import importlib
+from functools import partial
 
-import numpy as np
 import torch
 import torchmetrics
 
-from fastroc.integrations import torchmetrics as ours
-
 from .. import data
-from ..timing import Workload, sized
+from ..workload import Workload
+
+# Both sides return float32 tensors.
+FLOAT32_TOLERANCE = 1e-6
 
 
-def in_batches(preds, target):
-    return (list(zip(torch.from_numpy(preds).split(1024), torch.from_numpy(target).split(1024), strict=True)),)
+def in_batches(sample, batch_rows):
+    """Cut a sample into a list of (preds, target) tensors."""
+    preds = torch.from_numpy(sample.score).split(batch_rows)
+    target = torch.from_numpy(sample.y).split(batch_rows)
+    return list(zip(preds, target, strict=True))
 
 
-def binary_rows():
-    y, score = data.standard(sized(1_000_000), np.float32)
-    return in_batches(score, y)
+def binary_batches():
+    return in_batches(data.binary(10**6, "float32"), 1024)
 
 
-def logits_of_ten_classes():
-    rng = np.random.default_rng(0)
-    y = rng.integers(0, 10, sized(1_000_000))
-    return in_batches(rng.standard_normal((len(y), 10), np.float32) + np.eye(10, dtype=np.float32)[y], y)
+def logit_batches(n_rows, n_classes, batch_rows):
+    return in_batches(data.logits(n_rows, n_classes, "float32"), batch_rows)
 
 
-def epoch(library, name, step, options, batches):
-    metric = getattr(library, name)(**options)
-    for batch in batches:
-        getattr(metric, step)(*batch)
+def new_metric(module, class_name, batches):
+    """Make `module`'s metric for the task that the shape of the batches shows."""
+    metric_class = getattr(module, class_name)
+    preds, _ = batches[0]
+    if preds.ndim == 1:
+        return metric_class(task="binary")
+    return metric_class(task="multiclass", num_classes=preds.shape[1])
+
+
+def update_and_compute(metric, batches):
+    return update_only(metric, batches).compute().item()
+
+
+def forward_and_compute(metric, batches):
+    for preds, target in batches:
+        metric(preds, target)
     return metric.compute().item()
 
 
-def workload(title, make, name, step="update", **options):
-    mine, theirs = (functools.partial(epoch, library, name, step, options) for library in (ours, torchmetrics))
-    return Workload(f"{title}, 1M rows in batches of 1,024", make, mine, {"torchmetrics": theirs}, tolerance=1e-6)
+def update_only(metric, batches):
+    for preds, target in batches:
+        metric.update(preds, target)
+    return metric
+
+
+def loop(name, make, class_name, run, **options):
+    """Make the workload of `run(metric, batches)`, with a new metric for each call."""
+
+    def ours(library, batches):
+        module = importlib.import_module(f"{library.__name__}.integrations.torchmetrics")
+        return run(new_metric(module, class_name, batches), batches)
+
+    def theirs(batches):
+        return run(new_metric(torchmetrics, class_name, batches), batches)
+
+    return Workload(name, make, ours, {"torchmetrics": theirs}, FLOAT32_TOLERANCE, **options)
 
 
 WORKLOADS = [
-    workload("`AUROC` metric", binary_rows, "AUROC", task="binary"),
-    workload("`AveragePrecision` metric", binary_rows, "AveragePrecision", task="binary"),
-    workload("`AUROC` metric with a value at each step", binary_rows, "AUROC", "forward", task="binary"),
-    workload(
-        "`AUROC` metric on logits of 10 classes", logits_of_ten_classes, "AUROC", task="multiclass", num_classes=10
+    loop(
+        "`AUROC` metric, 1M rows in batches of 1,024",
+        binary_batches,
+        "AUROC",
+        update_and_compute,
+    ),
+    loop(
+        "`AveragePrecision` metric, 1M rows in batches of 1,024",
+        binary_batches,
+        "AveragePrecision",
+        update_and_compute,
+    ),
+    loop(
+        "`AUROC` metric with a value at each step, 1M rows in batches of 1,024",
+        binary_batches,
+        "AUROC",
+        forward_and_compute,
+        slow_peers=True,
+    ),
+    loop(
+        "`AUROC` metric on logits of 10 classes, 1M rows in batches of 1,024",
+        partial(logit_batches, 10**6, 10, batch_rows=1024),
+        "AUROC",
+        update_and_compute,
+        slow_peers=True,
+    ),
+    loop(
+        "`AUROC.update` alone, 50 batches of 256 x 1,000 logits",
+        partial(logit_batches, 50 * 256, 1000, batch_rows=256),
+        "AUROC",
+        update_only,
+        read_answer=lambda metric: metric.compute().item(),
     ),
 ]

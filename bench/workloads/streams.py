@@ -1,142 +1,139 @@
 """Rows that arrive in batches, sums of counts, and scores of 16 bits or fewer."""
 
-import functools
+from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import torch
 from sklearn import metrics
-from torchmetrics import classification
+from torchmetrics.classification import BinaryAUROC
 
 import fastroc
 
 from .. import data
-from ..timing import Growth, Workload, sized
-from .binary import SIZES
-from .classes import many_classes
+from ..markdown import row_count
+from ..workload import Workload
+
+# The least cap leaves each class 32 cells, so its AUC is only this close to the exact one.
+CAPPED_TOLERANCE = 0.02
+LEAST_BYTES_PER_CLASS = 1024
 
 
-def narrow(dtype):
-    """The scores as they are given to us, and as they are given to scikit-learn, which lacks bfloat16."""
-    y, score = data.standard(10**6, np.float32)
-    if dtype == "bfloat16":
-        tensor = torch.from_numpy(score).bfloat16()
-        return y, tensor, tensor.float().numpy()
-    return y, *[(score * 255 if dtype == "uint8" else score).astype(dtype)] * 2
+def narrow_scores(dtype):
+    """Make the workload of an AUC whose scores have 16 bits or fewer."""
+
+    def make():
+        y, score, _ = data.binary(10**6, "float32")
+        if dtype == "bfloat16":
+            # scikit-learn lacks bfloat16, so it gets the same values as float32.
+            tensor = torch.from_numpy(score).bfloat16()
+            return SimpleNamespace(y=y, score=tensor, peer_score=tensor.float().numpy())
+        if dtype == "uint8":
+            score = score * 255
+        score = score.astype(dtype)
+        return SimpleNamespace(y=y, score=score, peer_score=score)
+
+    return Workload(
+        f"AUC, 1M {dtype}",
+        make=make,
+        ours=lambda library, rows: library.roc_auc_score(rows.y, rows.score),
+        peers={"scikit-learn": lambda rows: metrics.roc_auc_score(rows.y, rows.peer_score)},
+    )
 
 
-def batches(n, rows=1024, dtype=torch.float32):
-    """Pairs of tensors, and the same rows as two arrays, with float32 scores."""
-    y, score = data.standard(n, np.float32)
-    pairs = zip(torch.from_numpy(y).split(rows), torch.from_numpy(score).to(dtype).split(rows), strict=True)
-    return list(pairs), y, score
+def tensor_stream(n_rows, dtype, batch_rows):
+    """Draw binary rows as two tensors, and as a list of (y, score) batches of them."""
+    sample = data.binary(n_rows, "float32")
+    y = torch.from_numpy(sample.y)
+    score = torch.from_numpy(sample.score).to(getattr(torch, dtype))
+    batches = list(zip(y.split(batch_rows), score.split(batch_rows), strict=True))
+    return SimpleNamespace(y=y, score=score, batches=batches)
 
 
-def stream_ours(pairs, *whole):
-    accumulator = fastroc.Accumulator()
-    for y, score in pairs:
+def accumulate(library, stream):
+    accumulator = library.Accumulator()
+    for y, score in stream.batches:
         accumulator.update(y, score)
     return accumulator.compute().roc_auc()
 
 
-def stream_torchmetrics(pairs, *whole):
-    metric = classification.BinaryAUROC()
-    for y, score in pairs:
+def torchmetrics_accumulate(stream):
+    metric = BinaryAUROC()
+    for y, score in stream.batches:
         metric.update(score, y)
     return metric.compute().item()
 
 
-def stream_classes(y, scores, rows=1024, max_bytes=None):
-    accumulator = fastroc.ClassAccumulator(range(scores.shape[1]), max_bytes=max_bytes)
-    for start in range(0, len(y), rows):
-        accumulator.update(y[start : start + rows], scores[start : start + rows])
+def binary_stream(n_rows, dtype, batch_rows, with_torchmetrics=False):
+    """Make the workload of an `Accumulator`, beside one call on the same rows."""
+    peers = {"our one call": lambda stream: fastroc.roc_auc_score(stream.y, stream.score)}
+    if with_torchmetrics:
+        peers["torchmetrics"] = torchmetrics_accumulate
+    return Workload(
+        f"AUC of {row_count(n_rows)} {dtype} in torch batches of {batch_rows:,}",
+        make=partial(tensor_stream, n_rows, dtype, batch_rows),
+        ours=accumulate,
+        peers=peers,
+        slow_peers=n_rows >= 10**7,
+    )
+
+
+def accumulate_classes(library, sample, batch_rows=1024, max_bytes=None):
+    """Give the one-vs-rest AUC of a sample that a `ClassAccumulator` takes in batches."""
+    n_rows, n_classes = sample.score.shape
+    accumulator = library.ClassAccumulator(range(n_classes), max_bytes=max_bytes)
+    for start in range(0, n_rows, batch_rows):
+        batch = slice(start, start + batch_rows)
+        accumulator.update(sample.y[batch], sample.score[batch])
     return accumulator.compute().roc_auc(undefined="skip")
 
 
-def stream_capped(y, scores):
-    """Under the least cap that there is: 32 cells for each class."""
-    return stream_classes(y, scores, 256, 1024 * scores.shape[1])
+def accumulate_classes_capped(library, sample):
+    max_bytes = LEAST_BYTES_PER_CLASS * sample.score.shape[1]
+    return accumulate_classes(library, sample, batch_rows=256, max_bytes=max_bytes)
 
 
-def check_capped(answer, y, scores):
-    assert abs(answer - stream_classes(y, scores)) < 0.02
+def one_vs_rest_auc(sample):
+    return fastroc.roc_auc_score(sample.y, sample.score, multi_class="ovr")
 
 
-def shards(count):
-    """Counts of 10,000 rows each, accumulators that have counted the same, and all the rows."""
-    y, score = data.standard(sized(count, 20) * 10_000)
-    parts = list(zip(*(np.array_split(column, sized(count, 20)) for column in (y, score)), strict=True))
-    accumulators = [fastroc.Accumulator() for _ in parts]
-    for accumulator, part in zip(accumulators, parts, strict=True):
-        accumulator.update(*part)
-        accumulator.compute().ks()
-    return [fastroc.threshold_counts(*part) for part in parts], accumulators, y, score
-
-
-def sum_counts(counts, *rest):
-    return sum(counts).roc_auc()
-
-
-def check_sum(answer, counts, accumulators, y, score):
-    assert answer == fastroc.roc_auc_score(y, score)
+def counted_shards(library, sample, n_shards):
+    """Cut a sample into shards, and give the counts of each."""
+    n_shards = data.sized(n_shards, tiny=20)
+    labels = np.array_split(sample.y, n_shards)
+    scores = np.array_split(sample.score, n_shards)
+    counts = [library.threshold_counts(y, score) for y, score in zip(labels, scores, strict=True)]
+    return SimpleNamespace(counts=counts, y=sample.y, score=sample.score)
 
 
 WORKLOADS = [
-    *(
-        Workload(
-            f"AUC, 1M {dtype}",
-            functools.partial(narrow, dtype),
-            lambda y, score, _: fastroc.roc_auc_score(y, score),
-            {"scikit-learn": lambda y, _, score: metrics.roc_auc_score(y, score)},
-        )
-        for dtype in ("float16", "bfloat16", "uint8")
-    ),
-    *(
-        Workload(
-            f"AUC of {size} rows in torch batches of 1,024",
-            functools.partial(batches, SIZES[size]),
-            stream_ours,
-            {"torchmetrics": stream_torchmetrics},
-        )
-        for size in ("1M", "10M")
-    ),
-    *(
-        Workload(
-            f"AUC of 10M {dtype} in torch batches of {rows:,}",
-            functools.partial(batches, 10**7, rows, getattr(torch, dtype)),
-            stream_ours,
-            {"our one call on float32": lambda pairs, y, score: fastroc.roc_auc_score(y, score)},
-            tolerance,
-        )
-        for rows in (1024, 65_536)
-        for dtype, tolerance in (("float32", 0), ("bfloat16", 1e-3))  # Rounding to bfloat16 ties some scores.
-    ),
+    narrow_scores("float16"),
+    narrow_scores("bfloat16"),
+    narrow_scores("uint8"),
+    binary_stream(100_000, "float32", 32, with_torchmetrics=True),
+    binary_stream(10**6, "float32", 1024, with_torchmetrics=True),
+    binary_stream(10**7, "float32", 1024, with_torchmetrics=True),
+    binary_stream(10**7, "bfloat16", 1024),
+    binary_stream(10**7, "float32", 65_536),
+    binary_stream(10**7, "bfloat16", 65_536),
     Workload(
         "one-vs-rest AUC, 50,000 x 1,000 float32 in batches of 1,024",
-        many_classes,
-        stream_classes,
-        {"scikit-learn": functools.partial(metrics.roc_auc_score, multi_class="ovr")},
+        make=partial(data.multiclass, 50_000, 1000, "float32"),
+        ours=accumulate_classes,
+        peers={"our one call": one_vs_rest_auc},
     ),
     Workload(
         "one-vs-rest AUC under the least cap, 20,000 x 1,000 float32 in batches of 256",
-        functools.partial(many_classes, 20_000),
-        stream_capped,
-        {"our uncapped accumulator": functools.partial(stream_classes, rows=256)},
-        0.02,
+        make=partial(data.multiclass, 20_000, 1000, "float32"),
+        ours=accumulate_classes_capped,
+        peers={"our uncapped accumulator": partial(accumulate_classes, fastroc, batch_rows=256)},
+        tolerance=CAPPED_TOLERANCE,
     ),
     Workload(
         "sum() of 1,000 counts of 10,000 rows",
-        functools.partial(shards, 1000),
-        sum_counts,
-        {"our accumulators": lambda counts, accumulators, *rows: sum(accumulators).compute().roc_auc()},
-    ),
-]
-GROWTH = [
-    Growth("sum() of counts of 10,000 rows, by counts", shards, sum_counts, 100, check_sum),
-    Growth(
-        "ClassAccumulator of 1,000 classes under the least cap, by rows",
-        many_classes,
-        stream_capped,
-        2000,
-        check_capped,
+        make=partial(data.binary, 10**7),
+        prepare=partial(counted_shards, n_shards=1000),
+        ours=lambda library, shards: sum(shards.counts).roc_auc(),
+        peers={"our one call": lambda shards: fastroc.roc_auc_score(shards.y, shards.score)},
     ),
 ]

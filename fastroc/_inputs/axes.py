@@ -1,89 +1,147 @@
-"""Which axis of the scores holds the classes, and how labels and weights line up with it."""
+"""Find the axis of the scores that holds the classes, and line labels and weights up with it."""
+
+from __future__ import annotations
 
 from typing import NamedTuple
 
 import numpy as np
 
 from .._types import Array
-from .values import check_rows
+from .values import check_rows, squeezed
 
 Shape = tuple[int, ...]
 
 
-def _fits(shape: Shape, scores: Shape, class_axis: int) -> bool:
-    """Whether there is one value for each sample. Axes of length 1 make no difference."""
-    samples = scores[:class_axis] + scores[class_axis + 1 :]
-    return [length for length in shape if length != 1] == [length for length in samples if length != 1]
-
-
 class Axes(NamedTuple):
-    """The shape of the scores. `doubt` is a warning, if the class axis was a guess among several."""
+    """The shape of the scores, and their class axis. Every other axis runs over samples.
+
+    `doubt` is the text of a warning, if the class axis was a guess among several.
+    """
 
     shape: Shape
     class_axis: int
     doubt: str | None
 
     @property
-    def columns(self) -> int:
+    def n_classes(self) -> int:
         return self.shape[self.class_axis]
 
     def is_weight_for_each_class(self, weights: Array) -> bool:
-        shape = weights.shape
-        if shape != self.shape and not _fits(shape, self.shape, self.class_axis):
-            if self.class_axis == 1:
-                check_rows(self, weights, "sample_weight")
-            raise ValueError(
-                f"sample_weight has shape {shape} and y_score {self.shape}. It needs the same shape, with or without "
-                f"axis {self.class_axis}, which holds the classes."
-            )
-        return shape == self.shape
+        """Whether there is a weight for each sample and class, and not one for each sample.
+
+        Weights of any other shape are refused.
+        """
+        if weights.shape == self.shape:
+            return True
+        if _has_one_value_per_sample(weights.shape, self.shape, self.class_axis):
+            return False
+
+        if self.class_axis == 1:
+            # If the lengths differ, that is the plainer thing to report.
+            check_rows(self, weights, "sample_weight")
+        raise ValueError(
+            f"sample_weight has shape {weights.shape} and y_score {self.shape}. It needs the same "
+            f"shape, with or without axis {self.class_axis}, which holds the classes."
+        )
 
     def as_matrix(self, array: Array) -> Array:
-        """An array shaped like the scores, with a row for each sample."""
-        is_last = self.class_axis == array.ndim - 1
-        return (array if is_last else np.moveaxis(array, self.class_axis, -1)).reshape(-1, self.columns)
+        """Reshape an array that is shaped like the scores to (samples, classes)."""
+        if self.class_axis != array.ndim - 1:
+            array = np.moveaxis(array, self.class_axis, -1)
+        return array.reshape(-1, self.n_classes)
 
     def as_given(self, matrix: Array) -> Array:
-        """The reverse. A single column stands for all."""
-        samples = self.shape[: self.class_axis] + self.shape[self.class_axis + 1 :]
+        """Undo `as_matrix`. A matrix of one column gives an array that broadcasts over classes."""
+        samples = _without_axis(self.shape, self.class_axis)
         return np.moveaxis(matrix.reshape(*samples, -1), -1, self.class_axis)
 
 
 def find_axes(y_true: Array, y_score: Array, class_axis: int | None, classes: Array | None) -> Axes:
-    labels, scores, axes = y_true.shape, y_score.shape, range(y_score.ndim)
-    if len(scores) > 1 and class_axis is not None and not -len(scores) <= class_axis < len(scores):
-        raise ValueError(f"class_axis is {class_axis}, but y_score has shape {scores}, and so no such axis.")
-    axis = axes[-1 if class_axis is None or len(scores) < 2 else class_axis]
-    if len(scores) < 2 or scores[axis] < 2:
-        raise ValueError(
-            f"y_score has shape {scores}, but needs a column for each of two or more classes. "
-            "Name their axis with class_axis, or for one class use threshold_counts or Accumulator."
-        )
-    possible = [each for each in axes if labels == scores or (scores[each] > 1 and _fits(labels, scores, each))]
-    if len(scores) == 2 and axis == 1 and axis not in possible:
-        check_rows(y_true, y_score, "y_score")
+    """Check that the labels, and the `classes` if they are known, fit the scores' class axis.
+
+    That axis is `class_axis`, or by default the last. Other axes that would fit are never chosen,
+    but errors and warnings suggest them.
+    """
+    shape = y_score.shape
+    axis = _chosen_axis(shape, class_axis)
+
+    # The axes that could hold the classes, going by the shape of the labels.
+    possible = [each for each in range(len(shape)) if _labels_fit(y_true.shape, shape, each)]
     if axis not in possible:
+        if len(shape) == 2 and axis == 1:
+            # If the lengths differ, that is the plainer thing to report.
+            check_rows(y_true, y_score, "y_score")
+        if class_axis is None:
+            choice = "Classes go on y_score's last axis"
+        else:
+            choice = f"class_axis is {class_axis}"
         raise ValueError(
-            f"y_true has shape {labels} and y_score {scores}. "
-            + ("Classes go on y_score's last axis" if class_axis is None else f"class_axis is {class_axis}")
-            + ", and y_true needs the same shape, with or without that axis."
-            + (f" If the classes are on axis {possible[-1]}, pass class_axis={possible[-1]}." if possible else "")
+            f"y_true has shape {y_true.shape} and y_score {shape}. {choice}, and y_true needs "
+            f"the same shape, with or without that axis.{_suggest_axis(possible)}"
         )
     if not y_score.size:
         check_rows(y_true.ravel(), y_score.ravel(), "y_score")
+
+    # Known classes narrow the choice to the axes of their length.
     if classes is not None:
-        possible = [each for each in possible if scores[each] == len(classes)]
+        possible = [each for each in possible if shape[each] == len(classes)]
         if axis not in possible:
             raise ValueError(
-                f"y_score has {scores[axis]} columns, but there are {len(classes)} classes. labels must name one for "
-                "each column, and every batch must have the same."
-                + (f" If they are on axis {possible[-1]}, pass class_axis={possible[-1]}." if possible else "")
+                f"y_score has {shape[axis]} columns, but there are {len(classes)} classes. labels "
+                "must name one for each column, and every batch must have the same."
+                f"{_suggest_axis(possible)}"
             )
-    rivals = [each for each in possible if each not in (0, axis)]
-    if class_axis is not None or not rivals:
-        return Axes(scores, axis, None)
+
+    # The first axis is the batch, so it gives no cause for doubt.
+    alternatives = [each for each in possible if each not in (0, axis)]
+    if class_axis is not None or not alternatives:
+        return Axes(shape, axis, None)
     doubt = (
-        f"y_score has shape {scores}, and its last axis was taken for the classes. For masks shaped (batch, class, "
-        f"height, width) that is the width. Pass class_axis={rivals[0]} if the classes are there, or class_axis=-1."
+        f"y_score has shape {shape}, and its last axis was taken for the classes. For masks shaped "
+        f"(batch, class, height, width) that is the width. Pass class_axis={alternatives[0]} if "
+        "the classes are there, or class_axis=-1 if they are last."
     )
-    return Axes(scores, axis, doubt)
+    return Axes(shape, axis, doubt)
+
+
+def _chosen_axis(shape: Shape, class_axis: int | None) -> int:
+    """Return the class axis counted from 0, once it is known to hold two or more classes."""
+    n_axes = len(shape)
+    if n_axes < 2 or class_axis is None:
+        axis = n_axes - 1
+    elif -n_axes <= class_axis < n_axes:
+        axis = int(class_axis) % n_axes
+    else:
+        raise ValueError(
+            f"class_axis is {class_axis}, but y_score has shape {shape}, and so no such axis."
+        )
+
+    if n_axes < 2 or shape[axis] < 2:
+        raise ValueError(
+            f"y_score has shape {shape}, but needs a column for each of two or more classes. "
+            "Name their axis with class_axis, or for one class use threshold_counts or Accumulator."
+        )
+    return axis
+
+
+def _labels_fit(label_shape: Shape, score_shape: Shape, class_axis: int) -> bool:
+    """Whether the labels are an indicator for each score, or a label for each sample."""
+    if label_shape == score_shape:
+        return True
+    if score_shape[class_axis] < 2:
+        return False
+    return _has_one_value_per_sample(label_shape, score_shape, class_axis)
+
+
+def _has_one_value_per_sample(shape: Shape, score_shape: Shape, class_axis: int) -> bool:
+    return squeezed(shape) == squeezed(_without_axis(score_shape, class_axis))
+
+
+def _without_axis(shape: Shape, axis: int) -> Shape:
+    return shape[:axis] + shape[axis + 1 :]
+
+
+def _suggest_axis(possible: list[int]) -> str:
+    if not possible:
+        return ""
+    return f" If the classes are on axis {possible[-1]}, pass class_axis={possible[-1]}."

@@ -1,5 +1,7 @@
 """Class labels: which values occur, which of them is positive, and their integer codes."""
 
+from __future__ import annotations
+
 import numbers
 from collections.abc import Sequence
 from typing import Any, cast
@@ -7,143 +9,244 @@ from typing import Any, cast
 import numpy as np
 
 from .._types import Array, Label
-from .arrays import as_array, is_sparse, refuse_first
+from .arrays import as_array, is_sparse
 from .coded import Coded, as_coded
+from .errors import refuse_first
 from .values import OptionError, check_finite
 
-USUAL_PADDING = -100, 255  # PyTorch's and Hugging Face's, and that of segmentation masks.
+# PyTorch and Hugging Face pad labels with -100, and segmentation masks are padded with 255.
+USUAL_PADDING = (-100, 255)
+
+_MOST_CLASSES_SHOWN = 6
 
 
 def describe(classes: Array | Sequence[object]) -> str:
-    shown = [repr(label) for label in np.asarray(classes, object)[:6].tolist()]
-    return "{" + ", ".join(shown + ["..."] * (len(classes) > 6)) + "}"
+    """Show the first few classes for a message, as in "{'cat', 'dog'}"."""
+    first_classes = np.asarray(classes, object)[:_MOST_CLASSES_SHOWN].tolist()
+    shown = [repr(label) for label in first_classes]
+    if len(classes) > _MOST_CLASSES_SHOWN:
+        shown.append("...")
+    return "{" + ", ".join(shown) + "}"
 
 
 def as_label(label: Any, name: str) -> Label | None:
-    """A single label, or None, as a plain Python value."""
-    if type(label) is int:  # The usual one. Small batches feel the checks below.
+    """Return a single label, or None, as a plain Python value."""
+    if label is None or type(label) is int:
+        # These are the usual values, and the checks below would slow small batches.
         return label
-    label = label.item() if getattr(label, "ndim", None) == 0 else label
+    if getattr(label, "ndim", None) == 0:
+        label = label.item()
     if label is not None and (not isinstance(label, str | numbers.Real) or label != label):
         raise OptionError(f"{name} is {label!r}, but must be a number, a bool or a string.")
     return cast("Label | None", label)
 
 
 def positive_label(pos_label: Label | None) -> Label:
-    return 1 if (label := as_label(pos_label, "pos_label")) is None else label
+    """Return the label that counts as positive, which is 1 by default."""
+    label = as_label(pos_label, "pos_label")
+    return 1 if label is None else label
 
 
 def check_same_pos_label(first: Label, second: Label) -> None:
+    """Check that two sets of binary counts can be added."""
     if first != second:
-        raise ValueError(f"One side has pos_label {first!r} and the other {second!r}, so they cannot be added.")
+        raise ValueError(
+            f"One side has pos_label {first!r} and the other {second!r}, so they cannot be added."
+        )
 
 
 def check_same_classes(first: list[Label], second: list[Label]) -> None:
+    """Check that two sets of counts for several classes can be added."""
     if first != second:
         raise ValueError(
-            f"One side has the {len(first)} classes {describe(first)} and the other the {len(second)} classes "
-            f"{describe(second)}, so they cannot be added. Give both the same labels, in the same order."
+            f"One side has the {len(first)} classes {describe(first)} and the other the "
+            f"{len(second)} classes {describe(second)}, so they cannot be added. "
+            "Give both the same labels, in the same order."
         )
 
 
 def as_labels(value: object, name: str, *, allow_scalar: bool = False) -> Array:
-    """Labels of any shape. A container's text stays `Coded`, which the functions here read quickly."""
-    if (coded := as_coded(value, lambda distinct: as_array(distinct, name))) is None:
+    """Convert labels of any shape, without checking their values.
+
+    Text from pandas, polars or Arrow comes back as a `Coded`, which behaves as an array.
+    """
+    coded = as_coded(value, lambda distinct: as_array(distinct, name))
+    if coded is None:
         return as_array(value, name, allow_scalar=allow_scalar)
+    if coded.dtype.kind == "O":
+        return cast(Array, coded)
     if coded.dtype.kind in "iu" and np.array_equal(coded.values, np.arange(len(coded.values))):
+        # The categories are 0, 1, 2 and so on, so the codes are the labels.
         return coded.codes
-    return cast(Array, coded) if coded.dtype.kind == "O" else np.asarray(coded)
+    return np.asarray(coded)
+
+
+def as_targets(value: Any, name: str) -> Any:
+    """Convert to a label for each row, or to a matrix of indicators, which may be sparse.
+
+    The values are not yet checked.
+    """
+    if is_sparse(value) and value.ndim == 2 and value.shape[1] > 1:
+        return value
+    targets = as_labels(value, name)
+    if targets.ndim > 2:
+        raise ValueError(
+            f"{name} has shape {targets.shape}. "
+            "Pass a label for each row, or a matrix of indicators."
+        )
+    if targets.shape[1:] == (1,):
+        return targets[:, 0]
+    return targets
+
+
+def as_indicators(matrix: Any, name: str) -> Any:
+    """Convert a matrix of 0 and 1, or of -1 and 1, to booleans. A sparse one stays sparse."""
+    if is_sparse(matrix):
+        return _as_sparse_indicators(matrix, name)
+    if matrix.dtype == bool:
+        return matrix
+
+    is_one = rows_equal(matrix, 1)
+    is_stray = ~(is_one | rows_equal(matrix, 0))
+    if is_stray.any() and not (is_one | rows_equal(matrix, -1)).all():
+        why = (
+            "A matrix of labels must hold 0 and 1. "
+            "Check whether the labels and the scores are swapped."
+        )
+        if name == "y_true":
+            why += " If this value marks a gap, pass it to class_counts as ignore_label."
+        refuse_first(is_stray, matrix, name, why)
+    return is_one
+
+
+def _as_sparse_indicators(matrix: Any, name: str) -> Any:
+    # An entry may be stored several times. Summing those works in place, and so needs a copy.
+    matrix = matrix.tocsr(copy=True)
+    matrix.sum_duplicates()
+    is_stray = (matrix.data != 0) & (matrix.data != 1)
+    if is_stray.any():
+        raise ValueError(
+            f"{name} holds {matrix.data[is_stray][0]}, "
+            "but a sparse indicator matrix holds only 0 and 1."
+        )
+    return matrix != 0
 
 
 def is_text(labels: Array) -> bool:
+    """Whether validated labels are strings. `as_array` leaves nothing else as objects."""
     return labels.dtype.kind in "OU"
 
 
 def check_discrete(labels: Array, name: str) -> Array:
-    why = "Every row needs a class: drop those rows or mend their source."
-    if labels.dtype.kind == "f" and (fractional := check_finite(labels, name, why) != np.floor(labels)).any():
-        fix = "Are the labels and the scores swapped?" if name == "y_true" else "Apply a threshold to scores first."
-        refuse_first(fractional, labels, name, f"That is a continuous value, not a class label. {fix}")
+    """Return the labels, having checked that any floats are finite whole numbers."""
+    if labels.dtype.kind != "f":
+        return labels
+    check_finite(labels, name, "Every row needs a class: drop those rows or mend their source.")
+
+    is_fractional = labels != np.floor(labels)
+    if is_fractional.any():
+        if name == "y_true":
+            advice = "Are the labels and the scores swapped?"
+        else:
+            advice = "Apply a threshold to scores first."
+        why = f"That is a continuous value, not a class label. {advice}"
+        refuse_first(is_fractional, labels, name, why)
     return labels
 
 
 def find_classes(labels: Array, name: str = "y_true") -> Array:
-    """The distinct labels, ascending. One or two are found without a sort."""
+    """Return the distinct labels, ascending, having checked that they are discrete."""
     if isinstance(labels, Coded):
-        return find_classes(labels.values[labels.used()], name)
+        return find_classes(labels.values[labels.used_codes()], name)
     if labels.size == 0:
         return labels.ravel()
+
+    # One or two classes are found by two comparisons, without a sort.
     first = labels.flat[0]
-    others = labels != first
-    second = labels.flat[np.argmax(others)]
-    if not others.any() or np.array_equal(others, labels == second):
+    differs = labels != first
+    second = labels.flat[np.argmax(differs)]
+    if not differs.any() or np.array_equal(differs, labels == second):
         classes = np.array(sorted({first, second}), labels.dtype)
-    else:
-        classes = encode(check_discrete(labels, name).ravel())[0]
-    if classes.dtype.kind == "f" and not all(label.is_integer() for label in classes):
-        check_discrete(labels, name)
+        if classes.dtype.kind == "f" and not all(label.is_integer() for label in classes):
+            check_discrete(labels, name)
+        return classes
+
+    classes, _ = encode(check_discrete(labels, name).ravel())
     return classes
 
 
 def encode(values: Array | Coded) -> tuple[Array, Array]:
-    """The distinct values, ascending, and each row's position among them, in an array that nobody else holds."""
+    """Return the distinct values, ascending, and the position of each row's value among them.
+
+    This is `np.unique(values, return_inverse=True)`, with quicker routes for the usual input.
+    The positions are never the user's own array, so they can be kept or changed.
+    """
     if isinstance(values, Coded):
-        if values.is_tidy:
-            return values.values, values.codes
-        used, positions = values.used(), np.zeros(len(values.values), np.int64)
-        distinct, positions[used] = encode(values.values[used])
-        return distinct, positions.take(values.codes)
+        return _encode_coded(values)
     if is_text(values):
-        names = values.tolist()
-        code_of = {name: code for code, name in enumerate(sorted(dict.fromkeys(names)))}
-        codes = np.fromiter(map(code_of.__getitem__, names), np.int64, len(names))
-        return np.fromiter(code_of, values.dtype, len(code_of)), codes
+        return _encode_by_hashing(values)
     if values.dtype.kind in "iu" and values.size:
-        offsets = values.astype(np.int64)  # The range is read from a copy, which no other thread can change.
-        low, high = int(offsets.min()), int(offsets.max())
-        if high - low < 4 * len(values) + 256 and (low >= 0 or values.dtype.kind == "i"):
-            offsets -= low
-            present = np.zeros(high - low + 1, bool)
-            present[offsets] = True
-            codes = offsets if present.all() else (np.cumsum(present) - 1).take(offsets)
-            return (np.flatnonzero(present) + low).astype(values.dtype), codes
+        return _encode_integers(values)
     return np.unique(values, return_inverse=True)
 
 
+def _encode_coded(coded: Coded) -> tuple[Array, Array]:
+    if coded.is_encoded:
+        return coded.values, coded.codes
+    used = coded.used_codes()
+    distinct, positions_of_used = encode(coded.values[used])
+    position_of_code = np.zeros(len(coded.values), np.int64)
+    position_of_code[used] = positions_of_used
+    return distinct, position_of_code.take(coded.codes)
+
+
+def _encode_by_hashing(values: Array) -> tuple[Array, Array]:
+    """Sort only the distinct values, since strings and objects are slow to compare."""
+    items = values.tolist()
+    distinct = sorted(dict.fromkeys(items))
+    position_of = {item: position for position, item in enumerate(distinct)}
+    positions = np.fromiter(map(position_of.__getitem__, items), np.int64, len(items))
+    return np.fromiter(distinct, values.dtype, len(distinct)), positions
+
+
+def _encode_integers(values: Array) -> tuple[Array, Array]:
+    """Use a look-up table in place of a sort, if the integers lie close together."""
+    # The range is read from a copy, which no other thread can change before it indexes the table.
+    offsets = values.astype(np.int64)
+    low = int(offsets.min())
+    high = int(offsets.max())
+    has_wrapped = low < 0 and values.dtype.kind == "u"
+    if has_wrapped or high - low >= 4 * len(values) + 256:
+        return np.unique(values, return_inverse=True)
+
+    offsets -= low
+    is_present = np.zeros(high - low + 1, bool)
+    is_present[offsets] = True
+    distinct = (np.flatnonzero(is_present) + low).astype(values.dtype)
+    if is_present.all():
+        return distinct, offsets
+    position_of_offset = np.cumsum(is_present) - 1
+    return distinct, position_of_offset.take(offsets)
+
+
 def positions_in(classes: Array, wanted: Array) -> Array:
-    """Where each wanted label stands among the classes, or -1."""
+    """Return the position of each wanted label among the classes, or -1 if it is not there."""
     position_of = {label: position for position, label in enumerate(classes.tolist())}
     return np.array([position_of.get(label, -1) for label in wanted.tolist()], np.int64)
 
 
-def check_default_classes(classes: Sequence[Label], labels: Array | None = None) -> None:
-    """Without a `pos_label`, labels must be 0 and 1, or -1 and 1."""
-    if set(classes) <= {0, 1} or set(classes) <= {-1, 1}:
-        return
-    why = (
-        f"Its labels are {describe(classes)}, and without pos_label they must be {{0, 1}} or {{-1, 1}}. "
-        "Name the positive class with pos_label, drop stray rows, or check whether the arguments are swapped."
-    )
-    if len(classes) > 2 or any(label in USUAL_PADDING for label in classes):
-        why += " With pos_label, padding counts as negative: drop it, as the ignore_label of threshold_counts does."
-    if labels is None:
-        raise ValueError(f"y_true is not the same two classes throughout. {why}")
-    stray = np.ones(labels.shape, bool) if is_text(labels) else (labels != 1) & (labels != (0 if 0 in classes else -1))
-    refuse_first(stray, labels, "y_true", why)
-
-
-def check_pos_label(pos_label: Label | None, classes: Array) -> None:
-    """A positive label may be absent from a single class, but among two or more it must be a mistake."""
-    if len(classes) > 1 and pos_label not in classes.tolist():
-        raise ValueError(f"pos_label is {pos_label!r}, but the labels are {describe(classes)}. Pass one of those.")
-
-
 def rows_equal(labels: Array, label: Label | None) -> Array:
-    return labels == label if is_text(labels) == isinstance(label, str) else np.zeros(labels.shape, bool)
+    """Return `labels == label`, where text never equals a number."""
+    if is_text(labels) != isinstance(label, str):
+        return np.zeros(labels.shape, bool)
+    return labels == label
 
 
 def mark_positives(labels: Array, classes: Array, pos_label: Label | None) -> Array:
-    """Which rows are positive. A named `pos_label` is set against all other labels."""
+    """Return which rows are positive. With a `pos_label`, every other label is negative.
+
+    `classes` are the distinct labels, from `find_classes`.
+    """
     if pos_label is None:
         check_default_classes(classes.tolist(), labels)
     else:
@@ -151,41 +254,55 @@ def mark_positives(labels: Array, classes: Array, pos_label: Label | None) -> Ar
     return rows_equal(labels, positive_label(pos_label))
 
 
-def check_two_classes(labels: Array, classes: Array) -> Array:
-    if len(classes) > 2:
-        codes = encode(labels)[1]
-        why = (
-            f"That makes {len(classes)} classes, {describe(classes)}, but y_score has one column. Drop stray rows, "
-            "pass a column of scores for each class, or check whether the arguments are swapped."
+def check_default_classes(classes: Sequence[Label], labels: Array | None = None) -> None:
+    """Check that the classes are 0 and 1, or -1 and 1, as they must be without a `pos_label`.
+
+    The error names a row of `labels`. Leave them out if the classes come from several batches.
+    """
+    if set(classes) <= {0, 1} or set(classes) <= {-1, 1}:
+        return
+
+    why = (
+        f"Its labels are {describe(classes)}, and without pos_label they must be {{0, 1}} or "
+        "{-1, 1}. Name the positive class with pos_label, drop stray rows, or check whether the "
+        "arguments are swapped."
+    )
+    if len(classes) > 2 or any(label in USUAL_PADDING for label in classes):
+        why += (
+            " With pos_label, padding counts as negative. To drop padding, pass it to "
+            "threshold_counts as ignore_label."
         )
-        refuse_first(codes == np.argmin(np.bincount(codes)), labels, "y_true", why)
-    return classes
+    if labels is None:
+        raise ValueError(f"y_true is not the same two classes throughout. {why}")
+
+    if is_text(labels):
+        is_stray = np.ones(labels.shape, bool)
+    else:
+        negative_label = 0 if 0 in classes else -1
+        is_stray = (labels != 1) & (labels != negative_label)
+    refuse_first(is_stray, labels, "y_true", why)
 
 
-def as_targets(value: Any, name: str) -> Any:
-    """A label for each row, or a matrix of indicators, which may be sparse. Its values are not yet checked."""
-    if is_sparse(value) and value.ndim == 2 and value.shape[1] > 1:
-        return value
-    targets = as_labels(value, name)
-    if targets.ndim > 2:
-        raise ValueError(f"{name} has shape {targets.shape}. Pass a label for each row, or a matrix of indicators.")
-    return targets[:, 0] if targets.shape[1:] == (1,) else targets
+def check_pos_label(pos_label: Label | None, classes: Array) -> None:
+    """Check that `pos_label` occurs. It need not if there is one class: all may be negative."""
+    if len(classes) > 1 and pos_label not in classes.tolist():
+        raise ValueError(
+            f"pos_label is {pos_label!r}, but the labels are {describe(classes)}. "
+            "Pass one of those."
+        )
 
 
-def as_indicators(matrix: Any, name: str) -> Any:
-    """A matrix of 0 and 1, or of -1 and 1, as booleans. A sparse one stays sparse."""
-    if is_sparse(matrix):
-        matrix = matrix.tocsr(copy=True)
-        matrix.sum_duplicates()
-        if (stray := (matrix.data != 0) & (matrix.data != 1)).any():
-            raise ValueError(f"{name} holds {matrix.data[stray][0]}, but a sparse indicator matrix holds only 0 and 1.")
-        return matrix != 0
-    if matrix.dtype == bool:
-        return matrix
-    marked = rows_equal(matrix, 1)
-    stray = ~(marked | rows_equal(matrix, 0))
-    if stray.any() and not (marked | rows_equal(matrix, -1)).all():
-        why = "A matrix of labels must hold 0 and 1. Check whether the labels and the scores are swapped."
-        gaps = " If it marks a gap, pass it to class_counts as ignore_label." * (name == "y_true")
-        refuse_first(stray, matrix, name, why + gaps)
-    return marked
+def check_two_classes(labels: Array, classes: Array) -> Array:
+    """Return the classes, having checked that there are at most two."""
+    if len(classes) <= 2:
+        return classes
+
+    # The rarest class is the likeliest to be a mistake, so the error points at it.
+    _, codes = encode(labels)
+    rarest = np.argmin(np.bincount(codes))
+    why = (
+        f"That makes {len(classes)} classes, {describe(classes)}, but y_score has one column. "
+        "Drop stray rows, pass a column of scores for each class, or check whether the arguments "
+        "are swapped."
+    )
+    refuse_first(codes == rarest, labels, "y_true", why)

@@ -1,4 +1,10 @@
-"""Dask arguments. Computed one by one, the columns of a shuffled frame each come in a row order of their own."""
+"""Compute a call's Dask arguments together.
+
+If they were computed one by one, each column of a shuffled frame would come in a row order of its
+own, and labels would be paired with the wrong scores.
+"""
+
+from __future__ import annotations
 
 import sys
 import warnings
@@ -9,52 +15,77 @@ import numpy as np
 
 from .._warnings import warn
 
-_EAGER = {np.ndarray, list, type(None)}  # Small batches feel a closer look at these.
+# The usual types of argument. They are never lazy, and have no index, names or categories. Checks
+# for those skip them at once, since a closer look would slow small batches.
+PLAIN_TYPES = frozenset({np.ndarray, list, type(None)})
+
+
+def are_plain(*arguments: object) -> bool:
+    return PLAIN_TYPES.issuperset(map(type, arguments))
 
 
 def is_lazy(value: Any) -> bool:
-    """Dask's own test, since xarray has a `__dask_graph__` even where it holds plain arrays."""
+    """Whether this is a Dask collection."""
+    if not hasattr(type(value), "__dask_graph__"):
+        return False
+    # xarray has that method even when it holds plain arrays, so Dask has the last word.
     dask = sys.modules.get("dask")
-    return hasattr(type(value), "__dask_graph__") and dask is not None and dask.is_dask_collection(value)
+    return dask is not None and dask.is_dask_collection(value)
 
 
-def _lazy_parts(values: Iterable[Any]) -> Iterator[Any]:
-    for value in values:
-        if type(value) in _EAGER:
-            continue
-        if is_lazy(value):
-            yield value
-        elif type(value) is dict or isinstance(value, Mapping):
-            yield from _lazy_parts(value.values())
+def computed(*arguments: object) -> tuple[Any, ...]:
+    """Return the arguments, with all the lazy ones computed in one graph.
+
+    The values of a dict count as arguments too.
+    """
+    if "dask" not in sys.modules:
+        return arguments
+    lazy_values = list(_find_lazy(arguments))
+    if not lazy_values:
+        return arguments
+
+    check_one_order(lazy_values)
+    with warnings.catch_warnings():
+        # Dask advises computing arrays and frames apart, which is what must not happen.
+        warnings.filterwarnings("ignore", "Computing mixed collections")
+        results = sys.modules["dask"].compute(*lazy_values)
+    result_by_id = dict(zip(map(id, lazy_values), results, strict=True))
+    return tuple(_with_results(argument, result_by_id) for argument in arguments)
 
 
-def _filled(value: object, results: dict[int, object]) -> Any:
-    if isinstance(value, Mapping):
-        return {name: _filled(each, results) for name, each in value.items()}
-    return results.get(id(value), value)
+def check_one_order(lazy_values: list[Any]) -> None:
+    """Warn if Dask arguments may come in different row orders even when computed together.
 
-
-def _shuffles(lazy: Any) -> frozenset[str]:
-    """The shuffles behind it whose rows come in no fixed order. Each of those waits at a task named as a barrier."""
-    return frozenset(key for key in map(str, lazy.__dask_graph__() or ()) if "barrier" in key)
-
-
-def check_one_order(lazy: list[Any]) -> None:
-    """Columns that are computed together share their shuffles. One that has become an array keeps its own."""
-    if len(lazy) > 1 and any(hasattr(type(each), "chunks") for each in lazy) and len(set(map(_shuffles, lazy))) > 1:
+    A frame's columns share its shuffles. A column that was made an array has its own copy of them.
+    """
+    if len(lazy_values) < 2:
+        return
+    has_array = any(hasattr(type(value), "chunks") for value in lazy_values)
+    if has_array and len(set(map(_shuffles_behind, lazy_values))) > 1:
         warn(
-            "These Dask arguments come from separate shuffles or merges, so their rows may not pair up. Pass the "
-            "dataframe's columns as they are, not turned into arrays one by one.",
+            "These Dask arguments come from separate shuffles or merges, so their rows may not "
+            "pair up. Pass the dataframe's columns as they are, not turned into arrays one by one.",
             UserWarning,
         )
 
 
-def computed(*arguments: object) -> tuple[Any, ...]:
-    """The arguments, with all that are lazy computed in one graph. A dict's values count as arguments."""
-    if "dask" not in sys.modules or not (lazy := list(_lazy_parts(arguments))):
-        return arguments
-    check_one_order(lazy)
-    with warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Computing mixed collections")  # Its advice is to compute them apart.
-        results = dict(zip(map(id, lazy), sys.modules["dask"].compute(*lazy), strict=True))
-    return tuple(_filled(each, results) for each in arguments)
+def _shuffles_behind(lazy_value: Any) -> frozenset[str]:
+    """Identify the shuffles that give rows in no fixed order. Each has a task named "barrier"."""
+    task_names = map(str, lazy_value.__dask_graph__() or ())
+    return frozenset(name for name in task_names if "barrier" in name)
+
+
+def _find_lazy(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        if type(value) in PLAIN_TYPES:
+            continue
+        if is_lazy(value):
+            yield value
+        elif type(value) is dict or isinstance(value, Mapping):  # The first test is the quicker.
+            yield from _find_lazy(value.values())
+
+
+def _with_results(value: object, result_by_id: dict[int, object]) -> Any:
+    if isinstance(value, Mapping):
+        return {name: _with_results(each, result_by_id) for name, each in value.items()}
+    return result_by_id.get(id(value), value)

@@ -1,33 +1,55 @@
-"""`ignore_label`: the entries that are padding, or were never measured."""
+"""Apply `ignore_label`, which marks entries that are padding or were never measured."""
+
+from __future__ import annotations
 
 import math
 from typing import Any
 
 from .._types import Array, Label
-from .arrays import as_array, is_missing, with_gaps
+from .arrays import as_array, as_array_with_missing
 from .labels import as_label, as_labels, positive_label, rows_equal
+from .objects import is_missing
 
 
 def as_ignore_label(ignore_label: Any) -> Label | None:
-    """A label, or NaN. That is always the one object `math.nan`, so that lists and dicts of settings compare equal."""
-    label = ignore_label.item() if getattr(ignore_label, "ndim", None) == 0 else ignore_label
-    return math.nan if label is not None and is_missing(label) else as_label(label, "ignore_label")
+    """Return None, a label, or NaN for any kind of missing value.
+
+    The NaN is always the object `math.nan`, so that lists and dicts of settings compare equal.
+    """
+    if getattr(ignore_label, "ndim", None) == 0:
+        ignore_label = ignore_label.item()
+    if ignore_label is not None and is_missing(ignore_label):
+        return math.nan
+    return as_label(ignore_label, "ignore_label")
 
 
 def check_positives_count(ignore_label: Label | None, pos_label: Label | None) -> None:
+    """Check that the ignored label is not the positive one."""
     if ignore_label == positive_label(pos_label):
-        raise ValueError(f"ignore_label is {ignore_label!r}, the positive label, so no positive would be counted.")
+        raise ValueError(
+            f"ignore_label is {ignore_label!r}, the positive label, "
+            "so no positive would be counted."
+        )
 
 
 def padded_labels(
     y_true: object, ignore_label: Label | None, *, allow_scalar: bool = True
 ) -> tuple[Array, Array | None]:
-    """Labels of any shape, and which entries to ignore, if there are any. NaN stands for any missing entry."""
-    if ignore_label != ignore_label:
-        labels, ignored = with_gaps(y_true, "y_true")
-        labels = as_array(labels, "y_true", allow_scalar=allow_scalar)
-        return labels, ignored.reshape(labels.shape) if ignored.any() else None
-    labels = as_labels(y_true, "y_true", allow_scalar=allow_scalar)
-    if ignore_label is not None and (ignored := rows_equal(labels, ignore_label)).any():
-        return labels, ignored
-    return labels, None
+    """Return labels of any shape, and a mask of the entries to ignore, or None if there are none.
+
+    An `ignore_label` of NaN matches every missing entry: NaN, None, null or masked.
+    """
+    if ignore_label is None:
+        return as_labels(y_true, "y_true", allow_scalar=allow_scalar), None
+
+    if is_missing(ignore_label):
+        filled, missing = as_array_with_missing(y_true, "y_true")
+        labels = as_array(filled, "y_true", allow_scalar=allow_scalar)
+        ignored = missing.reshape(labels.shape)
+    else:
+        labels = as_labels(y_true, "y_true", allow_scalar=allow_scalar)
+        ignored = rows_equal(labels, ignore_label)
+
+    if not ignored.any():
+        return labels, None
+    return labels, ignored

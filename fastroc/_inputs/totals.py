@@ -1,81 +1,167 @@
-"""Checks on rows that arrive already counted, and on what is asked of counts."""
+"""Validate rows that arrive already counted, and the questions that are asked of counts."""
+
+from __future__ import annotations
 
 from typing import Any
 
 import numpy as np
 
 from .._types import Array
-from .arrays import as_array, as_column, refuse_first
+from .arrays import as_array, as_column
+from .errors import refuse_first
+from .indexes import warn_if_reordered
 from .lazy import computed
-from .values import DROP_OR_MEND, check_finite, check_numeric
+from .scores import as_scores, warn_if_categories_disagree
+from .values import DROP_OR_MEND, MOST_WEIGHT, check_choice, check_finite, check_numeric
 
-_MOST_ROWS = 2**62  # Rates add counts together in int64.
-
-
-def _as_columns(**given: Any) -> tuple[Array, Array, Array]:
-    """Scores and two columns of counts, of one length. The counts are finite, and none is negative."""
-    columns = {name: check_numeric(as_column(value, name), name) for name, value in computed(given)[0].items()}
-    (scores_name, scores), *counts = columns.items()
-    for name, column in counts:
-        if len(column) != len(scores):
-            raise ValueError(
-                f"{scores_name} has {len(scores)} rows but {name} has {len(column)}. They must have the same length."
-            )
-        if check_finite(column, name, DROP_OR_MEND).min(initial=0) < 0:
-            refuse_first(column < 0, column, name, "Counts cannot be negative.")
-    return scores, counts[0][1], counts[1][1]
+_MOST_ROWS = 2**62  # Rates add counts together, which must not overflow int64.
 
 
-def _check_size(total: float, whole: bool, names: str) -> None:
-    if not total < (_MOST_ROWS if whole else 1e300):
-        raise ValueError(f"{names} add up to {total:.3g}, which is too many to count. Divide both by a constant.")
+def as_totals(
+    score: Any, positives: Any, negatives: Any, weighted: bool | None
+) -> tuple[Array, Array, Array]:
+    """Validate the arguments of `counts_from_totals`, and drop the rows that count nothing.
 
-
-def as_running_counts(thresholds: Any, tp: Any, fp: Any) -> tuple[Array, Array, Array]:
-    """Copies of the columns of a table of counts, without any first rows that flag nobody."""
-    thresholds, tp, fp = _as_columns(thresholds=thresholds, tp=tp, fp=fp)
-    rows = (tp > 0) | (fp > 0)
-    check_finite(np.where(rows, thresholds, 0), "thresholds")  # A curve's first point often stands at infinity.
-    fix = "For counts at each score, in any order, use counts_from_totals."
-    if (rising := np.append(False, thresholds[1:] >= thresholds[:-1])).any():
-        refuse_first(rising, thresholds, "thresholds", f"Each must be below the one before. {fix}")
-    for name, column in ("tp", tp), ("fp", fp):
-        if (falling := np.append(False, column[1:] < column[:-1])).any():
-            refuse_first(falling, column, name, f"It counts the rows at or above a threshold, so cannot fall. {fix}")
-    whole = "f" not in (tp.dtype.kind, fp.dtype.kind)
-    _check_size(float(tp.max(initial=0)) + float(fp.max(initial=0)), whole, "tp and fp")
-    dtype = np.int64 if whole else np.float64
-    return thresholds[rows], tp[rows].astype(dtype, copy=False), fp[rows].astype(dtype, copy=False)
-
-
-def as_totals(score: Any, positives: Any, negatives: Any) -> tuple[Array, Array, Array]:
-    """The rows that hold anything, with int64 counts if all are whole numbers, and otherwise float64."""
-    score, positives, negatives = _as_columns(score=score, positives=positives, negatives=negatives)
+    The counts come back as int64 if they are numbers of rows, and as float64 if they are weights.
+    Where `weighted` is None, they are numbers of rows if all are whole.
+    """
+    check_choice(weighted, (True, False, None), "weighted")
+    arguments = {"score": score, "positives": positives, "negatives": negatives}
+    score, positives, negatives = _as_scores_and_counts(arguments)
     check_finite(score, "score")
+
     with np.errstate(over="ignore"):
         total = float(positives.sum(dtype=np.float64) + negatives.sum(dtype=np.float64))
     if total == 0:
-        raise ValueError("positives and negatives are empty, or zero in every row, so there is nothing to count.")
-    floats = [column for column in (positives, negatives) if column.dtype.kind == "f"]
-    whole = not floats or (total < _MOST_ROWS and all((column == np.floor(column)).all() for column in floats))
-    _check_size(total, whole, "positives and negatives")
-    rows, dtype = (positives > 0) | (negatives > 0), np.int64 if whole else np.float64
-    return score[rows], positives[rows].astype(dtype, copy=False), negatives[rows].astype(dtype, copy=False)
+        raise ValueError(
+            "positives and negatives are empty, or zero in every row, so there is nothing to count."
+        )
+
+    if weighted is None:
+        are_rows = _could_be_rows(positives, total) and _could_be_rows(negatives, total)
+    elif weighted:
+        are_rows = False
+    else:
+        _check_whole(positives, "positives")
+        _check_whole(negatives, "negatives")
+        are_rows = True
+    _check_total(total, are_rows, "positives and negatives")
+    return _without_empty_rows(score, positives, negatives, are_rows)
+
+
+def as_running_counts(thresholds: Any, tp: Any, fp: Any) -> tuple[Array, Array, Array]:
+    """Validate a table of cumulative counts at descending thresholds, and return a copy.
+
+    Any first rows that flag nothing are dropped. The counts come back as int64 if both columns are
+    integers, and otherwise as float64 weights.
+    """
+    thresholds, tp, fp = _as_scores_and_counts({"thresholds": thresholds, "tp": tp, "fp": fp})
+
+    # A curve's first point often has a threshold of infinity, where nothing is flagged.
+    flags_any = (tp > 0) | (fp > 0)
+    check_finite(np.where(flags_any, thresholds, 0), "thresholds")
+
+    advice = "For counts at each score, in any order, use counts_from_totals."
+    fails_to_descend = np.append(False, thresholds[1:] >= thresholds[:-1])
+    if fails_to_descend.any():
+        why = f"Each must be below the one before. {advice}"
+        refuse_first(fails_to_descend, thresholds, "thresholds", why)
+    for name, column in (("tp", tp), ("fp", fp)):
+        falls = np.append(False, column[1:] < column[:-1])
+        if falls.any():
+            why = f"It counts the rows at or above a threshold, so cannot fall. {advice}"
+            refuse_first(falls, column, name, why)
+
+    are_rows = tp.dtype.kind != "f" and fp.dtype.kind != "f"
+    total = float(tp.max(initial=0)) + float(fp.max(initial=0))
+    _check_total(total, are_rows, "tp and fp")
+    return _without_empty_rows(thresholds, tp, fp, are_rows)
+
+
+def _as_scores_and_counts(arguments: dict[str, Any]) -> tuple[Array, Array, Array]:
+    """Convert three named arguments, the scores and then two of counts, to columns of one length.
+
+    The counts are checked to be finite and not negative.
+    """
+    (arguments,) = computed(arguments)
+    score_name, *count_names = arguments
+    warn_if_reordered(None, arguments)
+    warn_if_categories_disagree(arguments[score_name], score_name)
+
+    columns = {}
+    for name, value in arguments.items():
+        if name == score_name:
+            value = as_scores(value, name)
+        columns[name] = check_numeric(as_column(value, name), name)
+
+    scores, positives, negatives = columns.values()
+    for name in count_names:
+        counts = columns[name]
+        if len(counts) != len(scores):
+            raise ValueError(
+                f"{score_name} has {len(scores)} rows but {name} has {len(counts)}. "
+                "They must have the same length."
+            )
+        check_finite(counts, name, DROP_OR_MEND)
+        if counts.min(initial=0) < 0:
+            refuse_first(counts < 0, counts, name, "Counts cannot be negative.")
+    return scores, positives, negatives
+
+
+def _could_be_rows(counts: Array, total: float) -> bool:
+    """Whether counts are integers, or whole floats whose `total` is small enough for int64."""
+    if counts.dtype.kind != "f":
+        return True
+    return total < _MOST_ROWS and bool((counts == np.floor(counts)).all())
+
+
+def _check_whole(counts: Array, name: str) -> None:
+    if counts.dtype.kind != "f":
+        return
+    is_fractional = counts != np.floor(counts)
+    if is_fractional.any():
+        why = "With weighted=False, totals are numbers of rows. For weights, pass weighted=True."
+        refuse_first(is_fractional, counts, name, why)
+
+
+def _check_total(total: float, are_rows: bool, names: str) -> None:
+    limit = _MOST_ROWS if are_rows else MOST_WEIGHT
+    if not total < limit:
+        raise ValueError(
+            f"{names} add up to {total:.3g}, which is too many to count. Divide both by a constant."
+        )
+
+
+def _without_empty_rows(
+    scores: Array, positives: Array, negatives: Array, are_rows: bool
+) -> tuple[Array, Array, Array]:
+    """Copy the rows that count anything, as int64 numbers of rows or as float64 weights."""
+    dtype = np.int64 if are_rows else np.float64
+    counts_any = (positives > 0) | (negatives > 0)
+    return (
+        scores[counts_any],
+        positives[counts_any].astype(dtype, copy=False),
+        negatives[counts_any].astype(dtype, copy=False),
+    )
 
 
 def as_rates(value: Any, name: str) -> Array:
-    """Numbers from 0 to 1, of any shape, in float64. A narrower float stands for the decimal that it prints as."""
+    """Convert numbers from 0 to 1, of any shape, to float64."""
     rates = check_numeric(as_array(value, name, allow_scalar=True), name)
-    if not (inside := (rates >= 0) & (rates <= 1)).all():
-        refuse_first(~inside, rates, name, "A rate is a share from 0 to 1: divide a percentage by 100.")
+    is_inside = (rates >= 0) & (rates <= 1)
+    if not is_inside.all():
+        why = "A rate is a share from 0 to 1: divide a percentage by 100."
+        refuse_first(~is_inside, rates, name, why)
     if rates.dtype.kind == "f" and rates.dtype.itemsize < 8:
+        # Go by the decimal that was typed: a float32 0.1 means 0.1, and not 0.10000000149.
         rates = rates.astype(str)
     return rates.astype(np.float64).reshape(np.shape(value))
 
 
 def check_unweighted(counts: Any, what: str, advice: str) -> None:
+    """Check that counts are numbers of rows, as the method `what` needs. Weights are floats."""
     if np.asarray(counts).dtype.kind == "f":
         raise ValueError(
-            f"{what} needs to know how many rows there were, but these counts are sums of weights. {advice} "
-            "If the weights are numbers of rows, make the counts with counts_from_totals."
+            f"{what} needs to know how many rows there were, but these counts are sums of weights. "
+            f"{advice} If the weights are numbers of rows, make the counts with counts_from_totals."
         )

@@ -1,4 +1,6 @@
-"""Checks on scores, weights, lengths and options."""
+"""Check options, lengths, scores and weights."""
+
+from __future__ import annotations
 
 import math
 import numbers
@@ -8,74 +10,111 @@ from typing import Any
 import numpy as np
 
 from .._types import Array
-from .arrays import Shaped, as_array, as_column, refuse_first
+from .arrays import Shaped, as_array, as_column
+from .errors import refuse_first
 
-_KERNEL_DTYPES = {np.dtype(char).num for char in "?bBhHiIlLqQefd"}  # By number: other packages' dtypes reuse chars.
 DROP_OR_MEND = "NaN and infinity are not accepted: drop those rows or mend their source."
 
-_CHOICE_TYPES = str, bool, type(None), np.bool_, numbers.Real  # The last is slow to check.
-_MOST_WEIGHT = 1e300  # Rates add a few counts together, which must not overflow.
+# The largest total weight. Rates add a few counts together, which must not overflow float64.
+MOST_WEIGHT = 1e300
+
+# Bools, integers and floats of up to 64 bits. They are known by number, because other packages'
+# dtypes reuse NumPy's letters.
+_KERNEL_DTYPE_NUMBERS = {np.dtype(letter).num for letter in "?bBhHiIlLqQefd"}
+
+# `numbers.Real` comes last, because it is slow to check.
+_CHOICE_TYPES = (str, bool, type(None), np.bool_, numbers.Real)
 
 
 class OptionError(ValueError, TypeError):
-    """An option has the wrong value or type. It is both, as scikit-learn's is."""
+    """An option has the wrong value or type. Like scikit-learn's, this error is of both kinds."""
 
 
 def check_choice(value: object, choices: Collection[object], name: str) -> None:
+    """Check that an option is one of the `choices`."""
     if not isinstance(value, _CHOICE_TYPES) or value not in choices:
-        raise OptionError(f"{name} is {value!r}, but must be one of {', '.join(map(repr, choices))}.")
+        listed = ", ".join(map(repr, choices))
+        raise OptionError(f"{name} is {value!r}, but must be one of {listed}.")
 
 
 def check_range(value: object, interval: str, name: str) -> float:
-    """Check a number against an interval in the usual notation, such as "(0, 1]"."""
+    """Return an option as a float, having checked that it lies in an interval such as "(0, 1]"."""
     low, high = map(float, interval[1:-1].split(","))
-    excluded = [end for end, bracket in ((low, interval[0]), (high, interval[-1])) if bracket in "()"]
-    if not isinstance(value, numbers.Real) or not low <= float(value) <= high or value in excluded:
+    open_ends = []
+    if interval[0] == "(":
+        open_ends.append(low)
+    if interval[-1] == ")":
+        open_ends.append(high)
+
+    if not isinstance(value, numbers.Real) or not low <= float(value) <= high or value in open_ends:
         raise OptionError(f"{name} is {value!r}, but must be a number in {interval}.")
     return float(value)
 
 
 def check_count(value: object, least: int, name: str) -> int:
+    """Return an option as an int, having checked that it is an integer of at least `least`."""
     if not isinstance(value, numbers.Integral) or int(value) < least:
         raise OptionError(f"{name} is {value!r}, but must be an integer of at least {least}.")
     return int(value)
 
 
 def as_max_fpr(max_fpr: float | None) -> float:
-    return 1.0 if max_fpr is None else check_range(max_fpr, "(0, 1]", "max_fpr")
+    """Return the false positive rate at which a ROC area ends, which is 1 by default."""
+    if max_fpr is None:
+        return 1.0
+    return check_range(max_fpr, "(0, 1]", "max_fpr")
 
 
 def as_threshold(threshold: Any) -> Any:
-    """A scalar keeps its type: NumPy compares a Python float in the array's precision, and its own in theirs."""
+    """Return one threshold, or a copy of an array of them.
+
+    A single number keeps its type, so that it compares with the scores as it would in the user's
+    own `scores >= threshold`. NumPy rounds a Python float to the scores' dtype, but not its own.
+    """
     if not isinstance(threshold, int | float | np.number):
         array = as_array(threshold, "threshold", allow_scalar=True)
-        threshold = array[0] if getattr(threshold, "ndim", None) == 0 else array.copy()
+        if getattr(threshold, "ndim", None) == 0:
+            threshold = array[0]
+        else:
+            threshold = array.copy()
     if np.asarray(threshold).dtype.kind not in "biuf" or np.isnan(threshold).any():
         raise ValueError("threshold must hold real numbers or infinities, and no NaN.")
     return threshold
 
 
+def squeezed(shape: tuple[int, ...]) -> list[int]:
+    """Return a shape without its axes of length 1."""
+    return [length for length in shape if length != 1]
+
+
 def check_rows(labels: Shaped, other: Shaped, name: str, *, allow_empty: bool = False) -> None:
-    """Check that `other` has a row for each label."""
-    rows = labels.shape[0]
-    if rows != other.shape[0]:
-        raise ValueError(f"y_true has {rows} rows but {name} has {other.shape[0]}. They must have the same length.")
-    if rows == 0 and not allow_empty:
+    """Check that `other` has a row for each label, and that there are some rows."""
+    n_rows = labels.shape[0]
+    if n_rows != other.shape[0]:
+        raise ValueError(
+            f"y_true has {n_rows} rows but {name} has {other.shape[0]}. "
+            "They must have the same length."
+        )
+    if n_rows == 0 and not allow_empty:
         raise ValueError(f"y_true and {name} are empty. At least one row is needed.")
 
 
 def check_shapes(labels: Shaped, other: Shaped, name: str) -> None:
+    """Check that `other` has the same shape as the labels."""
     if labels.shape != other.shape:
         raise ValueError(
-            f"y_true has shape {tuple(labels.shape)} but {name} has {tuple(other.shape)}. They must match."
+            f"y_true has shape {tuple(labels.shape)} but {name} has {tuple(other.shape)}. "
+            "They must match."
         )
 
 
 def kernels_read(array: Array) -> bool:
-    return array.dtype.num in _KERNEL_DTYPES
+    """Whether the kernels can read this dtype. They cannot read text or long doubles."""
+    return array.dtype.num in _KERNEL_DTYPE_NUMBERS
 
 
 def check_numeric(values: Array, name: str) -> Array:
+    """Return an array from `as_array`, having checked that it holds numbers and not text."""
     if values.dtype.kind in "OU" and values.size:
         why = "It must hold numbers. Convert it, or check whether the arguments are swapped."
         refuse_first(np.ones(values.shape, bool), values, name, why)
@@ -83,37 +122,70 @@ def check_numeric(values: Array, name: str) -> Array:
 
 
 def check_finite(values: Array, name: str, why: str | None = None) -> Array:
-    """`why` is the advice for values other than scores."""
-    if check_numeric(values, name).dtype.kind == "f" and not (finite := np.isfinite(values)).all():
-        refuse_first(~finite, values, name, why or _advice_on_scores(values, finite))
+    """Return the values, having checked that they are finite numbers.
+
+    `why` is the advice that ends the error. By default it is advice about scores.
+    """
+    check_numeric(values, name)
+    if values.dtype.kind == "f":
+        is_finite = np.isfinite(values)
+        if not is_finite.all():
+            refuse_first(~is_finite, values, name, why or _advice_on_scores(values, is_finite))
     return values
 
 
-def _advice_on_scores(scores: Array, finite: Array) -> str:
-    if np.isnan(scores.flat[np.argmin(finite)]):
+def _advice_on_scores(scores: Array, is_finite: Array) -> str:
+    """Say what to do about the first score that is not finite."""
+    first_bad = scores.flat[np.argmin(is_finite)]
+    if np.isnan(first_bad):
         return "NaN has no rank: drop those rows or mend their source."
-    why = "Scores must be finite, and dropping the row would change the result. To keep the order,"
-    if float(np.abs(scores[finite]).max(initial=0)) < 1e300:
-        return f"{why} clip in float64: np.clip(np.asarray(scores, float), -1e300, 1e300)."
-    return f"{why} drop any NaN, and rank all rows at once: np.unique(scores, return_inverse=True)[1]."
+
+    largest_finite = float(np.abs(scores[is_finite]).max(initial=0))
+    if largest_finite < 1e300:
+        remedy = "clip in float64: np.clip(np.asarray(scores, float), -1e300, 1e300)"
+    else:
+        # Clipping would tie infinity with the largest finite scores.
+        remedy = (
+            "drop any NaN, and rank all rows at once: np.unique(scores, return_inverse=True)[1]"
+        )
+    advice = "Scores must be finite, and dropping the row would change the result."
+    if np.isneginf(scores).any():
+        # Clipped, a missed detection would count as found at the lowest threshold.
+        advice += (
+            " If -inf marks positives that were never found, such as missed detections, drop them "
+            "and count them with threshold_counts(...).average_precision(total_positives=...)."
+        )
+    return f"{advice} To keep the order, {remedy}."
 
 
-def as_weights(sample_weight: object, labels: Shaped, *, allow_nothing: bool = False) -> Array | None:
-    """Weights as contiguous float64: finite, not negative, and not all zero unless that is allowed."""
+def as_weights(
+    sample_weight: object, labels: Shaped, *, allow_nothing: bool = False
+) -> Array | None:
+    """Convert weights to a contiguous float64 for each label. None stays None.
+
+    They must be finite and not negative. Unless `allow_nothing` is true, some must be above zero.
+    """
     if sample_weight is None:
         return None
     name = "sample_weight"
-    weights = np.require(check_numeric(as_column(sample_weight, name), name), np.float64, ["C", "A"])
+    column = check_numeric(as_column(sample_weight, name), name)
+    weights = np.require(column, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
     check_rows(labels, weights, name, allow_empty=allow_nothing)
-    # One pass for the usual weights: as unsigned bits, negative, infinite and NaN ones are all greater than these.
-    if 0 < weights.view(np.uint64).max(initial=0).view(np.float64) <= _MOST_WEIGHT / (2 * len(weights) + 1):
+
+    # One pass clears the usual weights. Read as unsigned integers, the bits of a negative,
+    # infinite or NaN weight are greater than those of any valid one, so the maximum finds them.
+    largest = weights.view(np.uint64).max(initial=0).view(np.float64)
+    if 0 < largest <= MOST_WEIGHT / (2 * len(weights) + 1):
         return weights
+
+    # Otherwise find out what is wrong. It may be nothing, as with a weight of -0.0.
     with np.errstate(over="ignore", invalid="ignore"):
         total = float(weights.sum())
     if not math.isfinite(total):
         check_finite(weights, name, DROP_OR_MEND)
     if weights.min(initial=0) < 0:
-        refuse_first(weights < 0, weights, name, "Weights cannot be negative: drop those rows or clip them at 0.")
+        why = "Weights cannot be negative: drop those rows or clip them at 0."
+        refuse_first(weights < 0, weights, name, why)
     check_total(total)
     if total == 0 and not allow_nothing:
         raise ValueError("sample_weight is zero in every row, so there is nothing to count.")
@@ -121,5 +193,20 @@ def as_weights(sample_weight: object, labels: Shaped, *, allow_nothing: bool = F
 
 
 def check_total(total: float) -> None:
-    if not total <= _MOST_WEIGHT:
-        raise ValueError("sample_weight adds up to more than 1e300. Divide the weights by a constant.")
+    """Check that a sum of weights is small enough to compute with."""
+    if not total <= MOST_WEIGHT:
+        raise ValueError(
+            "sample_weight adds up to more than 1e300. Divide the weights by a constant."
+        )
+
+
+def as_returned_number(value: object) -> float:
+    """Check what a user's metric function returned, and give it as a float. None becomes nan."""
+    if value is None:
+        return math.nan
+    array = np.asarray(value)
+    if array.ndim or array.dtype.kind not in "biuf":
+        raise ValueError(
+            f"metric must return a single number, but it returned a {type(value).__name__}."
+        )
+    return float(array)

@@ -1,73 +1,102 @@
-"""Checking a batch and copying it to the end of a buffer, in one pass."""
+"""Check an accumulator's batch and copy it to the end of a buffer, in one call.
 
-from typing import Any
+Scores are handled as the bits of floats, which are called words here.
+"""
 
 import numpy as np
-from numba import types
-from numba.extending import intrinsic
-from numba.np.arrayobj import populate_array
 
-from .compiling import In, MaybeOut, Out, kernel
-from .histogram import count_words
-from .machine import width_of
+from .decorators import BytesIn, BytesOut, In, MaybeOut, Out, dtypes, kernel
+from .histogram import count_marked
+from .labels import PADDING, read_labels, read_padded_labels
+from .machine import array_at, width_of, window
 
-
-@intrinsic
-def _array_at(typing: Any, address: Any, length: Any, like: Any) -> Any:
-    """The memory at an address, as an array of the same type as `like`."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        element = context.get_data_type(like.dtype)
-        size = context.get_constant(types.intp, context.get_abi_sizeof(element))
-        array, data = context.make_array(like)(context, builder), builder.inttoptr(args[0], element.as_pointer())
-        populate_array(array, data=data, shape=[args[1]], strides=[size], itemsize=size, meminfo=None)
-        return array._getvalue()
-
-    return like(types.intp, types.intp, like), generate
+# The batch's words, the buffer's words, and the histogram that only 16-bit scores can have.
+_WORDS = [
+    (np.uint16, np.uint16, np.uint64),  # float16
+    (np.uint16, np.uint32, np.uint64),  # bfloat16, which is kept as float32
+    (np.uint32, np.uint32, None),  # float32
+    (np.uint64, np.uint64, None),  # float64
+]
 
 
 @kernel
+@dtypes("words, buffer_words, cells", _WORDS)
 def append(
-    labels: In, words: In, positive: Out, scores: Out, cells: MaybeOut, start: int, exponent: int, padding: float
-) -> int:
-    """Copy rows to `start` and on, but for those whose label is `padding`, and return how many. 1 means no padding.
-
-    Returns -1 for any other label than 0 and 1, or a score with a full `exponent`. Scores are the bits of floats, and
-    those of bfloat16 become the leading bits of float32. The rows are also counted in `cells`, if there are any.
-    """
-    word, widening = scores.dtype.type, np.uint8(width_of(scores) - width_of(words))
-    marks, copies, mask, clean, rows = positive[start:], scores[start:], word(exponent), True, np.uint64(len(words))
-    for i in range(len(words)):
-        label, score = labels[i], word(word(words[i]) << widening)
-        marks[i], copies[i] = label == 1, score
-        clean &= ((label == 0) | (label == 1)) & (word(score & mask) != mask)
-    if not clean and padding != 1:
-        clean, rows = True, np.uint64(0)
-        for i in range(len(words)):
-            label, score = np.float64(labels[i]), copies[i]
-            marks[rows], copies[rows] = label == 1, score
-            ignored = (label == padding) | ((label != label) & (padding != padding))
-            clean &= ignored | (((label == 0) | (label == 1)) & (word(score & mask) != mask))
-            rows += np.uint64(not ignored)
-    if cells is not None and len(cells) and clean:
-        count_words(marks[:rows], copies[:rows], cells)
-    return np.int64(rows) if clean else -1
-
-
-@kernel
-def append_from(
-    labels_at: int,
-    words_at: int,
-    rows: int,
-    labels: In,
+    labels: BytesIn,
     words: In,
-    positive: Out,
-    scores: Out,
+    width: int,
+    one: int,
+    padding: int,
+    exponent: int,
+    buffer_labels: BytesOut,
+    buffer_words: Out,
     cells: MaybeOut,
     start: int,
-    exponent: int,
-    padding: float,
 ) -> int:
-    """As `append`, from two addresses. `labels` and `words` give only the dtypes."""
-    some_labels, some_words = _array_at(labels_at, rows, labels), _array_at(words_at, rows, words)
-    return append(some_labels, some_words, positive, scores, cells, start, exponent, padding)
+    """Copy a batch to the buffer from row `start` on, and return how many rows were kept.
+
+    `width` and `one` describe the labels, as in `read_labels`. Rows whose label has the bits
+    `padding` are dropped, and 0 means that there is no such label. A score is not finite if all the
+    bits of `exponent` are set in it. If `cells` is neither None nor empty, the rows are also
+    counted in that histogram.
+
+    Returns -1 if a label or a score is invalid.
+    """
+    word = buffer_words.dtype.type
+    n_rows = len(words)
+    marks = window(buffer_labels, start, n_rows)
+    copies = window(buffer_words, start, n_rows)
+    exponent_bits = word(exponent)
+
+    # Copy and check the scores. The bits of bfloat16 become the leading bits of float32.
+    widening = np.uint8(width_of(buffer_words) - width_of(words))
+    are_finite = True
+    for i in range(n_rows):
+        score = word(word(words[i]) << widening)
+        copies[i] = score
+        are_finite &= word(score & exponent_bits) != exponent_bits
+
+    if read_labels(labels, width, one, marks) < 0:
+        if padding == 0 or not read_padded_labels(labels, width, one, padding, marks):
+            return -1
+        # Move the other rows up over the padding, whose scores may be anything.
+        are_finite = True
+        kept = np.uint64(0)
+        for i in range(n_rows):
+            mark = marks[i]
+            score = copies[i]
+            marks[kept] = mark
+            copies[kept] = score
+            are_finite &= (mark == PADDING) | (word(score & exponent_bits) != exponent_bits)
+            kept += np.uint64(mark != PADDING)
+        n_rows = np.int64(kept)
+
+    if not are_finite:
+        return -1
+    if cells is not None and len(cells):
+        count_marked(window(marks, 0, n_rows), window(copies, 0, n_rows), cells)
+    return n_rows
+
+
+@kernel
+@dtypes("like_words, buffer_words, cells", _WORDS)
+def append_from(
+    labels_address: int,
+    words_address: int,
+    n_rows: int,
+    like_words: In,
+    width: int,
+    one: int,
+    padding: int,
+    exponent: int,
+    buffer_labels: BytesOut,
+    buffer_words: Out,
+    cells: MaybeOut,
+    start: int,
+) -> int:
+    """As `append`, for a batch of tensors. `like_words` gives only the dtype of their words."""
+    labels = array_at(labels_address, n_rows * width, np.uint8)
+    words = array_at(words_address, n_rows, like_words.dtype)
+    return append(
+        labels, words, width, one, padding, exponent, buffer_labels, buffer_words, cells, start
+    )

@@ -1,59 +1,154 @@
-"""From rows that need no split to an area or a table in one call, since for so few Python's steps outweigh the sort.
+"""From a few thousand unweighted rows to a result in one call.
 
-Each kernel first returns the number of distinct scores, or -1 as `pack` does.
+For so few rows, each step in Python would cost as much as the sort. These kernels take the same
+steps as the radix engine. Each first returns the number of positives, or -1 as `pack` does.
+`workspace` has the `few_rows_workspace_bytes` of the rows.
 """
 
 import numpy as np
 
-from .areas import precision_sum
-from .compiling import BytesIn, BytesOut, In, IntsOut, Out, Word, helper, kernel
-from .keys import top_bit_of
-from .machine import bit_length, stack_array, viewed, window
-from .packing import pack, unpack
-from .ranks import rank_sorted
-from .tally import tabulate
+from .._constants import BLOCK, BLOCK_ROWS, BUCKET, PRECISION, ROC
+from .areas import sum_area
+from .chunks import count_buckets, rank_buckets
+from .curves import copy_thresholds, find_corners, write_rates
+from .decorators import (
+    BlocksOut,
+    BucketsOut,
+    BytesIn,
+    BytesOut,
+    FloatsOut,
+    In,
+    IntsOut,
+    Out,
+    dtypes,
+    helper,
+    kernel,
+)
+from .keys import as_key
+from .machine import stack_array, take_space, window
+from .packing import pack
 
-OWN_BYTES = 17  # `scratch` starts with this much for each row: an item, two counts and a mark. The sort has the rest.
+_FLOATS = [np.float32, np.float64]
 
 
 @helper
-def _sort(labels: In, width: int, one: int, scores: In, keep: bool, scratch: Out, sides: Out) -> tuple[int, Out, Out]:
-    size, none = len(scores), window(viewed(scratch, np.float64), 0, 0)
-    items, marks = window(viewed(scratch, type(top_bit_of(scores, 0))), 0, size), window(scratch, 16 * size, size)
-    sides[0], sides[2], rest = 0, size, window(scratch, OWN_BYTES * size, len(scratch) - OWN_BYTES * size)
-    return pack(labels, width, one, scores, none, keep, rest, sides, items, none, marks), items, marks
+def _pack(
+    labels: BytesIn, width: int, one: int, scores: In, workspace: BytesOut
+) -> tuple[int, Out, BlocksOut, BucketsOut, BytesOut]:
+    """Pack the rows into the workspace.
+
+    Returns what `pack` does, then the items, blocks and buckets, and the rest of the workspace.
+    """
+    n_rows = len(scores)
+    items, workspace = take_space(workspace, n_rows, type(as_key(0, scores)))
+    blocks, workspace = take_space(workspace, n_rows // BLOCK_ROWS + 2, BLOCK)
+    buckets, workspace = take_space(workspace, 2, BUCKET)
+    is_positive = window(workspace, 0, n_rows)
+    offsets = stack_array(2, np.int64)
+    offsets[0] = 0
+    offsets[1] = n_rows
+    positives = pack(labels, width, one, scores, None, offsets, is_positive, items, blocks, buckets)
+    return positives, items, blocks, buckets, workspace
 
 
 @kernel
-def rank_rows(labels: BytesIn, width: int, one: int, scores: In, scratch: BytesOut) -> tuple[int, int, Word]:
-    """The positives, and twice the sum of their positions."""
-    distinct, _, marks = _sort(labels, width, one, scores, False, scratch, stack_array(3, np.int64))
-    positives, _, twice_ranks = rank_sorted(window(marks, 0, len(marks) * (distinct > 0)), distinct)
-    return distinct, positives, twice_ranks
+@dtypes("scores", _FLOATS)
+def rank_rows(
+    labels: BytesIn, width: int, one: int, scores: In, workspace: BytesOut
+) -> tuple[int, int]:
+    """Return the positives, and twice the sum of their positions."""
+    positives, items, blocks, buckets, workspace = _pack(labels, width, one, scores, workspace)
+    if positives < 0:
+        return -1, 0
+    no_histogram = window(workspace, 0, 0)
+    _, _, twice_positions = rank_buckets(items, blocks, buckets, no_histogram, workspace)
+    return positives, twice_positions
 
 
 @kernel
-def sum_precisions(labels: BytesIn, width: int, one: int, scores: In, scratch: BytesOut) -> tuple[int, int, int, int]:
-    """The positives, and the two parts of their `precision_sum`."""
-    sides, size, counts = stack_array(3, np.int64), len(scores), viewed(scratch, np.int32)
-    distinct, _, marks = _sort(labels, width, one, scores, False, scratch, sides)
-    if distinct < 0:
-        return distinct, 0, 0, 0
-    tp, fp = window(counts, 2 * size, size), window(counts, 3 * size, size)
-    rows = tabulate(marks, sides, 0, 0, True, tp, fp, window(sides, 0, 0))
-    unit = 1 / (1 << bit_length(tp[rows - 1]))  # As `unit_of` gives it.
-    coarse, fine = precision_sum(window(tp, 0, rows), window(fp, 0, rows), 0.0, 0.0, unit)
-    return distinct, np.int64(tp[rows - 1]), coarse, fine
+@dtypes("scores", _FLOATS)
+def sum_precisions(
+    labels: BytesIn, width: int, one: int, scores: In, workspace: BytesOut
+) -> tuple[int, int, int]:
+    """Return the positives, and the two parts of the sum of their precisions."""
+    positives, items, blocks, buckets, workspace = _pack(labels, width, one, scores, workspace)
+    if positives <= 0:
+        return positives, 0, 0
+    tp, workspace = take_space(workspace, len(scores), np.int32)
+    fp, workspace = take_space(workspace, len(scores), np.int32)
+    no_histogram = window(workspace, 0, 0)
+    size = count_buckets(items, blocks, buckets, True, no_histogram, workspace, None, tp, fp)
+    tp = window(tp, 0, size)
+    fp = window(fp, 0, size)
+    coarse, fine = sum_area(PRECISION, tp, fp, 0.0, 0.0, np.float64(positives), 0.0)
+    return positives, coarse, fine
 
 
 @kernel
+@dtypes("scores, thresholds", _FLOATS)
 def count_rows(
-    labels: BytesIn, width: int, one: int, scores: In, scratch: BytesOut, thresholds: Out, tp: IntsOut, fp: IntsOut
-) -> tuple[int]:
-    """Write the table, to columns as long as the scores."""
-    sides = stack_array(3, np.int64)
-    distinct, items, marks = _sort(labels, width, one, scores, True, scratch, sides)
-    if distinct > 0:
-        tabulate(marks, sides, 0, 0, False, tp, fp, window(sides, 0, 0))
-        unpack(items, marks, sides, window(thresholds, 0, distinct))
-    return (distinct,)
+    labels: BytesIn,
+    width: int,
+    one: int,
+    scores: In,
+    workspace: BytesOut,
+    thresholds: Out,
+    tp: IntsOut,
+    fp: IntsOut,
+) -> tuple[int, int]:
+    """Write the table, to columns as long as the scores. Returns the positives, and its length."""
+    positives, items, blocks, buckets, workspace = _pack(labels, width, one, scores, workspace)
+    if positives < 0:
+        return -1, 0
+    no_histogram = window(workspace, 0, 0)
+    size = count_buckets(items, blocks, buckets, False, no_histogram, workspace, thresholds, tp, fp)
+    return positives, size
+
+
+@kernel
+@dtypes("scores, curve_thresholds", [*_FLOATS, (np.float32, np.float64)])
+def draw_curve(
+    labels: BytesIn,
+    width: int,
+    one: int,
+    scores: In,
+    workspace: BytesOut,
+    curve: int,
+    only_corners: bool,
+    x: FloatsOut,
+    y: FloatsOut,
+    curve_thresholds: Out,
+) -> tuple[int, int]:
+    """Write the points of a curve. Returns the positives, and the number of points.
+
+    The three columns are one longer than the scores, and the ROC curve leaves their first row free.
+    """
+    positives, items, blocks, buckets, workspace = _pack(labels, width, one, scores, workspace)
+    if positives < 0:
+        return -1, 0
+    n_rows = len(scores)
+    thresholds, workspace = take_space(workspace, n_rows, scores.dtype)
+    tp, workspace = take_space(workspace, n_rows, np.int32)
+    fp, workspace = take_space(workspace, n_rows, np.int32)
+    no_histogram = window(workspace, 0, 0)
+    size = count_buckets(items, blocks, buckets, False, no_histogram, workspace, thresholds, tp, fp)
+    tp = window(tp, 0, size)
+    fp = window(fp, 0, size)
+
+    corners, _ = take_space(workspace, size, np.int64)
+    n_points = size
+    if only_corners:
+        n_points = find_corners(tp, fp, True, corners)
+
+    start = 1 if curve == ROC else 0
+    x = window(x, start, n_points)
+    y = window(y, start, n_points)
+    curve_thresholds = window(curve_thresholds, start, n_points)
+    negatives = n_rows - positives
+    if only_corners:
+        write_rates(curve, tp, fp, corners, 0.0, 0.0, positives, negatives, x, y)
+        copy_thresholds(curve, thresholds, corners, curve_thresholds)
+    else:
+        write_rates(curve, tp, fp, None, 0.0, 0.0, positives, negatives, x, y)
+        copy_thresholds(curve, thresholds, None, curve_thresholds)
+    return positives, n_points

@@ -1,30 +1,55 @@
-"""Counting rows by their scores' bits, where there are at most 16 of those."""
+"""Count rows by the bits of their scores, where there are at most 16 of those.
+
+The histogram has a cell for each score and label: `cells[2 * bits + label]`.
+"""
 
 import numpy as np
 
-from .compiling import In, Out, kernel
-from .machine import stack_array, width_of
+from .decorators import BytesIn, In, Out, UInt32Out, dtypes, helper, kernel
+from .labels import read_labels
+from .machine import stack_array, width_of, window
 
-_BLOCK = 1024  # Rows whose cells are found, in vectors, before any is counted.
+_BATCH = 1024  # This many rows have their cells found, in vectors, before any is counted.
+
+
+@helper
+def count_marked(marks: In, words: In, cells: Out) -> bool:
+    """Count rows by their labels, which are 0 or 1, and the leading 16 bits of their words.
+
+    Gives up, and returns False, at a word that has any later bit set.
+    """
+    found = stack_array(_BATCH, np.uint32)
+    n_later_bits = np.uint32(max(width_of(words) - 16, 0))
+    for start in range(0, len(words), _BATCH):
+        size = min(_BATCH, len(words) - start)
+        batch_marks = window(marks, start, size)
+        batch_words = window(words, start, size)
+        all_bits = np.uint32(0)
+        for i in range(size):
+            word = np.uint32(batch_words[i])
+            found[i] = np.uint32(word >> n_later_bits) * np.uint32(2) + np.uint32(batch_marks[i])
+            all_bits = np.uint32(all_bits | word)
+        if all_bits >> n_later_bits << n_later_bits != all_bits:
+            return False
+        for i in range(size):
+            cells[found[i]] += np.uint32(1)
+    return True
 
 
 @kernel
-def count_words(labels: In, words: In, cells: Out) -> bool:
-    """Add each row to `cells[2 * bits + label]`, where `bits` are the leading 16 of its word, or all 8.
+@dtypes("words", [np.uint8, np.uint16, np.uint32])
+def count_words(labels: BytesIn, width: int, one: int, words: In, cells: UInt32Out) -> bool:
+    """Add rows to the histogram. `words` has the bits of their scores.
 
-    Gives up, and returns false, at a label that is not 0 or 1 or a word with any other bit set.
+    Gives up, and returns False, at a label that is not 0 or 1, or a score of more than 16 bits.
     """
-    found, spare = stack_array(_BLOCK, np.uint32), np.uint32(max(width_of(words) - 16, 0))
-    for start in range(0, len(words), _BLOCK):
-        some_labels, some_words = labels[start : start + _BLOCK], words[start : start + _BLOCK]
-        clean, every_bit = True, np.uint32(0)
-        for i in range(len(some_words)):
-            label, word = some_labels[i], np.uint32(some_words[i])
-            found[i] = np.uint32(word >> spare) * np.uint32(2) + np.uint32(label == 1)
-            clean &= (label == 0) | (label == 1)
-            every_bit = np.uint32(every_bit | word)
-        if not clean or every_bit >> spare << spare != every_bit:
+    marks = stack_array(_BATCH, np.uint8)
+    for start in range(0, len(words), _BATCH):
+        size = min(_BATCH, len(words) - start)
+        batch_labels = window(labels, start * width, size * width)
+        batch_marks = window(marks, 0, size)
+        if read_labels(batch_labels, width, one, batch_marks) < 0:
             return False
-        for i in range(len(some_words)):
-            cells[found[i]] += np.uint32(1)
+        if not count_marked(batch_marks, window(words, start, size), cells):
+            return False
     return True

@@ -1,7 +1,11 @@
-"""Scores as unsigned keys that ascend as the scores descend, and rows as single words.
+"""Scores as keys, and rows as items.
 
-An *item* is `key << 1 | label`. The key's top bit does not fit, so the *upper* rows (top bit clear: scores of zero
-and above) are kept ahead of the *lower* ones, and no kernel compares items across that line.
+A *key* is an unsigned integer as wide as its score. The higher the score, the lower the key, so
+sorting keys in ascending order puts the highest score first. The top bit of a key is set if the
+score is negative. An unsigned score counts as negative in the lower half of its range.
+
+An *item* is a whole row in one word: `key << 1 | label`. The key's top bit does not fit. So rows
+with negative scores are kept in buckets of their own, and items are compared only within a bucket.
 """
 
 from typing import Any
@@ -11,64 +15,98 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .compiling import Word, helper
+from .decorators import In, Word, helper
+from .machine import shift_right, width_of
+
+# The dtypes that kernels order, each with that of its keys. Narrower ones are widened first.
+SCORES_AND_KEYS = [
+    (np.float32, np.uint32),
+    (np.int32, np.uint32),
+    (np.uint32, np.uint32),
+    (np.float64, np.uint64),
+    (np.int64, np.uint64),
+    (np.uint64, np.uint64),
+]
+SCORES = [score for score, _ in SCORES_AND_KEYS]
+KEYS = [np.uint32, np.uint64]
 
 
-def _negate_if_negative(builder: Any, value: Any, magnitude: Any, negated: Any) -> Any:
-    return builder.select(builder.icmp_signed("<", value, value.type(0)), negated, magnitude)
+def _key_of_zero(score_type: Any) -> Any:
+    """Return the key of the score 0, as an LLVM constant. Any key is this minus its score."""
+    word = ir.IntType(score_type.bitwidth)
+    if isinstance(score_type, types.Integer) and not score_type.signed:
+        return word(-1)
+    return word((1 << score_type.bitwidth - 1) - 1)
+
+
+def _swap_sign_convention(builder: Any, bits: Any) -> Any:
+    """Turn a float's sign and magnitude into two's complement, or back. -0.0 becomes 0.0.
+
+    Only integer instructions are used, so subnormal scores survive a flush-to-zero mode.
+    """
+    word = bits.type
+    sign_bit = word(1 << word.width - 1)
+    has_sign = builder.icmp_signed("<", bits, word(0))
+    return builder.select(has_sign, builder.sub(sign_bit, bits), bits)
 
 
 @intrinsic
 def key_of(typing: Any, score: Any) -> Any:
-    """The key of a score. Only integer instructions are used, so subnormals survive flush-to-zero modes."""
-    key = types.uint64 if score.bitwidth == 64 else types.uint32
-    word = ir.IntType(key.bitwidth)
-    zero_key = word((1 << key.bitwidth - 1) - 1)
+    """Return the key of a score."""
+    key_type = types.Integer.from_bitwidth(score.bitwidth, signed=False)
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        if isinstance(score, types.Float):  # Sign and magnitude become two's complement, where -0.0 is 0.0.
-            bits = builder.bitcast(args[0], word)
-            magnitude = builder.and_(bits, zero_key)
-            return builder.sub(zero_key, _negate_if_negative(builder, bits, magnitude, builder.neg(magnitude)))
-        return builder.sub(word(-1) if score == key else zero_key, context.cast(builder, args[0], score, key))
+        value = builder.bitcast(args[0], ir.IntType(score.bitwidth))
+        if isinstance(score, types.Float):
+            value = _swap_sign_convention(builder, value)
+        return builder.sub(_key_of_zero(score), value)
 
-    return key(score), generate
+    return key_type(score), generate
 
 
 @intrinsic
 def score_of(typing: Any, key: Any, scores: Any) -> Any:
-    """The inverse of `key_of`, in the dtype of the array `scores`."""
-    score, word = scores.dtype, ir.IntType(key.bitwidth)
-    zero_key = word((1 << key.bitwidth - 1) - 1)
+    """Return the score that has a key, in the dtype of the array `scores`."""
+    score_type = scores.dtype
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        value = builder.sub(word(-1) if score == key else zero_key, args[0])
-        if isinstance(score, types.Float):
-            bits = _negate_if_negative(builder, value, value, builder.or_(builder.neg(value), builder.not_(zero_key)))
-            return builder.bitcast(bits, context.get_value_type(score))
-        return context.cast(builder, value, key, score)
+        value = builder.sub(_key_of_zero(score_type), args[0])
+        if isinstance(score_type, types.Float):
+            value = _swap_sign_convention(builder, value)
+        return builder.bitcast(value, context.get_value_type(score_type))
 
-    return score(key, scores), generate
+    return score_type(key, scores), generate
 
 
 @intrinsic
-def is_lower(typing: Any, key: Any) -> Any:
-    """Whether the key's top bit is set."""
-    return types.boolean(key), lambda context, builder, _, args: builder.icmp_signed("<", args[0], args[0].type(0))
+def is_negative(typing: Any, key: Any) -> Any:
+    """Return whether a key is that of a negative score."""
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.icmp_signed("<", args[0], args[0].type(0))
+
+    return types.boolean(key), generate
+
+
+@intrinsic
+def as_key(typing: Any, value: Any, scores: Any) -> Any:
+    """Cast an integer to the type of the keys of the array `scores`."""
+    key_type = types.Integer.from_bitwidth(scores.dtype.bitwidth, signed=False)
+
+    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return context.cast(builder, args[0], value, key_type)
+
+    return key_type(value, scores), generate
 
 
 @helper
 def item_of(key: Word, label: Word) -> Word:
+    # Numba widens arithmetic to 64 bits. Here and elsewhere, a cast back keeps vectors full.
     return type(key)(key + key + np.uint32(label))
 
 
-@intrinsic
-def top_bit_of(typing: Any, scores: Any, bit: Any) -> Any:
-    """A key of such scores, with `bit` at its top and no other set."""
-    key = types.uint64 if scores.dtype.bitwidth == 64 else types.uint32
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        word = context.cast(builder, args[1], bit, key)
-        return builder.shl(word, word.type(key.bitwidth - 1))
-
-    return key(scores, bit), generate
+@helper
+def key_in(item: Word, has_negative_score: int, scores: In) -> Word:
+    """Return the key in an item, with its top bit restored. `scores` gives the key's width."""
+    top_bit = as_key(has_negative_score << width_of(scores) - 1, scores)
+    return as_key(shift_right(as_key(item, scores), 1) | top_bit, scores)

@@ -1,37 +1,71 @@
-"""Labels of any dtype, read by their bits, so that no kernel is compiled once for each."""
+"""Read labels of any dtype by their bits, so that no kernel is compiled once for each dtype.
+
+A label is `width` bytes long. It is negative if all its bits are clear, and positive if it has the
+bits `one`. For bools `one` is 0, since any byte but 0 is true.
+"""
 
 import numpy as np
 
-from .compiling import BytesIn, BytesOut, In, Out, Word, helper, routine
+from .decorators import BytesIn, BytesOut, In, Out, Word, helper, routine
 from .machine import viewed
+
+PADDING = 2  # What `read_padded_labels` writes for a row that is to be dropped.
 
 
 @helper
-def _read(words: In, one: Word, marks: Out) -> bool:
-    word = words.dtype.type
-    stray = word(0)
+def _read(labels: In, one: Word, marks: Out) -> bool:
+    """Mark the labels that are not 0, and return whether all of those equal `one`."""
+    word = labels.dtype.type
+    stray_bits = word(0)
     for i in range(len(marks)):
-        label = words[i]
+        label = labels[i]
         marks[i] = label != 0
-        stray = word(stray | (label ^ one if label else 0))
-    return stray == 0
+        difference = label ^ one if label else 0
+        stray_bits = word(stray_bits | difference)
+    return stray_bits == 0
 
 
 @routine
 def read_labels(labels: BytesIn, width: int, one: int, marks: BytesOut) -> int:
-    """Write 1 or 0 for each label of `width` bytes. Returns the ones, or -1 unless all had the bits of `one` or of 0.
+    """Write 1 or 0 for each label. Returns the number of ones, or -1 if a label is neither."""
+    if width == 8:
+        are_valid = _read(viewed(labels, np.int64), one, marks)
+    elif width == 4:
+        are_valid = _read(viewed(labels, np.int32), np.int32(one), marks)
+    elif width == 2:
+        are_valid = _read(viewed(labels, np.int16), np.int16(one), marks)
+    else:
+        are_valid = _read(viewed(labels, np.int8), np.int8(one), marks) or one == 0
+    if not are_valid:
+        return -1
+    positives = np.int32(0)
+    for i in range(len(marks)):
+        positives = np.int32(positives + marks[i])
+    return positives
 
-    `one` is 0 for bools, whose bytes may be anything.
+
+@helper
+def _read_padded(labels: In, one: Word, padding: Word, marks: Out) -> bool:
+    are_valid = True
+    for i in range(len(marks)):
+        label = labels[i]
+        marks[i] = np.uint8(label == one) + np.uint8(label == padding) * np.uint8(PADDING)
+        are_valid &= (label == 0) | (label == one) | (label == padding)
+    return are_valid
+
+
+@routine
+def read_padded_labels(
+    labels: BytesIn, width: int, one: int, padding: int, marks: BytesOut
+) -> bool:
+    """Write 1, 0 or PADDING for each label, and return whether each was one of the three.
+
+    `padding` has the bits of the label that means padding. The labels are not bools.
     """
     if width == 8:
-        clean = _read(viewed(labels, np.int64), one, marks)
-    elif width == 4:
-        clean = _read(viewed(labels, np.int32), np.int32(one), marks)
-    elif width == 2:
-        clean = _read(viewed(labels, np.int16), np.int16(one), marks)
-    else:
-        clean = _read(viewed(labels, np.int8), np.int8(one), marks) or one == 0
-    ones = np.int32(0)
-    for i in range(len(marks)):
-        ones = np.int32(ones + marks[i])
-    return ones if clean else -1
+        return _read_padded(viewed(labels, np.int64), one, padding, marks)
+    if width == 4:
+        return _read_padded(viewed(labels, np.int32), np.int32(one), np.int32(padding), marks)
+    if width == 2:
+        return _read_padded(viewed(labels, np.int16), np.int16(one), np.int16(padding), marks)
+    return _read_padded(viewed(labels, np.int8), np.int8(one), np.int8(padding), marks)

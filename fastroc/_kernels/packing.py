@@ -1,70 +1,123 @@
-"""Rows as items and back, for input that needs no first radix pass."""
+"""Put rows into buckets with no radix pass, for input that is short or has many short segments."""
 
 import numpy as np
 
-from .compiling import BytesIn, BytesOut, FloatsIn, FloatsOut, In, IntsIn, IntsOut, Out, kernel
-from .keys import is_lower, item_of, key_of, score_of, top_bit_of
+from .._constants import BLOCK_ROWS
+from .decorators import (
+    BlocksOut,
+    BucketsOut,
+    BytesIn,
+    BytesOut,
+    In,
+    IntsIn,
+    MaybeIn,
+    Out,
+    Word,
+    dtypes,
+    helper,
+    kernel,
+    routine,
+)
+from .keys import SCORES_AND_KEYS, is_negative, item_of, key_of
 from .labels import read_labels
-from .machine import copy, viewed, width_of, window
-from .sort import sort_each
+from .machine import float_bits, window
+
+# Rows with a payload take two words each: the item, and then the bits of a float64.
+SCORES_PAYLOADS_AND_ITEMS = [
+    *[(score, None, key) for score, key in SCORES_AND_KEYS],
+    *[(score, np.float64, np.uint64) for score, _ in SCORES_AND_KEYS],
+]
+
+
+@helper
+def _store(item: Word, payload: MaybeIn, row: Word, items: Out, place: Word) -> None:
+    """Store a row's item at a place, with its payload if there is one."""
+    if payload is None:
+        items[place] = item
+    else:
+        items[place + place] = item
+        items[place + place + type(place)(1)] = float_bits(payload[row])
+
+
+@routine
+def _describe_segment(
+    start: int, middle: int, stop: int, n_blocks: int, blocks: BlocksOut, buckets: BucketsOut
+) -> int:
+    """Fill in the two buckets of a segment, whose negative scores start at `middle`.
+
+    Their blocks follow the first `n_blocks`. Returns how many blocks there are then.
+    """
+    for side in range(2):
+        bucket_start = middle if side else start
+        bucket_stop = stop if side else middle
+        bucket = buckets[side]
+        bucket.n_rows = bucket_stop - bucket_start
+        bucket.is_negative = side
+        bucket.starts_segment = 1 - side
+        bucket.first_block = n_blocks
+        for block_start in range(bucket_start, bucket_stop, BLOCK_ROWS):
+            blocks[n_blocks].start = block_start
+            blocks[n_blocks].n_rows = min(BLOCK_ROWS, bucket_stop - block_start)
+            n_blocks += 1
+        bucket.n_blocks = n_blocks - bucket.first_block
+    return n_blocks
 
 
 @kernel
+@dtypes("scores, payload, items", SCORES_PAYLOADS_AND_ITEMS)
 def pack(
     labels: BytesIn,
     width: int,
     one: int,
     scores: In,
-    source: FloatsIn,
-    keep_scores: bool,
-    scratch: BytesOut,
-    sides: IntsOut,
+    payload: MaybeIn,
+    offsets: IntsIn,
+    is_positive: BytesOut,
     items: Out,
-    payload: FloatsOut,
-    marks: BytesOut,
+    blocks: BlocksOut,
+    buckets: BucketsOut,
 ) -> int:
-    """Turn rows into items. Returns -1 unless all labels were 0 or 1 and all scores finite.
+    """Turn rows into items, in two buckets for each segment. The second has its negative scores.
 
-    The even `sides` bound the segments. Each one's upper rows are put first, and the odd side says where they end.
-    `source`, unless it is empty, is copied to `payload` in the same order. Given `scratch`, it goes on to `sort_each`.
+    `offsets` has each segment's first row, and then the end. `is_positive` is scratch space.
+    Returns the number of positives, or -1 if a label is not 0 or 1 or a score is not finite.
     """
-    clean, any_lower, all_lower = read_labels(labels, width, one, marks) >= 0, False, True
-    for i in range(len(scores)):
-        score = scores[i]
+    n_positives = read_labels(labels, width, one, is_positive)
+
+    # Write each item at its own row. That is all it takes if the scores have one sign.
+    are_finite = True
+    any_negative = False
+    all_negative = True
+    for row in range(len(scores)):
+        score = scores[row]
         key = key_of(score)
-        items[i], clean = item_of(key, marks[i]), clean & (score - score == 0)
-        any_lower, all_lower = any_lower | is_lower(key), all_lower & is_lower(key)
-    copy(source, payload)
-    for segment in range(len(sides) >> 1):
-        front, back = np.uint64(sides[2 * segment]), np.uint64(sides[2 * segment + 2])
-        # The two ends meet whatever this second reading finds, so scores that change meanwhile do no harm.
-        for i in range(front, back if any_lower and not all_lower else front):
-            key = key_of(scores[i])
-            back, front = back - np.uint64(is_lower(key)), front + np.uint64(not is_lower(key))
-            place = back if is_lower(key) else front - np.uint64(1)
-            items[place] = item_of(key, marks[i])
-            if len(source):
-                payload[place] = source[i]
-        sides[2 * segment + 1] = front if any_lower else back
-    if not clean or len(scratch) == 0:
-        return 0 if clean else -1
-    raw, none = viewed(items, np.uint8), window(sides, 0, 0)
-    return sort_each(raw, none, none, sides, width_of(items) // 8, keep_scores, scratch, raw, payload, marks)
+        _store(item_of(key, is_positive[row]), payload, row, items, row)
+        are_finite &= score - score == 0
+        any_negative |= is_negative(key)
+        all_negative &= is_negative(key)
+    if n_positives < 0 or not are_finite:
+        return -1
 
-
-@kernel
-def unpack(items: In, marks: BytesIn, sides: IntsIn, scores: Out) -> None:
-    """Recover the score of each sorted row that is marked LAST. The odd ranges between `sides` are lower."""
-    row = np.uint64(0)
-    for side in range(len(sides) - 1):
-        start, size, top = sides[side], sides[side + 1] - sides[side], top_bit_of(scores, side & 1)
-        rows, row_marks, word = window(items, start, size), window(marks, start, size), type(top)
-        if len(scores) == len(items):  # With no ties it runs in vectors.
-            target = window(scores, start, size)
-            for i in range(size):
-                target[i] = score_of(word(word(rows[i]) >> word(1) | top), scores)
-            continue
-        for i in range(size):
-            if row < len(scores):
-                scores[row] = score_of(word(word(rows[i]) >> word(1) | top), scores)
-                row += np.uint64(row_marks[i] >> 1)
+    n_blocks = 0
+    for segment in range(len(offsets) - 1):
+        start = offsets[segment]
+        stop = offsets[segment + 1]
+        if not any_negative:
+            middle = stop
+        elif all_negative:
+            middle = start
+        else:
+            # Fill the segment from both ends, with no branch. The ends meet whatever this second
+            # reading finds, so it does no harm if another thread changes the scores.
+            front = np.uint64(start)
+            back = np.uint64(stop)
+            for row in range(front, back):
+                key = key_of(scores[row])
+                back -= np.uint64(is_negative(key))
+                place = back if is_negative(key) else front
+                front += np.uint64(not is_negative(key))
+                _store(item_of(key, is_positive[row]), payload, row, items, place)
+            middle = np.int64(front)
+        two_buckets = window(buckets, 2 * segment, 2)
+        n_blocks = _describe_segment(start, middle, stop, n_blocks, blocks, two_buckets)
+    return n_positives

@@ -1,121 +1,129 @@
-"""The sum of the positives' ranks, which gives ROC AUC with no table of counts.
+"""The sum of the positives' positions among sorted rows, which gives ROC AUC with no table.
 
-Both kernels return the number of positives, and then twice the sum of their positions as its high and low 64 bits.
-Tied rows share the middle of their positions.
+Positions count from 0. Tied rows share the middle of their positions, which may be a half, so
+every sum here is twice the true one.
 """
 
 import numpy as np
 
-from .._tuning import DEAL_BLOCK, KEYS_PER_ROW, LONG_TIE, RANK_BATCH
-from .compiling import BytesIn, In, IntsIn, Out, Word, kernel
-from .formulas import LAST
-from .lanes import LANE_BITS, LANES, MOST_BYTE_ROWS, drain
-from .machine import add_product, bit_length, prefetch, shift_right, stack_array, width_of, window
+from .._constants import LAST
+from .decorators import BytesIn, helper, routine
+from .flags import ONE_IN_EACH_BYTE, TOP_BYTE
+from .machine import add_product, stack_array, viewed, window
 
-_SUMS = 3 * LANES
+# Sums over the tied rows of a batch fit 16 bits, of which a vector holds many.
+BATCH = 2048
+# Each row of the longest tie costs a pass in vectors, and this many cost as much as a scalar pass.
+LONG_TIE = 12
+_POSITIONS_IN_WORD = np.uint64(0x0001_0203_0405_0607)
 
 
-@kernel
-def rank_sorted(marks: BytesIn, distinct: int) -> tuple[int, Word, Word]:
-    """Rank the marks of sorted rows, in batches that cut no tie."""
-    total, positives, start, joined = (np.uint64(0), np.uint64(0)), 0, 0, stack_array(RANK_BATCH, np.int8)
+@helper
+def _rank_without_ties(marks: BytesIn) -> tuple[int, int]:
+    """Return the number of positives in a batch, and twice the sum of their own positions."""
+    # Take eight marks at a time, as the bytes of a word. A multiplication sums them, with or
+    # without their positions as weights, in the word's top byte.
+    words = viewed(marks, np.uint64)
+    n_positives = 0
+    positions = 0
+    for i in range(len(words)):
+        labels = words[i] & ONE_IN_EACH_BYTE
+        n_in_word = np.int64(labels * ONE_IN_EACH_BYTE >> TOP_BYTE)
+        n_positives += n_in_word
+        positions += 8 * i * n_in_word + np.int64(labels * _POSITIONS_IN_WORD >> TOP_BYTE)
+    for i in range(8 * len(words), len(marks)):
+        label = np.int64(marks[i] & 1)
+        n_positives += label
+        positions += i * label
+    return n_positives, 2 * positions
+
+
+@helper
+def _correct_for_short_ties(marks: BytesIn) -> tuple[bool, int]:
+    """Return whether a batch's ties are all short, and if so what they add to its sum.
+
+    A row moves down half a place for each tied row after it, and up for each one before it. Each
+    pass, in vectors, takes the pairs of tied rows that lie at one distance from each other.
+    """
+    is_tied = stack_array(BATCH, np.int8)  # Whether a row ties with the one at this distance.
+    for i in range(len(marks)):
+        is_tied[i] = 1
+
+    correction = 0
+    for distance in range(1, LONG_TIE):
+        n_pairs = len(marks) - distance
+        before_later = window(marks, distance - 1, n_pairs)
+        later = window(marks, distance, n_pairs)
+        n_tied = np.int16(0)
+        moves = np.int16(0)
+        for i in range(n_pairs):
+            tied = np.int8(is_tied[i] & (before_later[i] < LAST))
+            is_tied[i] = tied
+            n_tied = np.int16(n_tied + tied)
+            move = np.int8(np.int8(tied & marks[i]) - np.int8(tied & later[i]))
+            moves = np.int16(moves + move)
+        correction += moves
+        if n_tied == 0:
+            return True, correction
+        if 4 * n_tied > 3 * len(marks):
+            # Most rows are still tied, so the ties are unlikely to be short.
+            break
+    return False, 0
+
+
+@helper
+def _rank_with_long_ties(marks: BytesIn, n_positives: int) -> int:
+    """Return twice the sum of the positives' positions in a batch, one row at a time.
+
+    Twice a position is the first plus the last position of the tie. The first is the number of
+    rows above the tie. The last is that of the batch, less the rows below the tie. Summed over the
+    positives, those are as many as the positives above each row's tie, summed over all rows.
+    """
+    twice_positions = n_positives * (len(marks) - 1)
+    positives_seen = 0
+    rows_above = 0
+    positives_above = 0
+    for i in range(len(marks)):
+        # A mask of all ones or all zeros stands in for a branch, which could not be predicted.
+        label = np.int64(marks[i]) & 1
+        if_last = -(np.int64(marks[i]) >> 1)
+        twice_positions += (rows_above & -label) - positives_above
+        positives_seen += label
+        rows_above = max(rows_above, (i + 1) & if_last)
+        positives_above = max(positives_above, positives_seen & if_last)
+    return twice_positions
+
+
+@routine
+def rank_sorted(marks: BytesIn, has_ties: bool) -> tuple[int, int, int]:
+    """Return the number of positives, and twice the sum of their positions as (high, low)."""
+    total = (0, 0)
+    all_positives = 0
+    start = 0
     while start < len(marks):
-        stop = min(start + RANK_BATCH, len(marks))
+        # Take a batch that ends where a tie does.
+        stop = min(start + BATCH, len(marks))
         while stop > start and marks[np.uint64(stop - 1)] < LAST:
             stop -= 1
-        batch, count, twice = window(marks, start, stop - start), np.int32(0), np.int32(0)
-        for i in range(len(batch)):
-            label = np.int32(batch[i] & 1)
-            count, twice, joined[i] = np.int32(count + label), np.int32(twice + (-label & 2 * i)), 1
-        # A row moves down half a place for each tied row after it, and up for each one before it. While ties are
-        # short, the pairs at each distance are summed in vectors.
-        distance, found, moved = 1, np.int16(distinct < len(marks) and len(batch) > 1), 0
-        while found and distance < LONG_TIE and 4 * found <= 3 * len(batch):
-            between, ahead = (
-                window(batch, distance - 1, len(batch) - distance),
-                window(batch, distance, len(batch) - distance),
-            )
-            found = moves = np.int16(0)
-            for i in range(len(ahead)):
-                joined[i] = same = np.int8(joined[i] & (between[i] < LAST))
-                found = np.int16(found + same)
-                moves = np.int16(moves + np.int8(np.int8(same & batch[i]) - np.int8(same & ahead[i])))
-            distance, moved = distance + 1, moved + moves
-        moved += twice
-        if found:  # A positive's tie starts after the rows above it, and ends before the rows that have it above them.
-            moved = count * (len(batch) - 1)
-            seen = rows_above = positives_above = 0
-            for i in range(len(batch)):
-                mark = np.int64(batch[i])
-                moved, seen = moved + (rows_above & -(mark & 1)) - positives_above, seen + (mark & 1)
-                rows_above, positives_above = (
-                    max(rows_above, i + 1 & -(mark >> 1)),
-                    max(positives_above, seen & -(mark >> 1)),
-                )
-        tied_positives = np.int64(count)
-        if stop == start:  # One tie, which may be of any length.
+
+        if stop > start:
+            batch = window(marks, start, stop - start)
+            n_positives, twice_positions = _rank_without_ties(batch)
+            if has_ties:
+                are_short, correction = _correct_for_short_ties(batch)
+                twice_positions += correction
+                if not are_short:
+                    twice_positions = _rank_with_long_ties(batch, n_positives)
+            total = add_product(total, twice_positions, 1)
+        else:
+            # This tie is longer than a batch. All its positives are at its middle.
+            n_positives = 0
             while stop == start or marks[np.uint64(stop - 1)] < LAST:
-                tied_positives, stop = tied_positives + (marks[np.uint64(stop)] & 1), stop + 1
-            total = add_product(total, tied_positives, stop - start - 1)
-        total = add_product(add_product(total, tied_positives, 2 * start), moved, 1)
-        positives, start = positives + tied_positives, stop
-    return positives, total[0], total[1]
+                n_positives += marks[np.uint64(stop)] & 1
+                stop += 1
+            total = add_product(total, n_positives, stop - start - 1)
 
-
-@kernel
-def rank_dense(
-    items: In, blocks: IntsIn, firsts: IntsIn, bounds: IntsIn, counts: Out
-) -> tuple[int, bool, int, Word, Word]:
-    """Rank unsorted buckets from a histogram of their items, in the scratch space `counts`.
-
-    It stops at a bucket whose keys are too far apart, or that overflows a count. So it first returns how many buckets
-    it ranked, and whether an overflow stopped it.
-    """
-    word, places, sums = items.dtype.type, stack_array(DEAL_BLOCK, np.uint32), stack_array(_SUMS, np.int64)
-    total, positives, cleared = (np.uint64(0), np.uint64(0)), 0, 0
-    for bucket in range(len(bounds) - 1):
-        first, stop, size = firsts[bucket], firsts[bucket + 1], bounds[bucket + 1] - bounds[bucket]
-        low = high = items[blocks[2 * first]]
-        widest = min(2 * KEYS_PER_ROW * size + 2 * LANES, len(counts)) if size < 2**31 else 0
-        for block in range(first, stop):
-            rows, ahead = window(items, blocks[2 * block], blocks[2 * block + 1]), blocks[2 * min(block + 3, stop - 1)]
-            for i in range(0, DEAL_BLOCK if bucket == 0 else 0, 512 // width_of(items)):
-                prefetch(items, ahead + i)
-            for i in range(len(rows)):
-                low, high = rows[i] if rows[i] < low else low, rows[i] if rows[i] > high else high
-            if word(high - low) >= np.uint64(widest):
-                break
-        low = word(low & ~word(1))
-        span = max(bit_length(high - low), LANE_BITS + 1)
-        if span > 31 or 1 << span > widest:
-            return bucket, False, positives, total[0], total[1]
-        fresh = window(counts, min(cleared, 1 << span), max((1 << span) - cleared, 0))
-        for i in range(len(fresh)):
-            fresh[i] = 0
-        cleared, depth_bits, mask = cleared + len(fresh), np.uint32(span - LANE_BITS), np.uint32((1 << span) - 1)
-        for block in range(first, stop):
-            rows = window(items, blocks[2 * block], blocks[2 * block + 1])
-            ahead = blocks[min(2 * (block + stop - first), len(blocks) - 2)]
-            for i in range(len(rows)):
-                offset = np.uint32(word(rows[i] - low))
-                places[i] = np.uint32(offset << LANE_BITS) & mask | shift_right(offset, depth_bits)
-            for group in range(len(rows) >> 3):
-                prefetch(items, ahead + 8 * group)  # The next bucket arrives while this one is counted.
-                for i in range(8):
-                    counts[places[8 * group + i]] += 1
-            for i in range(len(rows) & 7):
-                counts[places[np.uint64(len(rows) - 1 - i)]] += 1
-        drain(window(counts, 0, 1 << span), sums)
-        with_bucket, found, twice, row, fits = total, 0, 0, bounds[bucket] - bounds[0], True
-        for lane in range(LANES):
-            with_bucket = add_product(with_bucket, sums[LANES + lane], 2 * row)
-            fits &= width_of(counts) > 8 or sums[lane] < MOST_BYTE_ROWS
-            found, twice, row = (
-                found + sums[LANES + lane],
-                twice + sums[2 * LANES + (lane >> 1)] * (lane & 1),
-                row + sums[lane],
-            )
-        if not fits or row != bounds[bucket + 1] - bounds[0]:
-            return bucket, True, positives, total[0], total[1]
-        total, positives = add_product(with_bucket, twice - found, 1), positives + found
-    return len(bounds) - 1, False, positives, total[0], total[1]
+        total = add_product(total, n_positives, 2 * start)
+        all_positives += n_positives
+        start = stop
+    return all_positives, total[0], total[1]

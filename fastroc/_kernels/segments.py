@@ -2,16 +2,21 @@
 
 import numpy as np
 
-from .._tuning import GATHER_AHEAD
-from .compiling import In, Out, kernel
+from .decorators import In, IntsIn, IntsOut, Out, dtypes, kernel
 from .machine import prefetch
+
+# A row's place is requested this many rows early, which is about one miss of the cache.
+_AHEAD = 24
 
 
 @kernel
-def gather_groups(codes: In, column: In, cursors: Out, gathered: Out) -> None:
-    """Write each value at its group's cursor, keeping the order within groups."""
-    for i in range(len(codes)):
-        group, later = np.uint64(codes[i]), np.uint64(codes[np.uint64(min(i + GATHER_AHEAD, len(codes) - 1))])
-        prefetch(gathered, cursors[later])
-        gathered[np.uint64(cursors[group])] = column[i]
+@dtypes("column, gathered", [np.uint8, np.uint16, np.uint32, np.uint64])
+def gather_groups(codes: IntsIn, column: In, cursors: IntsOut, gathered: Out) -> None:
+    """Write each value at its group's cursor, which keeps the order within each group."""
+    for row in range(len(codes)):
+        later_row = np.uint64(min(row + _AHEAD, len(codes) - 1))
+        prefetch(gathered, cursors[np.uint64(codes[later_row])])
+
+        group = np.uint64(codes[row])
+        gathered[np.uint64(cursors[group])] = column[row]
         cursors[group] += 1

@@ -1,17 +1,37 @@
-"""Single figures of many tables of running counts."""
+"""Single figures of each of many tables. A table's rows run from its start to its end."""
 
 import numpy as np
 
-from . import formulas
 from .areas import add_fixed
-from .compiling import In, Out, Word, helper, kernel
+from .decorators import (
+    BytesOut,
+    FloatsIn,
+    FloatsOut,
+    In,
+    IntMatrixOut,
+    IntsIn,
+    dtypes,
+    kernel,
+)
+from .floats import small_count_as_float
+from .machine import window
 
-_step_precision = helper(formulas.step_precision)
+# A step is gentle if it adds at most 1/2048 to the flagged rows. A blend is then right to 1e-15.
+_GENTLE_GROWTH = 2048
 
 
 @kernel
-def largest_gaps(tp: In, fp: In, starts: In, ends: In, tp_scales: In, fp_scales: In, gaps: Out) -> None:
-    """The greatest distance in each table between its two columns, once each is scaled."""
+@dtypes("tp, fp", [np.int64, np.float64])
+def largest_gaps(
+    tp: In,
+    fp: In,
+    starts: IntsIn,
+    ends: IntsIn,
+    tp_scales: FloatsIn,
+    fp_scales: FloatsIn,
+    gaps: FloatsOut,
+) -> None:
+    """Write the greatest distance in each table between its two columns, once each is scaled."""
     for table in range(len(ends)):
         gap = 0.0
         for i in range(starts[table], ends[table]):
@@ -19,27 +39,52 @@ def largest_gaps(tp: In, fp: In, starts: In, ends: In, tp_scales: In, fp_scales:
         gaps[table] = gap
 
 
-@helper
-def _as_float(count: Word) -> float:
-    """An integer below 2**52 becomes the low bits of a float. Only AVX-512 can convert in vectors any other way."""
-    if isinstance(count, float):
-        return count
-    return np.int64(count | 0x4330_0000_0000_0000).view(np.float64) - 2.0**52
-
-
 @kernel
-def gentle_precision_sums(
-    tp: In, fp: In, starts: In, ends: In, tp_units: In, units: In, bend: float, sums: Out, is_steep: Out
+@dtypes("tp, fp", [np.int64, np.float64])
+def sum_gentle_precisions(
+    tp: In,
+    fp: In,
+    starts: IntsIn,
+    ends: IntsIn,
+    tp_units: FloatsIn,
+    units: FloatsIn,
+    bend: float,
+    sums: IntMatrixOut,
+    is_steep: BytesOut,
 ) -> None:
-    """Sum the mean precisions of the steps down from each stretch's first row, but for those that it marks as steep."""
+    """Sum the mean precision along each gentle step after a start, and flag the other steps.
+
+    The mean is the precision of a blend of the step's two ends. A `bend` of 0 gives the mean of a
+    straight line. One of 0.5 gives that of Davis and Goadrich's curve, up to the fourth power of
+    the step's growth. The units prevent overflow. Each sum is a column of `sums`, in fixed point.
+    """
     for table in range(len(ends)):
-        rows, area, tp_unit, unit = slice(starts[table] + 1, ends[table]), (0, 0), tp_units[table], units[table]
-        last_tp, last_fp = tp[starts[table] :], fp[starts[table] :]
-        next_tp, next_fp, steep = tp[rows], fp[rows], is_steep[rows]
-        for i in range(len(next_tp)):
-            tp_above, tp_here = _as_float(last_tp[i]), _as_float(next_tp[i])
-            above, flagged = tp_above + _as_float(last_fp[i]), tp_here + _as_float(next_fp[i])
-            mean, is_gentle = _step_precision(tp_above, above, tp_here, flagged, bend, unit)
-            area = add_fixed(area, (tp_here - tp_above) * tp_unit * mean if is_gentle else 0.0)
-            steep[i] = not is_gentle
-        sums[0, table], sums[1, table] = area
+        total = (0, 0)
+        n_steps = ends[table] - starts[table] - 1
+        if n_steps > 0:
+            tp_unit = tp_units[table]
+            unit = units[table]
+            upper_tp = window(tp, starts[table], n_steps)
+            upper_fp = window(fp, starts[table], n_steps)
+            lower_tp = window(tp, starts[table] + 1, n_steps)
+            lower_fp = window(fp, starts[table] + 1, n_steps)
+            step_is_steep = window(is_steep, starts[table] + 1, n_steps)
+            for i in range(n_steps):
+                tp_before = small_count_as_float(upper_tp[i])
+                tp_after = small_count_as_float(lower_tp[i])
+                flagged_before = tp_before + small_count_as_float(upper_fp[i])
+                flagged_after = tp_after + small_count_as_float(lower_fp[i])
+
+                share_before = (flagged_after + bend * flagged_before) * unit
+                share_after = (flagged_before + bend * flagged_after) * unit
+                blended_flagged = flagged_before * share_before + flagged_after * share_after
+                mean = (tp_before * share_before + tp_after * share_after) / blended_flagged
+
+                is_gentle = (flagged_after - flagged_before) * _GENTLE_GROWTH <= flagged_before
+                is_gentle &= blended_flagged > 1e-290
+                term = (tp_after - tp_before) * tp_unit * mean
+                total = add_fixed(total, term if is_gentle else 0.0)
+                # A step that gains no positives has no area, however steep it is.
+                step_is_steep[i] = (not is_gentle) & (tp_after > tp_before)
+        sums[0, table] = total[0]
+        sums[1, table] = total[1]

@@ -1,4 +1,8 @@
-"""Count a matrix's scores into the gaps between each column's few positives, with no sort and no transpose."""
+"""Count a matrix's scores into the gaps between each column's few positives, with no sort.
+
+A column's sorted positives are cut into *leaves* of WIDE_LEAF, and the greatest in a leaf is its
+*pivot*. A score is compared with all the pivots to find its leaf, and then with all of that leaf.
+"""
 
 from typing import Any
 
@@ -7,53 +11,81 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic
 
-from .compiling import In, Out, kernel
-from .machine import prefetch, stack_array
+from .._constants import WIDE_LEAF, WIDE_TILE
+from .decorators import MatrixIn, MatrixOut, dtypes, kernel
+from .machine import CACHE_LINE, prefetch, stack_array
 
-LEAF = 8  # One AVX2 vector of float32. With 16, turning the comparison into a count takes longer than it saves.
-TILE = 64  # The most columns in a call. Their leaves and slots then about fit the first-level cache.
-_AHEAD = 4  # Rows. A tile's rows lie too far apart for the processor to fetch them unasked.
+# The parts of rows that one call reads lie too far apart for the processor to fetch them unasked.
+_ROWS_AHEAD = 4
 
 
 @intrinsic
 def _count_below(typing: Any, array: Any, start: Any, value: Any) -> Any:
-    """How many of the `LEAF` floats from `start` are below `value`, in one comparison of vectors."""
+    """Return how many of the WIDE_LEAF floats from `start` are below `value`, in one comparison."""
 
     def generate(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        vector, index = ir.VectorType(args[2].type, LEAF), ir.IntType(32)
-        address = builder.gep(context.make_array(array)(context, builder, args[0]).data, [args[1]])
-        node = builder.load(builder.bitcast(address, vector.as_pointer()), align=1)
-        first = builder.insert_element(vector(None), args[2], index(0))
-        spread = builder.shuffle_vector(first, first, ir.VectorType(index, LEAF)(None))
-        mask = builder.bitcast(builder.fcmp_ordered("<", node, spread), ir.IntType(LEAF))
-        return builder.ctpop(builder.zext(mask, ir.IntType(64)))
+        vector = ir.VectorType(args[2].type, WIDE_LEAF)
+        data = context.make_array(array)(context, builder, args[0]).data
+        address = builder.bitcast(builder.gep(data, [args[1]]), vector.as_pointer())
+        leaf = builder.load(address, align=1)
+
+        # Copy the value to every lane.
+        index = ir.IntType(32)
+        in_first_lane = builder.insert_element(vector(None), args[2], index(0))
+        all_zero = ir.VectorType(index, WIDE_LEAF)(None)
+        copies = builder.shuffle_vector(in_first_lane, in_first_lane, all_zero)
+
+        is_below = builder.bitcast(builder.fcmp_ordered("<", leaf, copies), ir.IntType(WIDE_LEAF))
+        return builder.ctpop(builder.zext(is_below, ir.IntType(64)))
 
     return types.uint64(array, types.uint64, array.dtype), generate
 
 
 @kernel
-def count_slots(scores: In, first: int, pivots: In, leaves: In, slots: Out) -> None:
-    """Add each score, in the columns from `first` on, to slot `2 * positives below it + (it ties with the next)`.
+@dtypes("scores, pivots, leaves", [np.float32, np.float64])
+@dtypes("slots", [np.int32])
+def count_slots(
+    scores: MatrixIn, first_column: int, pivots: MatrixIn, leaves: MatrixIn, slots: MatrixOut
+) -> None:
+    """Count the scores of some columns, from `first_column` on, into their slots.
 
-    `leaves` has a row for each column: its positives, ascending, and then at least one infinity. No score is above
-    that, so no value leads out of bounds. `pivots` has a row for each leaf but the last, of its greatest values,
-    and comes in fours. Each step has a loop of its own, so that no load waits for the address of a store.
+    A score's slot is twice the number of positives below it, plus 1 if it ties with the next.
+
+    `leaves` has a row for each column: its positives, ascending, and then at least one infinity. No
+    score is above that, so none leads out of bounds. `pivots` has a row for each leaf but the last,
+    and their number is a multiple of 4.
     """
-    columns, found = len(leaves), stack_array(TILE, np.uint32)
+    n_columns = len(leaves)
+    found = stack_array(WIDE_TILE, np.uint32)
+    # Each step has a loop of its own, so that no load waits to learn where a store goes.
     for row in range(len(scores)):
-        line = scores[row, first : first + columns]
-        for column in range(0, columns + 15, 64 // scores.itemsize):
-            prefetch(line, _AHEAD * scores.shape[1] + column)
-        for column in range(columns):
+        row_scores = scores[row, first_column : first_column + n_columns]
+        for column in range(0, n_columns + 15, CACHE_LINE // scores.itemsize):
+            prefetch(row_scores, _ROWS_AHEAD * scores.shape[1] + column)
+
+        # Find each score's leaf, in vectors that run across the columns.
+        for column in range(n_columns):
             found[column] = 0
         for leaf in range(0, len(pivots), 4):
-            a, b, c, d = pivots[leaf], pivots[leaf + 1], pivots[leaf + 2], pivots[leaf + 3]
-            for column in range(columns):
-                score = line[column]
-                found[column] += (a[column] < score) + (b[column] < score) + (c[column] < score) + (d[column] < score)
-        for column in range(columns):
-            start = found[column] * np.uint64(LEAF)
-            below = start + _count_below(leaves[column], start, line[column])
-            found[column] = below + below + np.uint64(leaves[column, below] == line[column])
-        for column in range(columns):
+            first = pivots[leaf]
+            second = pivots[leaf + 1]
+            third = pivots[leaf + 2]
+            fourth = pivots[leaf + 3]
+            for column in range(n_columns):
+                score = row_scores[column]
+                found[column] += (
+                    (first[column] < score)
+                    + (second[column] < score)
+                    + (third[column] < score)
+                    + (fourth[column] < score)
+                )
+
+        # Find its slot within that leaf.
+        for column in range(n_columns):
+            start = found[column] * np.uint64(WIDE_LEAF)
+            n_below = start + _count_below(leaves[column], start, row_scores[column])
+            is_tied = leaves[column, n_below] == row_scores[column]
+            found[column] = n_below + n_below + np.uint64(is_tied)
+
+        for column in range(n_columns):
             slots[column, found[column]] += 1

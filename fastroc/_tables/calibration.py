@@ -1,126 +1,145 @@
-"""Figures that read the scores as probabilities, and how far coarsening can have moved them."""
+"""Calibration in bins: the reliability table, and the calibration error.
+
+Equal scores share a bin. A score on an edge is in the lower bin, as in scikit-learn.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any
+from typing import Literal, NamedTuple, get_args
 
 import numpy as np
 
-from .. import _tuning, rates
-from .._threads import blocks, run_tasks, threads_for
+from .. import rates
+from .._inputs.values import check_choice, check_count
+from .._native import kernels
+from .._native.dtypes import contiguous
 from .._types import Array
 from .bisection import count_leading, in_first
+from .probabilities import cell_tops, check_probabilities, written_row_terms
 from .table import Table, Tables
 
-_FLOAT32, _FLOAT64 = np.dtype(np.float32), np.dtype(np.float64)
-_Map = Callable[[Array], Array]
+Strategy = Literal["quantile", "uniform"]
 
 
-def epsilon_of(dtype: np.dtype[Any]) -> float:
-    """How far from 0 and 1 the log loss keeps scores of this dtype, as scikit-learn does."""
-    return float(np.finfo(dtype if dtype.char in "ef" else _FLOAT64).eps)
+class Binning(NamedTuple):
+    """How scores are cut into bins: of equal weight ("quantile"), or of equal width."""
+
+    n_bins: int = 10
+    strategy: Strategy = "quantile"
 
 
-def log_losses(chance: Array, eps: float) -> Array:
-    return -np.log(np.clip(chance, eps, 1 - eps))
+def as_binning(n_bins: int, strategy: Strategy) -> Binning:
+    """Check the two arguments that choose the bins."""
+    check_choice(strategy, get_args(Strategy), "strategy")
+    return Binning(check_count(n_bins, 1, "n_bins"), strategy)
 
 
-def squared_misses(chance: Array) -> Array:
-    return (1 - chance) ** 2
+def reliability(table: Table, dropped_bits: int, binning: Binning) -> dict[str, Array]:
+    """Return the columns of `ThresholdCounts.calibration`."""
+    # Treat each bin as a table of its own, so that a sum over each is one call.
+    offsets = np.unique(np.concatenate(([0], _rows_above_edges(table, binning), [len(table.tp)])))
+    bins = Tables(table.thresholds, table.tp, table.fp, offsets)
+    positives = np.diff(in_first(table.tp, offsets))
+    negatives = np.diff(in_first(table.fp, offsets))
+
+    # Show the bins that hold anything, by ascending score.
+    shown = np.flatnonzero(positives + negatives)[::-1]
+    weights = (positives + negatives)[shown]
+
+    def mean_in_bins(of_scores: Callable[[Array], Array]) -> Array:
+        terms = _weighted_by_row(table, of_scores)
+        return bins.reduce(np.add, terms)[shown] / weights
+
+    columns = {
+        "predicted": mean_in_bins(lambda scores: scores),
+        "observed": positives[shown] / weights,
+        "weight": weights,
+    }
+    if dropped_bits:
+        columns["predicted_high"] = mean_in_bins(lambda edges: cell_tops(edges, dropped_bits))
+    return columns
 
 
-def stray_score(tables: Tables) -> float | None:
-    """A score that is no probability, if there is one."""
-    filled = tables.sizes > 0
-    extremes = tables.thresholds[np.append(tables.starts[filled], tables.ends[filled] - 1)]
-    return next(iter(extremes[(extremes < 0) | (extremes > 1)].tolist()), None)
+def error(tables: Tables, binning: Binning) -> Array:
+    """Return, for each table, the mean gap between its bins' mean scores and shares of positives.
 
-
-def _each_row(tables: Tables, term: Callable[[Array, Array, Array], Array]) -> Array:
-    """`term(score, positives, negatives)` of each row's own counts, in blocks whose temporaries stay in cache."""
-    if (stray := stray_score(tables)) is not None:
-        raise ValueError(
-            f"The scores include {stray:g}, but log loss, Brier score and calibration need probabilities, from 0 to 1. "
-            "For logits, count 1 / (1 + np.exp(-y_score)), or for exclusive classes pass from_logits=True. "
-            "Divide percentages by 100."
-        )
-    terms, starts = np.empty(len(tables.tp)), tables.starts
-
-    def own(column: Array, rows: slice) -> Array:
-        counts = np.diff(column[rows], prepend=column[rows.start - 1]).astype(np.float64, copy=False)
-        firsts = starts[slice(*starts.searchsorted((rows.start, rows.stop)))]
-        counts[firsts - rows.start] = column[firsts]
-        return counts
-
-    def fill(rows: slice) -> None:
-        terms[rows] = term(np.asarray(tables.thresholds[rows], np.float64), own(tables.tp, rows), own(tables.fp, rows))
-
-    run_tasks(fill, blocks(0, len(terms), _tuning.TABLE_BLOCK_ROWS), threads_for(len(terms)))
-    return terms
-
-
-def _mean_loss(tables: Tables, of_positive: _Map, of_negative: _Map) -> Array:
-    losses = _each_row(tables, lambda score, hits, others: hits * of_positive(score) + others * of_negative(score))
-    return rates.divide((tables.reduce(np.add, losses), tables.positives + tables.negatives))
-
-
-def log_loss(tables: Tables) -> Array:
-    eps = epsilon_of(tables.thresholds.dtype)
-    return _mean_loss(tables, lambda score: log_losses(score, eps), lambda score: log_losses(1 - score, eps))
-
-
-def brier(tables: Tables) -> Array:
-    return _mean_loss(tables, squared_misses, lambda score: squared_misses(1 - score))
-
-
-def _cell_tops(edges: Array, dropped_bits: int) -> Array:
-    """The highest probability that coarsening rounds down to each edge."""
-    return np.fmin((edges.view(np.uint64) | np.uint64((1 << dropped_bits) - 1)).view(np.float64), 1.0)
-
-
-def _bounds(table: Table, dropped_bits: int, least: _Map, most: _Map) -> tuple[float, float]:
-    """At best, each positive lay at the top of its cell and each negative at the bottom. At worst, the reverse."""
-    tables = table.alone()
-    low = _mean_loss(tables, lambda edge: least(_cell_tops(edge, dropped_bits)), lambda edge: least(1 - edge)).item()
-    high = _mean_loss(tables, most, lambda edge: most(1 - _cell_tops(edge, dropped_bits))).item()
-    return low * (1 - rates.WEIGHT_SLACK), high * (1 + rates.WEIGHT_SLACK)
-
-
-def log_loss_bounds(table: Table, dropped_bits: int) -> tuple[float, float]:
-    def either_clip(choose: np.ufunc) -> _Map:  # Cells do not record whether their scores were float32.
-        return lambda chance: choose(log_losses(chance, epsilon_of(_FLOAT32)), log_losses(chance, epsilon_of(_FLOAT64)))
-
-    return _bounds(table, dropped_bits, either_clip(np.minimum), either_clip(np.maximum))
-
-
-def brier_bounds(table: Table, dropped_bits: int) -> tuple[float, float]:
-    return _bounds(table, dropped_bits, squared_misses, squared_misses)
-
-
-def reliability(table: Table, dropped_bits: int, n_bins: int, uniform: bool) -> dict[str, Array]:
-    """The bins that hold anything, by ascending score. A score on an edge is in the lower bin, as in scikit-learn."""
-    size = len(table.tp)
-    if uniform:
-        edges = np.linspace(0, 1, n_bins + 1)[1:-1]
-        cuts = count_leading(np.full(n_bins - 1, size), lambda rows: table.thresholds[rows - 1] > edges)
+    Each bin counts for its weight. Only quantile bins are found for several tables at once.
+    """
+    check_probabilities(tables)
+    totals = tables.positives + tables.negatives
+    if binning.strategy == "quantile":
+        depths = _weight_above_quantiles(tables, totals, binning.n_bins)
     else:
-        above = _weight_above_quantiles(table, n_bins)
-        cuts = count_leading(np.full(n_bins - 1, size), lambda rows: table.tp[rows - 1] + table.fp[rows - 1] <= above)
-    bins = Tables(*table, np.unique(np.concatenate(([0], cuts, [size]))))
-    positives, negatives = (np.diff(in_first(column, bins.offsets)) for column in (table.tp, table.fp))
-    held = np.flatnonzero(positives + negatives)[::-1]
-    weights = (positives + negatives)[held]
+        n_rows = _rows_above_edges(tables.table(0), binning)
+        depths = (in_first(tables.tp, n_rows) + in_first(tables.fp, n_rows))[None]
 
-    def mean(of_score: _Map) -> Array:
-        terms = _each_row(table.alone(), lambda score, hits, others: (hits + others) * of_score(score))
-        return bins.reduce(np.add, terms)[held] / weights
-
-    columns = {"predicted": mean(lambda score: score), "observed": positives[held] / weights, "weight": weights}
-    return columns | ({"predicted_high": mean(lambda edge: _cell_tops(edge, dropped_bits))} if dropped_bits else {})
+    scores = contiguous(np.asarray(tables.thresholds, np.float64))
+    errors = np.empty(len(depths))
+    kernels.calibration.sum_bin_errors(scores, tables.tp, tables.fp, tables.offsets, depths, errors)
+    return rates.divide((errors, totals))
 
 
-def _weight_above_quantiles(table: Table, n_bins: int) -> Array:
-    total = table.positives + table.negatives
-    if table.is_whole or all((column == np.floor(column)).all() for column in (table.tp, table.fp)):
-        # Whole weights act as repeats. NumPy's quantile lies between two scores, the lower of which has this rank.
-        return total - np.array([step * (int(total) - 1) // n_bins + 1 for step in range(1, n_bins)], table.tp.dtype)
-    return total - np.arange(1, n_bins) / n_bins * (total * (1 - rates.WEIGHT_SLACK))
+def error_bounds(table: Table, dropped_bits: int, binning: Binning) -> tuple[float, float]:
+    """Return limits on the error that a coarsened table's original scores have in its bins."""
+    tables = table.as_tables()
+    value = error(tables, binning).item()
+
+    # Moving a row within its cell changes its bin's gap by no more than that move.
+    widths = _weighted_by_row(table, lambda edges: cell_tops(edges, dropped_bits) - edges)
+    mean_width = tables.mean(widths).item()
+    return max(value - mean_width, 0.0), min(value + mean_width, 1.0)
+
+
+def _weighted_by_row(table: Table, of_scores: Callable[[Array], Array]) -> Array:
+    """Return a function of each row's score, times the weight that has this score."""
+
+    def write(scores: Array, positives: Array, negatives: Array, terms: Array) -> None:
+        np.add(positives, negatives, out=terms)
+        terms *= of_scores(scores)
+
+    return written_row_terms(table.as_tables(), write)
+
+
+def _rows_above_edges(table: Table, binning: Binning) -> Array:
+    """Return how many rows of the table lie above each edge between two bins, from the top."""
+    max_rows = np.full(binning.n_bins - 1, len(table.tp))
+    if binning.strategy == "uniform":
+        edges = np.linspace(0, 1, binning.n_bins + 1)[-2:0:-1]
+        return count_leading(max_rows, lambda n_rows: table.thresholds[n_rows - 1] > edges)
+
+    totals = np.array([table.positives + table.negatives], table.tp.dtype)
+    depths = _weight_above_quantiles(table.as_tables(), totals, binning.n_bins)[0]
+
+    def is_above(n_rows: Array) -> Array:
+        return table.tp[n_rows - 1] + table.fp[n_rows - 1] <= depths
+
+    return count_leading(max_rows, is_above)
+
+
+def _weight_above_quantiles(tables: Tables, totals: Array, n_bins: int) -> Array:
+    """Return the most weight that may lie above each edge, from the top: a row for each table.
+
+    `totals` has the weight of each table.
+    """
+    totals = totals[:, None]
+    bins_below = np.arange(n_bins - 1, 0, -1)
+    if tables.is_unweighted:
+        return totals - _quantile_ranks(totals, bins_below, n_bins)
+
+    # Whole weights act as repeated rows. Any others are shared equally among the bins.
+    below = bins_below / n_bins * (totals * (1 - rates.WEIGHT_SLACK))
+    if (totals != np.floor(totals)).all():
+        # The totals show that no table has whole weights, which saves a pass over the rows.
+        return totals - below
+    is_whole = (tables.tp == np.floor(tables.tp)) & (tables.fp == np.floor(tables.fp))
+    are_repeats = tables.reduce(np.logical_and, is_whole)
+    below[are_repeats] = _quantile_ranks(totals[are_repeats], bins_below, n_bins)
+    return totals - below
+
+
+def _quantile_ranks(n_rows: Array, bins_below: Array, n_bins: int) -> Array:
+    """Return the rank of the lower of the two scores between which NumPy puts each quantile."""
+    # This is `bins_below * (n_rows - 1) // n_bins + 1`, in two parts so that it cannot overflow.
+    rows_per_bin, rows_left = np.divmod(n_rows - 1, n_bins)
+    return bins_below * rows_left.astype(np.int64) // n_bins + bins_below * rows_per_bin + 1

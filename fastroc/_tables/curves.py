@@ -1,147 +1,159 @@
-"""The three curves of a table, point for point as scikit-learn draws them.
+"""The ROC, precision-recall and DET curves of a table, point for point as scikit-learn has them.
 
-Each stretch of the table is written straight into the final arrays, so an engine never has to make the whole table.
+A curve is made in two steps. First each row of the table becomes a point. An engine can do that a
+stretch at a time, without ever making the whole table. Then `complete_roc` and the others add the
+point at which nothing is flagged.
 """
 
+from __future__ import annotations
+
 import bisect
-import functools
 import operator
-from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import DTypeLike
 
-from .. import _kernels
-from .._kernels.formulas import DET, PRECISION_RECALL, ROC, curve_point
-from .._kernels.switch import either
-from .._threads import run_in_order
+from .._constants import DET as DET
+from .._constants import PRECISION_RECALL as PRECISION_RECALL
+from .._constants import ROC as ROC
+from .._native import kernels
+from .._native.dtypes import FLOAT_DTYPES, contiguous
 from .._types import Array, Count
 from .._warnings import lacks_class
-from .table import NOTHING, Stretches, Table, Totals
+from .table import ZERO_TOTALS, Table, Totals
 
 Curve = tuple[Array, Array, Array]
+_FLOAT64 = np.dtype(np.float64)
 
 
-def _compiled_points(curve: int, stretch: Table, above: Totals, totals: Totals, x: Array, y: Array) -> None:
-    tp_above, fp_above, positives, negatives = map(float, above + totals)
-    _kernels.curves.write_points(curve, stretch.tp, stretch.fp, tp_above, fp_above, positives, negatives, x, y)
+class Points(NamedTuple):
+    """The three arrays of a curve, and the totals of its table.
+
+    Each array has one spare element beyond the highest threshold. That is the first element for
+    the ROC curve, whose thresholds descend, and the last for the other two.
+    """
+
+    x: Array
+    y: Array
+    thresholds: Array
+    positives: Count
+    negatives: Count
 
 
-def _portable_points(curve: int, stretch: Table, above: Totals, totals: Totals, x: Array, y: Array) -> None:
-    tp, fp, order = stretch.tp + float(above.positives), stretch.fp + float(above.negatives), 1 if curve == ROC else -1
-    with np.errstate(invalid="ignore"):
-        x[::order], y[::order] = curve_point(curve, tp, fp, *map(float, totals))
+def empty_columns(curve: int, n_points: int, score_dtype: np.dtype[Any]) -> Curve:
+    """Return the arrays for this many points, and the spare one."""
+    # The other two curves have infinity as a threshold, so scikit-learn gives those as float64.
+    dtype = score_dtype if curve == PRECISION_RECALL else _FLOAT64
+    return np.empty(n_points + 1), np.empty(n_points + 1), np.empty(n_points + 1, dtype)
 
 
-def _compiled_corners(stretch: Table, keep_first: bool) -> Table:
+def find_corners(stretch: Table, keep_first: bool) -> Array:
+    """Return the rows of a stretch at which the ROC curve bends, and its last row."""
+    rows = np.empty(len(stretch.tp), np.int64)
+    n_corners = kernels.curves.find_corners(stretch.tp, stretch.fp, keep_first, rows)
+    return rows[:n_corners]
+
+
+def write_points(
+    curve: int,
+    stretch: Table,
+    rows: Array | None,
+    above: Totals,
+    totals: Totals,
+    columns: Curve,
+    start: int,
+) -> None:
+    """Write the points of a stretch to the columns of a curve, from `start` on.
+
+    `rows` picks the rows that become points of a ROC curve, and None means all. `above` is the
+    rows above the stretch, and `totals` is all rows.
+    """
     thresholds, tp, fp = stretch
-    rows, kept_tp, kept_fp = np.empty(len(tp), np.int64), np.empty(len(tp), tp.dtype), np.empty(len(tp), tp.dtype)
-    size = _kernels.curves.find_corners(tp, fp, keep_first, rows, kept_tp, kept_fp)
-    return Table(thresholds[rows[:size]], kept_tp[:size], kept_fp[:size])
+    stop = start + len(tp if rows is None else rows)
+    x, y, target = columns
+    x = x[start:stop]
+    y = y[start:stop]
+    target = target[start:stop]
+    tp_above, fp_above = above
+    positives, negatives = totals
+    kernels.curves.write_rates(curve, tp, fp, rows, tp_above, fp_above, positives, negatives, x, y)
+
+    if thresholds.dtype in FLOAT_DTYPES:
+        kernels.curves.copy_thresholds(curve, contiguous(thresholds), rows, target)
+    elif rows is not None:
+        target[:] = thresholds[rows]
+    elif curve == ROC:
+        target[:] = thresholds
+    else:
+        target[:] = thresholds[::-1]
 
 
-def _portable_corners(stretch: Table, keep_first: bool) -> Table:
-    keep = np.append((np.diff(stretch.tp, 2, prepend=0) != 0) | (np.diff(stretch.fp, 2, prepend=0) != 0), True)
-    keep[0] |= keep_first
-    return Table(*(column[keep] for column in stretch))
+def points_of_table(curve: int, table: Table, drop_intermediate: bool) -> Points:
+    """Return the points of a whole table."""
+    rows = None
+    if drop_intermediate and len(table.tp) > 1:
+        if curve == ROC:
+            rows = find_corners(table, keep_first=True)
+        else:
+            table = _without_runs_of_negatives(table, from_origin=curve == DET)
+
+    n_points = len(table.tp if rows is None else rows)
+    x, y, thresholds = columns = empty_columns(curve, n_points, table.thresholds.dtype)
+    totals = table.totals
+    write_points(curve, table, rows, ZERO_TOTALS, totals, columns, start=int(curve == ROC))
+    return Points(x, y, thresholds, totals.positives, totals.negatives)
 
 
-def _corners(stretch: Table, keep_first: bool) -> Table:
-    """Without the rows for which the step to them equals the step after them."""
-    if (size := len(stretch.tp)) < 2:
-        return stretch
-    return either(_compiled_corners, _portable_corners, size, stretch, keep_first)
+def _without_runs_of_negatives(table: Table, from_origin: bool) -> Table:
+    """Drop each row for which neither the step to it nor the step after it gains a positive.
+
+    The first row can be dropped only if the curve starts `from_origin`.
+    """
+    keep = np.ones(len(table.tp), bool)
+    keep[1:-1] = table.tp[2:] != table.tp[:-2]
+    if from_origin:
+        keep[0] = table.tp[1] > 0
+    return Table(table.thresholds[keep], table.tp[keep], table.fp[keep])
 
 
-def _step_to(row: int, stretch: Table) -> tuple[Count, Count]:
-    _, tp, fp = stretch
-    return (tp[row] - tp[row - 1], fp[row] - fp[row - 1]) if row else (tp[0], fp[0])
-
-
-def _write(curve: int, stretch: Table, above: Totals, totals: Totals, columns: Curve, start: int) -> None:
-    x, y, thresholds = columns
-    rows = slice(start, start + len(stretch.tp))
-    either(_compiled_points, _portable_points, len(stretch.tp), curve, stretch, above, totals, x[rows], y[rows])
-    thresholds[rows] = stretch.thresholds if curve == ROC else stretch.thresholds[::-1]
-
-
-def _draw(curve: int, table: Stretches, dtype: DTypeLike, only_corners: bool = False) -> Curve:
-    """Each row's point and threshold, with room for one more point beyond the highest threshold."""
-    if len(table.parts) > 1:
-        return _draw_in_parts(curve, table, dtype, only_corners)
-    kept = _corners(table.parts[0](), keep_first=True) if only_corners else table.parts[0]()
-    room = len(kept.tp) + 1
-    columns = np.empty(room), np.empty(room), np.empty(room, dtype)
-    _write(curve, kept, NOTHING, table.totals, columns, int(curve == ROC))
-    return columns
-
-
-def _draw_in_parts(curve: int, table: Stretches, dtype: DTypeLike, only_corners: bool) -> Curve:
-    room, backwards = table.most_rows + 1, curve != ROC
-    columns = np.empty(room), np.empty(room), np.empty(room, dtype)  # Pages that stay unused are never touched.
-    size, passed = int(not backwards), NOTHING
-    last_step: tuple[Count, Count] | None = None
-    repeats: list[tuple[Table, Totals, int]] = []
-
-    def prepare(number: int) -> tuple[Table, Table]:
-        stretch = table.parts[number]()
-        return stretch, _corners(stretch, keep_first=number == 0) if only_corners else stretch
-
-    def place(stretch: Table, kept: Table) -> Callable[[], None]:
-        nonlocal size, passed, last_step
-        above, passed = passed, passed.plus(stretch.totals)
-        if backwards:
-            above = Totals(*map(operator.sub, table.totals, passed))
-        if size > 2 and last_step == _step_to(0, stretch):
-            # The row before is no corner after all. Another thread may yet write it, so ours is written again.
-            size -= 1
-            repeats.append((Table(*(column[:1].copy() for column in kept)), above, size))
-        last_step = _step_to(len(stretch.tp) - 1, stretch) if only_corners else None
-        size += len(kept.tp)
-        return functools.partial(_write, curve, kept, above, table.totals, columns, size - len(kept.tp))
-
-    run_in_order(prepare, place, range(len(table.parts))[:: -1 if backwards else 1], table.threads)
-    for row, above, start in repeats:
-        _write(curve, row, above, table.totals, columns, start)
-    for column in columns:
-        column.resize(size + backwards, refcheck=False)
-    return columns
-
-
-def _without_vertical_runs(stretches: Stretches, from_origin: bool) -> Stretches:
-    """Without the rows for which neither the step to them nor the step after them gains a positive."""
-    (table,) = (part() for part in stretches.parts)
-    if len(table.tp) < 2:
-        return table.stretches()
-    keep = np.concatenate([[table.tp[1] > 0 or not from_origin], table.tp[2:] != table.tp[:-2], [True]])
-    return Table(*(column[keep] for column in table)).stretches()
-
-
-def roc(table: Stretches, drop_intermediate: bool) -> Curve:
-    (positives, negatives), (fpr, tpr, thresholds) = table.totals, _draw(ROC, table, np.float64, drop_intermediate)
-    fpr[0], tpr[0], thresholds[0] = 0 if negatives else np.nan, 0 if positives else np.nan, np.inf
+def complete_roc(points: Points) -> Curve:
+    fpr, tpr, thresholds, positives, negatives = points
+    fpr[0] = 0 if negatives else np.nan
+    tpr[0] = 0 if positives else np.nan
+    thresholds[0] = np.inf
     lacks_class("One axis of the ROC curve", positives, negatives)
     return fpr, tpr, thresholds
 
 
-def precision_recall(table: Stretches, drop_intermediate: bool) -> Curve:
-    """To drop points, the table must be one stretch."""
-    if drop_intermediate:
-        table = _without_vertical_runs(table, from_origin=False)
-    precision, recall, thresholds = _draw(PRECISION_RECALL, table, table.dtype)
-    precision[-1], recall[-1] = 1, 0
-    lacks_class("Recall", table.totals.positives)
+def complete_precision_recall(points: Points) -> Curve:
+    precision, recall, thresholds, positives, _ = points
+    precision[-1] = 1
+    recall[-1] = 0
+    lacks_class("Recall", positives)
     return precision, recall, thresholds[:-1]
 
 
-def det(table: Stretches, drop_intermediate: bool) -> Curve:
-    """To drop points, the table must be one stretch."""
-    if drop_intermediate:
-        table = _without_vertical_runs(table, from_origin=True)
-    (positives, negatives), (fpr, fnr, thresholds) = table.totals, _draw(DET, table, np.float64)
-    fpr[-1], fnr[-1], thresholds[-1] = 0 if negatives else np.nan, 1 if positives else np.nan, np.inf
+def complete_det(points: Points) -> Curve:
+    fpr, fnr, thresholds, positives, negatives = points
+    fpr[-1] = 0 if negatives else np.nan
+    fnr[-1] = 1 if positives else np.nan
+    thresholds[-1] = np.inf
     lacks_class("One axis of the DET curve", positives, negatives)
+
     # The curve runs from the last point with no false negative to the first with no false positive.
-    first = fnr.searchsorted(0, "right") - 1 if positives else len(fnr) - 1
-    last = bisect.bisect_left(fpr, 0, key=operator.neg) if negatives else 0
-    return fpr[first : last + 1], fnr[first : last + 1], thresholds[first : last + 1]
+    first = len(fnr) - 1
+    if positives:
+        first = int(fnr.searchsorted(0, "right")) - 1
+    last = 0
+    if negatives:
+        last = bisect.bisect_left(fpr, 0, key=operator.neg)
+    shown = slice(first, last + 1)
+    return fpr[shown], fnr[shown], thresholds[shown]
+
+
+_COMPLETIONS = {ROC: complete_roc, PRECISION_RECALL: complete_precision_recall, DET: complete_det}
+
+
+def of_table(curve: int, table: Table, drop_intermediate: bool) -> Curve:
+    """Return a curve of a table."""
+    return _COMPLETIONS[curve](points_of_table(curve, table, drop_intermediate))

@@ -1,160 +1,215 @@
 """Adding tables of counts, and coarsening them to fit a size."""
 
+from __future__ import annotations
+
 import sys
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from .. import _kernels
+from .._formulas import floored, ordinal
 from .._inputs.values import check_total
-from .._kernels.dtypes import orderable, readable
-from .._kernels.formulas import floored, ordinal
-from .._kernels.switch import either
+from .._native import kernels
+from .._native.dtypes import orderable, readable
 from .._threads import even_slices, run_tasks, threads_for
 from .._types import Array, Count
 from .table import Table, Tables
 
-ROW_BYTES = 24
+ROW_BYTES = 24  # A threshold and two counts.
 EMPTY = Table(np.empty(0), np.empty(0, np.int64), np.empty(0, np.int64))
+
+# Copying this many scores takes about as long as sorting one, which is what threads are sized for.
+_COPIES_PER_SORTED_ROW = 8
 
 
 def common_dtype(parts: list[Array]) -> np.dtype[np.generic]:
-    """A dtype that holds every one of these scores exactly."""
+    """Return a dtype that holds every one of these scores exactly."""
     dtype = np.result_type(*{part.dtype for part in parts})
-    integers = (part for part in parts if part.dtype.kind in "iu" and part.size)
-    if dtype.kind == "f" and any(max(-int(part.min()), int(part.max())) > 2**53 for part in integers):
-        dtype = np.dtype(np.longdouble)
-        if np.finfo(dtype).nmant < 63:
-            raise ValueError("No dtype here holds both floats and integers past 2**53. Give all scores one dtype.")
-    return dtype
+    if dtype.kind != "f" or not any(map(_has_integers_beyond_float64, parts)):
+        return dtype
+    if np.finfo(np.longdouble).nmant < 63:
+        raise ValueError(
+            "No dtype here holds both floats and integers past 2**53. Give all scores one dtype."
+        )
+    return np.dtype(np.longdouble)
+
+
+def _has_integers_beyond_float64(scores: Array) -> bool:
+    if scores.dtype.kind not in "iu" or scores.size == 0:
+        return False
+    return int(scores.min()) < -(2**53) or int(scores.max()) > 2**53
 
 
 def join_scores(parts: list[Array]) -> Array:
     """Concatenate scores, in a dtype that holds every one of them exactly."""
-    dtype, threads = common_dtype(parts), threads_for(sum(part.size for part in parts) // 8)  # A copy is light work.
+    dtype = common_dtype(parts)
+    n_scores = sum(part.size for part in parts)
+    threads = threads_for(n_scores // _COPIES_PER_SORTED_ROW)
     if threads == 1:
         return np.concatenate(parts, dtype=dtype)
+
     offsets = np.cumsum([0, *map(len, parts)])
     joined = np.empty((offsets[-1], *parts[0].shape[1:]), dtype)
 
-    def copy(share: slice) -> None:
-        first, last = offsets.searchsorted(share.start, "right") - 1, offsets.searchsorted(share.stop)
-        pieces = [parts[i][max(share.start - offsets[i], 0) : share.stop - offsets[i]] for i in range(first, last)]
-        np.concatenate(pieces or [joined[:0]], out=joined[share])
+    def fill(rows: slice) -> None:
+        """Fill some rows of the result, from the parts that overlap them."""
+        first_part = offsets.searchsorted(rows.start, "right") - 1
+        end_part = offsets.searchsorted(rows.stop)
+        pieces = []
+        for number in range(first_part, end_part):
+            start = max(rows.start - offsets[number], 0)
+            stop = rows.stop - offsets[number]
+            pieces.append(parts[number][start:stop])
+        if pieces:
+            np.concatenate(pieces, out=joined[rows])
 
-    run_tasks(copy, even_slices(len(joined), threads), threads)
+    run_tasks(fill, even_slices(len(joined), threads), threads)
     return joined
 
 
 def check_countable(total: Count) -> None:
+    """Raise if a total weight, or a number of rows, is too large to compute with."""
     check_total(total)
     if isinstance(total, int) and total >= 2**62:
-        raise OverflowError("The counts add up to 2**62 rows or more, which int64 rates cannot hold.")
+        raise OverflowError(
+            "The counts add up to 2**62 rows or more, which int64 rates cannot hold."
+        )
 
 
 def add(a: Tables, b: Tables) -> Tables:
-    """Add each table to its like. The caller has checked that the totals are countable."""
-    if not len(a.tp) or not len(b.tp):
-        return a if len(a.tp) else b
-    scores, counts = common_dtype([a.thresholds, b.thresholds]), np.result_type(a.tp, b.tp)
-    a, b = (
-        Tables(np.asarray(thresholds, scores), np.asarray(tp, counts), np.asarray(fp, counts), offsets)
-        for thresholds, tp, fp, offsets in (a, b)
+    """Add each table of `a` to the same table of `b`. The caller has run `check_countable`."""
+    if len(a.tp) == 0:
+        return b
+    if len(b.tp) == 0:
+        return a
+
+    # Bring both sides to the same dtypes, and their thresholds to one that the kernel can compare.
+    score_dtype = common_dtype([a.thresholds, b.thresholds])
+    count_dtype = np.result_type(a.tp, b.tp)
+    a = _converted(a, score_dtype, count_dtype)
+    b = _converted(b, score_dtype, count_dtype)
+    if score_dtype.type is np.longdouble:
+        # Extended precision is merged by ranks, which both sides must share.
+        ranks, encoding = orderable(np.concatenate([a.thresholds, b.thresholds]))
+        thresholds_a, thresholds_b = np.split(ranks, [len(a.thresholds)])
+    else:
+        thresholds_a, encoding = orderable(a.thresholds)
+        thresholds_b, _ = orderable(b.thresholds)
+
+    total = _allocate(len(a.tp) + len(b.tp), len(a.offsets), encoding.ordered, count_dtype)
+    kernels.merging.merge(
+        readable(thresholds_a),
+        readable(a.tp),
+        readable(a.fp),
+        readable(a.offsets),
+        readable(thresholds_b),
+        readable(b.tp),
+        readable(b.fp),
+        readable(b.offsets),
+        total.thresholds,
+        total.tp,
+        total.fp,
+        total.offsets,
     )
-    if scores.char == "g":  # Numba has no long double.
-        return _add_portable(a, b)
-    return either(_add_compiled, _add_portable, len(a.tp) + len(b.tp), a, b)
-
-
-def _add_compiled(a: Tables, b: Tables) -> Tables:
-    (left, scale), (right, _) = orderable(a.thresholds), orderable(b.thresholds)
-    columns = [np.empty(len(left) + len(right), dtype) for dtype in (scale.ordered, a.tp.dtype, a.tp.dtype)]
-    offsets = np.zeros(len(a.offsets), np.int64)
-    arrays = [*map(readable, (left, *a[1:], right, *b[1:])), *columns, offsets]
-    _kernels.merging.merge(*arrays)
-    for column in columns:
-        column.resize(offsets[-1], refcheck=False)
-    return Tables(scale.restore(columns[0]), columns[1], columns[2], offsets)
-
-
-def _add_portable(a: Tables, b: Tables) -> Tables:
-    numbers = np.arange(len(a.offsets))
-    table = np.concatenate([a.by_row(numbers[:-1]), b.by_row(numbers[:-1])])
-    scores = np.concatenate([a.thresholds, b.thresholds])
-    order = np.lexsort((scores, -table))[::-1]
-    table, scores = table[order], scores[order]
-    last = np.flatnonzero(np.append((scores[1:] != scores[:-1]) | (table[1:] != table[:-1]), True))
-    table, taken_a = table[last], (order < len(a.tp)).cumsum()[last]
-    counts_a, counts_b = (
-        np.array([side.tp[taken - 1], side.fp[taken - 1]]) * (taken > side.starts[table])
-        for side, taken in ((a, taken_a), (b, last + 1 - taken_a))
-    )
-    tp, fp = counts_a + counts_b
-    return Tables(scores[last], tp, fp, table.searchsorted(numbers))
+    _free_unused_rows(total)
+    return Tables(encoding.restore(total.thresholds), total.tp, total.fp, total.offsets)
 
 
 def add_all(parts: list[Table]) -> Table:
-    """Add in a balanced tree, so that each row is merged only a logarithmic number of times."""
-
-    def tree(parts: list[Table]) -> Tables:
-        half = len(parts) // 2
-        return add(tree(parts[:half]), tree(parts[half:])) if half else parts[0].alone()
-
+    """Return the sum of one table or more."""
     check_countable(sum(part.positives + part.negatives for part in parts))
-    return Table(*tree(parts)[:3])
+    total = _add_by_halves(parts)
+    return Table(total.thresholds, total.tp, total.fp)
 
 
-def coarsen(tables: Tables, least_bits: Array, most_rows: int = sys.maxsize) -> tuple[Tables, Array]:
-    """Drop from each table's thresholds the fewest bits, `least_bits` or more, that leave it at most `most_rows` rows.
+def _add_by_halves(parts: list[Table]) -> Tables:
+    """Add in a balanced tree, so that each row is merged only a logarithmic number of times."""
+    if len(parts) == 1:
+        return parts[0].as_tables()
+    half = len(parts) // 2
+    return add(_add_by_halves(parts[:half]), _add_by_halves(parts[half:]))
 
-    Returns the tables and those numbers of bits. Cells are laid over float64 whatever the scores' dtype, and nest,
-    so the result does not depend on the order in which rows arrived.
+
+def coarsen(tables: Tables, min_bits: Array, max_rows: int = sys.maxsize) -> tuple[Tables, Array]:
+    """Merge neighbouring thresholds into cells, by dropping their low bits.
+
+    Each table drops the fewest bits that leave it at most `max_rows` rows, and no fewer than its
+    entry in `min_bits`. Returns the tables, and the number of bits that each has dropped.
+
+    The bits are those of float64, whatever the scores' dtype. Each cell lies within one cell of any
+    coarser table, so the result does not depend on the order in which the rows arrived.
     """
-    if not least_bits.any() and tables.sizes.max(initial=0) <= most_rows:
-        return tables, least_bits
-    floats = tables._replace(thresholds=_floor_to_float64(tables.thresholds))
-    coarse, bits = either(_coarsen_compiled, _coarsen_portable, len(tables.tp), floats, least_bits, most_rows)
-    if not bits.all() and len(exact := tables.thresholds[tables.by_row(bits == 0)]):  # float64 may not hold these.
-        coarse = coarse._replace(thresholds=coarse.thresholds.astype(common_dtype([coarse.thresholds, exact])))
-        coarse.thresholds[coarse.by_row(bits == 0)] = exact
+    if not min_bits.any() and tables.sizes.max(initial=0) <= max_rows:
+        return tables, min_bits
+
+    # The kernel only copies counts, so it takes weighted ones by their bits too.
+    n_tables = len(min_bits)
+    n_rows = min(len(tables.tp), max_rows * n_tables)
+    coarse = _allocate(n_rows, n_tables + 1, np.float64, tables.tp.dtype)
+    bits = min_bits.astype(np.int64)
+    kernels.merging.coarsen(
+        _floor_to_float64(tables.thresholds).view(np.int64),
+        readable(tables.tp).view(np.int64),
+        readable(tables.fp).view(np.int64),
+        np.ascontiguousarray(tables.offsets, np.int64),
+        max_rows,
+        bits,
+        coarse.thresholds.view(np.int64),
+        coarse.tp.view(np.int64),
+        coarse.fp.view(np.int64),
+        coarse.offsets,
+    )
+    _free_unused_rows(coarse)
+
+    # Tables that dropped nothing get their own thresholds back, which float64 may have rounded.
+    is_exact = bits == 0
+    if tables.sizes[is_exact].any():
+        exact_thresholds = tables.thresholds[tables.by_row(is_exact)]
+        thresholds = coarse.thresholds.astype(common_dtype([coarse.thresholds, exact_thresholds]))
+        thresholds[coarse.by_row(is_exact)] = exact_thresholds
+        coarse = coarse._replace(thresholds=thresholds)
     return coarse, bits
 
 
 def is_coarse(table: Table, bits: int) -> bool:
-    """Whether dropping so many bits would change nothing."""
-    return np.array_equal(_lower_edges(_floor_to_float64(table.thresholds), bits), table.thresholds)
+    """Return whether dropping so many bits would change no threshold."""
+    ordinals = ordinal(_floor_to_float64(table.thresholds).view(np.int64))
+    lower_edges = ordinal(floored(ordinals, bits)).view(np.float64)
+    return np.array_equal(lower_edges, table.thresholds)
 
 
 def _floor_to_float64(scores: Array) -> Array:
+    """Convert scores to float64, rounding down any that it cannot hold."""
     if scores.dtype.itemsize < 8 or scores.dtype == np.float64:
         return readable(scores.astype(np.float64, copy=False))
     with np.errstate(over="ignore"):
         floats = scores.astype(np.float64)
-    return np.where(floats > scores.astype(np.longdouble), np.nextafter(floats, -np.inf), floats)
+    was_rounded_up = floats > scores.astype(np.longdouble)
+    return np.where(was_rounded_up, np.nextafter(floats, -np.inf), floats)
 
 
-def _lower_edges(floats: Array, bits: Array | int) -> Array:
-    return ordinal(floored(ordinal(floats.view(np.int64)), bits)).view(np.float64)
+def _converted(tables: Tables, score_dtype: DTypeLike, count_dtype: DTypeLike) -> Tables:
+    return Tables(
+        np.asarray(tables.thresholds, score_dtype),
+        np.asarray(tables.tp, count_dtype),
+        np.asarray(tables.fp, count_dtype),
+        tables.offsets,
+    )
 
 
-def _coarsen_compiled(tables: Tables, least_bits: Array, most_rows: int) -> tuple[Tables, Array]:
-    bits, offsets = least_bits.astype(np.int64), np.zeros(len(tables.offsets), np.int64)
-    columns = [np.empty(min(len(tables.tp), most_rows * len(bits)), column.dtype) for column in tables[:3]]
-    floats, tp, fp, edges, cell_tp, cell_fp = (readable(each).view(np.int64) for each in (*tables[:3], *columns))
-    starts = np.ascontiguousarray(tables.offsets, np.int64)
-    _kernels.merging.coarsen(floats, tp, fp, starts, most_rows, bits, edges, cell_tp, cell_fp, offsets[1:])
-    for column in columns:
-        column.resize(offsets[-1], refcheck=False)
-    return Tables(columns[0], columns[1], columns[2], offsets), bits
+def _allocate(
+    n_rows: int, n_offsets: int, score_dtype: DTypeLike, count_dtype: DTypeLike
+) -> Tables:
+    """Return tables with room for `n_rows` in all, for a kernel to fill."""
+    return Tables(
+        np.empty(n_rows, score_dtype),
+        np.empty(n_rows, count_dtype),
+        np.empty(n_rows, count_dtype),
+        np.zeros(n_offsets, np.int64),
+    )
 
 
-def _coarsen_portable(tables: Tables, least_bits: Array, most_rows: int) -> tuple[Tables, Array]:
-    ordinals, count = ordinal(tables.thresholds.view(np.int64)).view(np.uint64), len(least_bits)
-    split = (1 << np.arange(64, dtype=np.uint64)).searchsorted(ordinals ^ np.roll(ordinals, -1), side="right")
-    split[tables.ends[tables.sizes > 0] - 1] = 64  # The bits in which a row differs from the next.
-    splits = np.bincount(tables.by_row(np.arange(count)) * 65 + split, minlength=count * 65).reshape(count, 65)
-    enough = np.argmax(tables.sizes[:, None] - splits.cumsum(axis=1)[:, 1:] <= most_rows, axis=1) + 1
-    bits = np.maximum(least_bits, enough * (tables.sizes > most_rows))
-    dropped = tables.by_row(bits)
-    rows = np.flatnonzero((split > dropped) | (dropped == 0))
-    edges = _lower_edges(tables.thresholds[rows], dropped[rows])
-    return Tables(edges, tables.tp[rows], tables.fp[rows], rows.searchsorted(tables.offsets)), bits
+def _free_unused_rows(tables: Tables) -> None:
+    """Shrink the columns from `_allocate` in place. No view of them may exist."""
+    for column in (tables.thresholds, tables.tp, tables.fp):
+        column.resize(tables.offsets[-1], refcheck=False)

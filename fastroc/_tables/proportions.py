@@ -1,4 +1,9 @@
-"""What so many hits in so many trials say of the population's rate."""
+"""Confidence limits for a proportion, from so many hits in so many trials.
+
+`z` is always the normal critical value of the confidence level, such as 1.96 for 95%.
+"""
+
+from __future__ import annotations
 
 import math
 from statistics import NormalDist
@@ -21,79 +26,124 @@ class Spread(NamedTuple):
 
 
 def wilson(hits: ArrayLike, trials: ArrayLike, z: float) -> Spread:
-    hits, trials = np.asarray(hits, np.float64), np.asarray(trials, np.float64)
-    variance = hits * (trials - hits) / trials
-    half = z * np.sqrt(variance + z * z / 4)
-    low, high = ((hits + z * z / 2 + side * half) / (trials + z * z) for side in (-1, 1))
-    low, high = np.where(hits > 0, low, 0.0), np.where(hits < trials, high, 1.0)
-    return Spread(hits / trials, low, high, np.sqrt(variance) / trials)
+    """Return Wilson's score interval."""
+    hits = np.asarray(hits, np.float64)
+    trials = np.asarray(trials, np.float64)
+    variance_of_hits = hits * (trials - hits) / trials
+    centre = hits + z * z / 2
+    half_width = z * np.sqrt(variance_of_hits + z * z / 4)
+    low = (centre - half_width) / (trials + z * z)
+    high = (centre + half_width) / (trials + z * z)
+
+    # Rounding would leave these limits just short of 0 and 1.
+    low = np.where(hits > 0, low, 0.0)
+    high = np.where(hits < trials, high, 1.0)
+    return Spread(hits / trials, low, high, np.sqrt(variance_of_hits) / trials)
 
 
 def clopper_pearson(hits: ArrayLike, trials: ArrayLike, z: float) -> Spread:
-    """Every rate at which neither so many hits nor so few are rarer than a normal value beyond `z`."""
+    """Return the exact interval: the rates at which neither so many hits nor so few are rare."""
     risk = NormalDist().cdf(-z)
 
-    def lowest(hits: int, trials: int) -> float:
-        return boundary(lambda rate: _chance_of_at_least(hits, trials, rate) <= risk, 0.0, hits / trials) if hits else 0
+    def lower_limit(hits: int, trials: int) -> float:
+        if hits == 0:
+            return 0.0
 
-    each_lowest = np.vectorize(lowest, otypes=[float])
-    low, high = each_lowest(hits, trials), 1 - each_lowest(np.subtract(trials, hits), trials)
+        def is_too_low(rate: float) -> bool:
+            return _chance_of_at_least(hits, trials, rate) <= risk
+
+        return boundary(is_too_low, 0.0, hits / trials)
+
+    # The upper limit of the hits follows from the lower limit of the misses.
+    lower_limits = np.vectorize(lower_limit, otypes=[float])
+    low = lower_limits(hits, trials)
+    high = 1 - lower_limits(np.subtract(trials, hits), trials)
     return wilson(hits, trials, z)._replace(low=low, high=high)
 
 
 def f1_from(jaccard: Spread) -> Spread:
-    """F1 rises with the Jaccard index, which is a plain proportion, so the limits carry over."""
-    estimate, low, high = (2 * each / (1 + each) for each in jaccard[:3])
-    return Spread(estimate, low, high, 2 * jaccard.standard_error / (1 + jaccard.estimate) ** 2)
+    """Return the interval of F1. It rises with the Jaccard index, so the limits carry over."""
+
+    def as_f1(index: Array) -> Array:
+        return 2 * index / (1 + index)
+
+    standard_error = 2 * jaccard.standard_error / (1 + jaccard.estimate) ** 2
+    return Spread(as_f1(jaccard.estimate), as_f1(jaccard.low), as_f1(jaccard.high), standard_error)
 
 
 def difference(a: Spread, b: Spread) -> Spread:
-    """Of independent rates. The distances to their limits add as standard errors do."""
+    """Return the interval of `a - b`, for independent rates.
+
+    The distances from the estimates to their limits add as standard errors do.
+    """
     estimate = a.estimate - b.estimate
-    down, up = np.hypot(a.estimate - a.low, b.high - b.estimate), np.hypot(a.high - a.estimate, b.estimate - b.low)
-    return Spread(estimate, estimate - down, estimate + up, np.hypot(a.standard_error, b.standard_error))
+    low = estimate - np.hypot(a.estimate - a.low, b.high - b.estimate)
+    high = estimate + np.hypot(a.high - a.estimate, b.estimate - b.low)
+    return Spread(estimate, low, high, np.hypot(a.standard_error, b.standard_error))
 
 
 def ratio(a: Spread, b: Spread) -> Spread:
-    """Of independent rates: every r for which the interval of the difference `a - r * b` holds zero."""
+    """Return the interval of `a / b`, for independent rates.
 
-    def low(a: Spread, b: Spread) -> Array:
-        constant, middle = a.low * (2 * a.estimate - a.low), a.estimate * b.estimate
-        root = np.sqrt(np.maximum(middle**2 - constant * b.high * (2 * b.estimate - b.high), 0))
-        return np.where(constant > 0, constant / (middle + root), 0.0)
-
+    It holds every `r` for which the interval of the difference `a - r * b` holds zero.
+    """
     estimate = a.estimate / b.estimate
-    error = np.hypot(a.standard_error, estimate * b.standard_error) / b.estimate
-    return Spread(estimate, low(a, b), 1 / low(b, a), error)
+    low = _lower_limit_of_ratio(a, b)
+    high = 1 / _lower_limit_of_ratio(b, a)
+    standard_error = np.hypot(a.standard_error, estimate * b.standard_error) / b.estimate
+    return Spread(estimate, low, high, standard_error)
+
+
+def _lower_limit_of_ratio(a: Spread, b: Spread) -> Array:
+    """Return the `r` that puts the lower limit of `a - r * b` at zero: a quadratic's root."""
+    constant = a.low * (2 * a.estimate - a.low)
+    half_linear = a.estimate * b.estimate
+    discriminant = half_linear**2 - constant * b.high * (2 * b.estimate - b.high)
+    root = constant / (half_linear + np.sqrt(np.maximum(discriminant, 0)))
+    return np.where(constant > 0, root, 0.0)
 
 
 def shown_above(hits: Array, trials: Array, rate: float, risk: float) -> Array:
-    """Whether the one-sided Clopper-Pearson bound reaches `rate`: at it, so many hits have a chance of `risk` at most.
+    """Return a mask of the cases whose one-sided Clopper-Pearson bound reaches `rate`.
 
-    The signed root of the likelihood ratio, at `hits` and at one fewer, brackets the normal quantile of that chance.
-    So only the few cases between the two need a sum.
+    In those, so many hits would have a chance of at most `risk` if `rate` were the truth.
     """
     hits, trials = np.broadcast_arrays(hits, trials)
     if rate <= 0 or rate >= 1:
         return np.full(hits.shape, rate <= 0)
+
+    # The normal quantile of that chance lies between the signed roots at `hits - 1` and at `hits`.
     z = -NormalDist().inv_cdf(risk)
-    shown = (hits > 0) & (_signed_root(hits - 1, trials, rate) >= z)
-    for i in np.flatnonzero(~shown & (hits > 0) & (_signed_root(hits, trials, rate) >= z)):
-        shown[i] = _chance_of_at_least(int(hits[i]), int(trials[i]), rate) <= risk
-    return shown
+    is_shown = (hits > 0) & (_signed_root(hits - 1, trials, rate) >= z)
+    may_be_shown = (hits > 0) & (_signed_root(hits, trials, rate) >= z)
+
+    # Only the few cases between the two need the chance itself.
+    for case in np.flatnonzero(may_be_shown & ~is_shown):
+        is_shown[case] = _chance_of_at_least(int(hits[case]), int(trials[case]), rate) <= risk
+    return is_shown
 
 
 def _signed_root(hits: Array, trials: Array, rate: float) -> Array:
-    excess, misses = hits - trials * rate, trials - hits
+    """Return the root of the likelihood-ratio statistic against `rate`, negative below it."""
+    excess = hits - trials * rate
+    misses = trials - hits
     with np.errstate(divide="ignore", invalid="ignore"):
-        gain = np.where(hits > 0, hits * np.log1p(excess / (trials * rate)), 0.0)
-        gain += np.where(misses > 0, misses * np.log1p(-excess / (trials * (1 - rate))), 0.0)
-    return np.sign(excess) * np.sqrt(2 * np.maximum(gain, 0))
+        of_hits = hits * np.log1p(excess / (trials * rate))
+        of_misses = misses * np.log1p(-excess / (trials * (1 - rate)))
+    log_ratio = np.where(hits > 0, of_hits, 0.0) + np.where(misses > 0, of_misses, 0.0)
+    return np.sign(excess) * np.sqrt(2 * np.maximum(log_ratio, 0))
 
 
 def _chance_of_at_least(hits: int, trials: int, rate: float) -> float:
-    ways = math.lgamma(trials + 1) - math.lgamma(hits + 1) - math.lgamma(trials - hits + 1)
-    first = math.exp(ways + hits * math.log(rate) + (trials - hits) * math.log1p(-rate))
-    span = 20 + int(max(trials * rate - hits, 0) + 6 * math.sqrt(trials * rate * (1 - rate)))  # The rest is negligible.
-    more = np.arange(hits, min(hits + span, trials))
-    return first * (1 + ((trials - more) / (more + 1) * (rate / (1 - rate))).cumprod().sum())
+    """Return the upper tail of the binomial distribution."""
+    log_ways = math.lgamma(trials + 1) - math.lgamma(hits + 1) - math.lgamma(trials - hits + 1)
+    log_chance = log_ways + hits * math.log(rate) + (trials - hits) * math.log1p(-rate)
+
+    # Counts over six standard deviations past both `hits` and the mean add next to nothing.
+    mean = trials * rate
+    n_terms = 20 + int(max(mean - hits, 0) + 6 * math.sqrt(mean * (1 - rate)))
+
+    # Each count's chance is a multiple of that of the count before it.
+    counts = np.arange(hits, min(hits + n_terms, trials))
+    multiples = (trials - counts) / (counts + 1) * (rate / (1 - rate))
+    return math.exp(log_chance) * (1 + multiples.cumprod().sum())

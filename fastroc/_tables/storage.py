@@ -1,5 +1,7 @@
 """Versioned state, for files, checkpoints and pickle. docs/streaming.md describes the format."""
 
+from __future__ import annotations
+
 import contextlib
 import functools
 import io
@@ -12,68 +14,98 @@ from pathlib import Path
 from typing import IO, Any, Self
 
 import numpy as np
+from numpy.lib.npyio import NpzFile
 
 from .._inputs.labels import as_label
 from .._inputs.totals import as_running_counts
 from .._inputs.values import check_count
+from .._types import Array
 from .merging import is_coarse
 from .table import Table
 
 VERSION = 1
-Settings = dict[str, Any]
+StoredSettings = dict[str, Any]
 File = str | os.PathLike[str] | IO[bytes]
 
 
 class Stored:
-    """Something whose whole state is a few JSON settings and some tables of counts."""
+    """Something whose whole state is a few JSON settings and some tables of counts.
+
+    A subclass defines `_state` and `_from_state`. It can then be pickled, saved and loaded.
+    """
 
     __slots__ = ()
 
-    def _state(self) -> tuple[Settings, list[Table]]:
+    def _state(self) -> tuple[StoredSettings, list[Table]]:
+        """Return everything that `_from_state` needs."""
         raise NotImplementedError
 
     @classmethod
-    def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
-        """The tables have been checked. Raise if the settings are not ones that `_state` could have given."""
+    def _from_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
+        """Rebuild an object from checked tables. Raise for settings that `_state` never gives."""
         raise NotImplementedError
 
     def __reduce__(self) -> tuple[Any, ...]:
+        # The tables go as plain tuples, so that a pickle names no private class.
         settings, tables = self._state()
         return self._unpickle, (VERSION, settings, [tuple(table) for table in tables])
 
     @classmethod
-    def _unpickle(cls, version: int, settings: Settings, tables: list[Any], source: str = "This pickle") -> Self:
+    def _unpickle(
+        cls, version: int, settings: StoredSettings, tables: list[Any], source: str = "This pickle"
+    ) -> Self:
+        """Check a stored state, and rebuild the object. Users' pickles name this method."""
         _check_version(version, source)
-        with _as_damage(source):
-            return cls._from_state(settings, [Table(*as_running_counts(*table)) for table in tables])
+        with _errors_as_damage(source):
+            checked = [Table(*as_running_counts(*columns)) for columns in tables]
+            return cls._from_state(settings, checked)
 
     def save(self, path: File) -> None:
-        """Write to a file. A path is replaced in one step, so a crash leaves the old file or the new one.
+        """Write to a file.
+
+        A path is replaced in one step, so a crash leaves either the old file or the new one.
 
         Parameters
         ----------
         path : str, path-like or binary file
-            No extension is added to a path, and a file that is there keeps its permissions. An open file is
-            written from its current position and left open. It can hold only one archive, at its end.
+            No extension is added to a path, and a file that is already there keeps its permissions.
+            An open file is written from its current position and left open. Only the last thing
+            saved to it can be loaded.
 
         Examples
         --------
         >>> import pathlib, tempfile
         >>> import fastroc
+        >>> counts = fastroc.threshold_counts([1, 0], [0.9, 0.1])
         >>> with tempfile.TemporaryDirectory() as folder:
-        ...     fastroc.threshold_counts([1, 0], [0.9, 0.1]).save(pathlib.Path(folder, "counts.npz"))
+        ...     counts.save(pathlib.Path(folder, "counts.npz"))
         """
-        settings, tables = self._state()
-        header = {"fastroc": VERSION, "kind": self._kind(), "tables": len(tables), "settings": settings}
-        arrays: dict[str, Any] = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
-        for number, table in enumerate(tables):
-            arrays |= {f"{name}_{number}": column for name, column in table._asdict().items()}
+        arrays = self._as_arrays()
         if isinstance(path, str | os.PathLike):
-            with _replacing(path) as file:
+            with _replacement_for(path) as file:
                 np.savez(file, **arrays)
-        else:
-            np.savez(archive := io.BytesIO(), **arrays)  # It seeks back, which a gzip or appending file cannot.
-            _binary(path, "wb").write(archive.getbuffer())
+            return
+
+        # NumPy seeks back as it writes, which a gzip file or an appending one cannot do.
+        _check_binary_file(path, "wb")
+        archive = io.BytesIO()
+        np.savez(archive, **arrays)
+        path.write(archive.getbuffer())
+
+    def _as_arrays(self) -> dict[str, Any]:
+        """Return the arrays of a saved file by name: a header of JSON, and each table's columns."""
+        settings, tables = self._state()
+        header = {
+            "fastroc": VERSION,
+            "kind": self._kind(),
+            "tables": len(tables),
+            "settings": settings,
+        }
+        arrays = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
+        for number, table in enumerate(tables):
+            for name, column in table._asdict().items():
+                arrays[f"{name}_{number}"] = column
+        return arrays
 
     @classmethod
     def load(cls, path: File) -> Self:
@@ -101,21 +133,27 @@ class Stored:
         if isinstance(path, str | bytes | os.PathLike):
             with open(path, "rb") as file:
                 return cls._from_archive(file, str(path))
-        return cls._from_archive(path if _binary(path, "rb").seekable() else io.BytesIO(path.read()), "This file")
+
+        _check_binary_file(path, "rb")
+        if not path.seekable():
+            # A zip archive is read from its end.
+            path = io.BytesIO(path.read())
+        return cls._from_archive(path, "This file")
 
     @classmethod
     def _from_archive(cls, file: IO[bytes], source: str) -> Self:
+        """Read a file from its current position. `source` is what errors call it."""
         start = file.tell()
-        with _as_damage(source), np.lib.npyio.NpzFile(file, allow_pickle=False) as archive:
-            if archive.zip is None or archive.zip.testzip():
-                raise ValueError("A checksum does not match.")
-            if archive.zip.infolist()[0].header_offset > start:  # Only the last archive of a file can be found.
-                raise ValueError("If several were saved to it, give each a file of its own.")
+        with _errors_as_damage(source), NpzFile(file, allow_pickle=False) as archive:
+            _check_archive(archive, start)
             header = json.loads(archive["header"].tobytes())
-            version, kind = header["fastroc"], header["kind"]
+            version = header["fastroc"]
+            kind = header["kind"]
+            # Another version may be laid out otherwise. It is refused below, and not as damaged.
             if version == VERSION:
-                settings, numbers = header["settings"], range(header["tables"])
-                tables = [[archive[f"{name}_{number}"] for name in Table._fields] for number in numbers]
+                settings = header["settings"]
+                tables = [_read_columns(archive, number) for number in range(header["tables"])]
+
         _check_version(version, source)
         if kind != cls._kind():
             raise ValueError(f"{source} holds a saved {kind}. Read it with fastroc.{kind}.load.")
@@ -123,65 +161,104 @@ class Stored:
 
     @classmethod
     def _kind(cls) -> str:
-        """The name of our own class, so that a subclass reads and writes the same files."""
-        return next(base.__name__ for base in cls.__mro__ if base.__module__.startswith("fastroc."))
+        """Return the name of fastroc's own class, so that a user's subclass shares its files."""
+        package = __name__.partition(".")[0]
+        own_classes = [base for base in cls.__mro__ if base.__module__.startswith(f"{package}.")]
+        return own_classes[0].__name__
 
 
-def counts_settings(settings: Settings, table: Table) -> tuple[Any, int]:
-    """The checked `pos_label` and `dropped_bits` of a stored table."""
-    label, bits = as_label(settings["pos_label"], "pos_label"), settings["dropped_bits"]
-    if label is None:
+def counts_settings(settings: StoredSettings, table: Table) -> tuple[Any, int]:
+    """Check and return the `pos_label` and the `dropped_bits` of a stored table."""
+    pos_label = as_label(settings["pos_label"], "pos_label")
+    if pos_label is None:
         raise ValueError("pos_label is None.")
-    if type(bits) is not int or not 0 <= bits < 64 or (bits and not is_coarse(table, bits)):
+
+    bits = settings["dropped_bits"]
+    is_in_range = type(bits) is int and 0 <= bits < 64
+    if not is_in_range or (bits > 0 and not is_coarse(table, bits)):
         raise ValueError(f"dropped_bits is {bits!r}, which cannot have given these thresholds.")
-    return label, bits
+    return pos_label, bits
+
+
+def _check_archive(archive: NpzFile, start: int) -> None:
+    """Check that an archive is intact, and is the one that begins at `start` in its file."""
+    if archive.zip is None or archive.zip.testzip():
+        raise ValueError("A checksum does not match.")
+    # Of several archives in a file, zipfile finds only the last.
+    if archive.zip.infolist()[0].header_offset > start:
+        raise ValueError("If several were saved to it, give each a file of its own.")
+
+
+def _read_columns(archive: NpzFile, number: int) -> list[Array]:
+    """Return the columns of one of an archive's tables."""
+    return [archive[f"{name}_{number}"] for name in Table._fields]
 
 
 def _check_version(version: int, source: str) -> None:
-    with _as_damage(source):
+    with _errors_as_damage(source):
         check_count(version, 1, "The format version")
     if version > VERSION:
         raise ValueError(
-            f"{source} has format version {version}, newer than the {VERSION} known here. Upgrade fastroc."
+            f"{source} has format version {version}, newer than the {VERSION} known here. "
+            "Upgrade fastroc."
         )
 
 
 @contextlib.contextmanager
-def _as_damage(source: str) -> Iterator[None]:
+def _errors_as_damage(source: str) -> Iterator[None]:
+    """Turn any error into a ValueError which says that the source is damaged.
+
+    zipfile, json and NumPy each have many ways to refuse damaged bytes.
+    """
     try:
         yield
     except MemoryError:
         raise
-    except Exception as error:  # zipfile, json and NumPy each have many ways to refuse damaged bytes.
-        why = f" {error}" if isinstance(error, ValueError) else ""
-        raise ValueError(f"{source} is damaged, or was not saved by fastroc.{why}") from error
+    except Exception as error:
+        message = f"{source} is damaged, or was not saved by fastroc."
+        if isinstance(error, ValueError):
+            message += f" {error}"
+        raise ValueError(message) from error
 
 
-def _binary(file: IO[bytes], mode: str) -> IO[bytes]:
-    if isinstance(file, io.TextIOBase) or not hasattr(file, "write" if mode == "wb" else "read"):
-        raise TypeError(f"path is a {type(file).__name__}. Pass a path, or a file that was opened with {mode!r}.")
-    return file
+def _check_binary_file(file: IO[bytes], mode: str) -> None:
+    """Check that something is a binary file that can be written ("wb") or read ("rb")."""
+    method = "write" if mode == "wb" else "read"
+    if isinstance(file, io.TextIOBase) or not hasattr(file, method):
+        raise TypeError(
+            f"path is a {type(file).__name__}. Pass a path, or a file that was opened with "
+            f"{mode!r}."
+        )
 
 
 @contextlib.contextmanager
-def _replacing(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
-    """A new file beside the path, which takes its place once it is whole."""
+def _replacement_for(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
+    """Open a temporary file beside a path. It takes the path's place once it is whole."""
     target = Path(path).resolve()
-    draft = target.with_name(f".{uuid.uuid4().hex}.tmp")
     if not target.parent.is_dir():
         raise FileNotFoundError(f"Cannot save to {path}: its folder does not exist.")
-    old = target.stat() if target.exists() else None
+    temporary = target.with_name(f".{uuid.uuid4().hex}.tmp")
+
+    # A replacement starts out private. Otherwise someone who may not read the old file could open
+    # the new one while it is being written.
+    old_status = target.stat() if target.exists() else None
+    opener = functools.partial(os.open, mode=0o600 if old_status else 0o666)
     try:
-        # Private from the start, or someone could open the draft of a file that they may not read.
-        with open(draft, "xb", opener=functools.partial(os.open, mode=0o600 if old else 0o666)) as file:
+        with open(temporary, "xb", opener=opener) as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if old:
-            with contextlib.suppress(OSError, AttributeError):  # Not everyone may give a file away, nor can Windows.
-                os.chown(draft, -1, old.st_gid)
-                os.chown(draft, old.st_uid, -1)
-            shutil.copymode(target, draft)
-        draft.replace(target)
+        if old_status:
+            _copy_owner(old_status, temporary)
+            shutil.copymode(target, temporary)
+        temporary.replace(target)
     finally:
-        draft.unlink(missing_ok=True)
+        temporary.unlink(missing_ok=True)
+
+
+def _copy_owner(status: os.stat_result, path: Path) -> None:
+    """Give a file the group and the owner in `status`, as far as that is allowed."""
+    # Most users may change only the group, so that comes first. Windows has no chown.
+    with contextlib.suppress(OSError, AttributeError):
+        os.chown(path, -1, status.st_gid)
+        os.chown(path, status.st_uid, -1)

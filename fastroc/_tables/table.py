@@ -1,6 +1,8 @@
 """The table of counts, alone and joined with others."""
 
-from collections.abc import Callable, Sequence
+from __future__ import annotations
+
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,11 +16,26 @@ class Totals(NamedTuple):
     positives: Count
     negatives: Count
 
-    def plus(self, other: "Totals") -> "Totals":
+    def plus(self, other: Totals) -> Totals:
         return Totals(self.positives + other.positives, self.negatives + other.negatives)
 
+    def minus(self, other: Totals) -> Totals:
+        return Totals(self.positives - other.positives, self.negatives - other.negatives)
 
-NOTHING = Totals(0, 0)
+
+ZERO_TOTALS = Totals(0, 0)
+# An area needs no thresholds, and sorting is quicker without them. Its table has this instead.
+NO_THRESHOLDS = np.empty(0)
+
+
+def shorten(columns: tuple[Array, Array, Array], length: int) -> None:
+    """Give back the unused end of three new arrays of one length, in place.
+
+    A table or a curve starts with room for every row, but tied scores share a threshold.
+    """
+    if length < len(columns[0]):
+        for column in columns:
+            column.resize(length, refcheck=False)
 
 
 class Table(NamedTuple):
@@ -29,7 +46,7 @@ class Table(NamedTuple):
     fp: Array
 
     @property
-    def is_whole(self) -> bool:
+    def is_unweighted(self) -> bool:
         """Whether it counts rows, and not weights."""
         return self.tp.dtype.kind == "i"
 
@@ -43,32 +60,20 @@ class Table(NamedTuple):
 
     @property
     def totals(self) -> Totals:
-        return Totals(self.tp.item(-1), self.fp.item(-1)) if len(self.tp) else NOTHING
+        if len(self.tp) == 0:
+            return ZERO_TOTALS
+        return Totals(self.tp.item(-1), self.fp.item(-1))
 
-    def alone(self) -> "Tables":
-        return Tables(*self, np.array([0, len(self.tp)]))
-
-    def stretches(self) -> "Stretches":
-        return Stretches([lambda: self], self.totals, len(self.tp), self.thresholds.dtype, 1)
-
-
-class Stretches(NamedTuple):
-    """A table that is counted a stretch at a time, by descending score. Each part counts its stretch from zero.
-
-    There are at most `most_rows` rows in all, and `dtype` is that of their thresholds.
-    """
-
-    parts: Sequence[Callable[[], Table]]
-    totals: Totals
-    most_rows: int
-    dtype: np.dtype[Any]
-    threads: int
+    def as_tables(self) -> Tables:
+        """Return this table as the only one of a `Tables`."""
+        return Tables(self.thresholds, self.tp, self.fp, np.array([0, len(self.tp)]))
 
 
 class Tables(NamedTuple):
-    """Many tables end to end: of classes, groups or resamples. Each counts from zero, and may be empty.
+    """Many tables end to end: those of classes, groups or resamples.
 
-    `offsets` has each table's first row, and then the end.
+    Each counts from zero, and may be empty. `offsets` has each table's first row, and then the end
+    of the last table.
     """
 
     thresholds: Array
@@ -77,15 +82,19 @@ class Tables(NamedTuple):
     offsets: Array
 
     @staticmethod
-    def join(parts: "Sequence[Tables]") -> "Tables":
-        """The thresholds must be of one dtype."""
+    def join(parts: Sequence[Tables]) -> Tables:
+        """Return the tables of all the parts, in turn. Their thresholds must be of one dtype."""
         if len(parts) == 1:
             return parts[0]
-        thresholds, tp, fp = (np.concatenate([part[column] for part in parts]) for column in range(3))
-        return Tables(thresholds, tp, fp, np.concatenate([[0], *(part.sizes for part in parts)]).cumsum())
+        thresholds = np.concatenate([part.thresholds for part in parts])
+        tp = np.concatenate([part.tp for part in parts])
+        fp = np.concatenate([part.fp for part in parts])
+        sizes = np.concatenate([part.sizes for part in parts])
+        return Tables(thresholds, tp, fp, _offsets_of(sizes))
 
     @property
-    def is_whole(self) -> bool:
+    def is_unweighted(self) -> bool:
+        """Whether they count rows, and not weights."""
         return self.tp.dtype.kind == "i"
 
     @property
@@ -98,6 +107,7 @@ class Tables(NamedTuple):
 
     @property
     def sizes(self) -> Array:
+        """The number of thresholds in each table."""
         return self.ends - self.starts
 
     @property
@@ -109,26 +119,50 @@ class Tables(NamedTuple):
         return self._last(self.fp)
 
     def _last(self, column: Array) -> Array:
-        return column[self.ends - 1] * (self.ends > self.starts) if len(column) else self.sizes.astype(column.dtype)
+        """Return each table's last value in a column, or 0 for an empty table."""
+        if not len(column):
+            return np.zeros(len(self.starts), column.dtype)
+        return column[self.ends - 1] * (self.ends > self.starts)
 
     def table(self, number: int) -> Table:
-        """One of the tables, as views."""
-        rows = slice(*self.offsets[number : number + 2])
+        """Return one of the tables, as views."""
+        rows = slice(self.offsets[number], self.offsets[number + 1])
         return Table(self.thresholds[rows], self.tp[rows], self.fp[rows])
 
     def above(self, column: Array) -> Array:
-        """For each row, the value of the row above it in its own table, or zero."""
+        """Return, for each row, the value of the row above it in its own table, or 0."""
+        # The spare entry is where any empty tables at the end start.
         shifted = np.empty(len(column) + 1, column.dtype)
-        shifted[1:], shifted[self.starts] = column, 0
+        shifted[1:] = column
+        shifted[self.starts] = 0
         return shifted[:-1]
 
     def by_row(self, values: Array) -> Array:
-        """Each table's value, at each of its rows."""
+        """Repeat a value for each table at each of that table's rows."""
         return values.repeat(self.sizes)
 
     def reduce(self, operation: np.ufunc, values: Array, empty: Any = 0) -> Array:
-        """Reduce a value for each row to one for each table."""
-        filled = self.ends > self.starts
-        result = np.full(len(filled), empty, values.dtype)
-        result[filled] = operation.reduceat(values, self.starts[filled])
+        """Reduce a value for each row to one for each table. An empty table gets `empty`."""
+        is_filled = self.ends > self.starts
+        result = np.full(len(is_filled), empty, values.dtype)
+        result[is_filled] = operation.reduceat(values, self.starts[is_filled])
         return result
+
+    def mean(self, terms: Array) -> Array:
+        """Return each table's sum of a term for each row, divided by its weight. It may be nan."""
+        with np.errstate(invalid="ignore"):
+            return self.reduce(np.add, terms) / (self.positives + self.negatives)
+
+    def count_rows(self, mask: Array) -> Array:
+        """Return how many rows of each table a mask marks."""
+        return self.reduce(np.add, mask.astype(np.int64))
+
+    def placed_at(self, positions: Array, n_tables: int) -> Tables:
+        """Return `n_tables` tables: these at some ascending positions, and empty ones elsewhere."""
+        sizes = np.zeros(n_tables, np.int64)
+        sizes[positions] = self.sizes
+        return self._replace(offsets=_offsets_of(sizes))
+
+
+def _offsets_of(sizes: Array) -> Array:
+    return np.concatenate([[0], sizes]).cumsum()

@@ -1,165 +1,314 @@
-"""The command's flags."""
+"""The command's flags, their help, and the rules for combining them."""
+
+from __future__ import annotations
 
 import argparse
-import io
-import math
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import __version__
-from .header import fold
+from . import flag_values
+from .names import normalize_name
 
-
-class _Parser(argparse.ArgumentParser):
-    def error(self, message: str) -> NoReturn:
-        self.exit(2, f"fastroc: {' '.join(message.split())} (see {self.prog} --help)\n")
-
-
-class _Once(argparse.Action):
-    """By default, argparse would let a second value replace the first."""
-
-    def __call__(self, parser: Any, options: argparse.Namespace, value: Any, flag: str | None = None) -> None:
-        if self.dest in (given := vars(options).setdefault("given", set())):
-            parser.error(f"{flag} can be given only once")
-        given.add(self.dest)
-        setattr(options, self.dest, value)
-
-
-def number(text: str) -> float:
-    if math.isnan(value := float(text)):
-        raise ValueError(text)
-    return int(text) if abs(value) >= 2**53 and text.lstrip("+-").isdigit() and abs(value) <= 2**64 else value
-
-
-def share(text: str) -> float:
-    if not 0 <= (value := float(text)) <= 1:
-        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 1")
-    return value
-
-
-def level(text: str) -> float:
-    if (value := share(text)) in (0, 1):
-        raise argparse.ArgumentTypeError(f"{text} is not between 0 and 1")
-    return value
-
-
-def count(text: str) -> int:
-    if (value := int(text)) < 0:
-        raise ValueError(text)
-    return value
-
-
-def codec(text: str) -> str:
-    try:
-        io.TextIOWrapper(io.BytesIO(), text)
-    except LookupError:
-        raise argparse.ArgumentTypeError(f"{text} is not one of Python's text codecs, such as cp1252") from None
-    return text
-
-
-def separator(text: str) -> str:
-    return text.replace(r"\t", "\t")
-
-
-def character(text: str) -> str:
-    if len(text) > 1:
-        raise ValueError(text)
-    return text
-
-
-def output(text: str) -> Path:
-    if not (path := Path(text)).parent.is_dir():
-        raise argparse.ArgumentTypeError(f"the folder {path.parent} does not exist")
-    return path
-
-
-def picture(text: str) -> Path:
-    if Path(text).suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise argparse.ArgumentTypeError(f"{text} must end in .png, .svg or .pdf")
-    return output(text)
-
-
-def page(text: str) -> Path:
-    if Path(text).suffix.lower() not in (".html", ".htm"):  # Or `--html p.csv` would overwrite the predictions.
-        raise argparse.ArgumentTypeError(f"{text} must end in .html")
-    return output(text)
-
-
-def _add_flags(report: argparse.ArgumentParser) -> None:
-    report.register("action", None, _Once)
-    several: dict[str, Any] = {"action": "append", "default": [], "metavar": "COLUMN"}
-    about = "CSV, TSV, Parquet, JSON Lines or .xlsx, compressed or not; a glob; or - for standard input"
-    report.add_argument("files", nargs="+", metavar="FILE", help=about)
-
-    add = report.add_argument_group("columns, in any letter case").add_argument
-    add("--label", required=True, metavar="COLUMN", help="the true class")
-    add("--score", required=True, **several, help="a model's scores; repeat it for more models, or for each class")
-    add("--weight", metavar="COLUMN", help="each row's sampling weight")
-    add("--by", **several, help="a country, site or other slice: adds a line of figures for each value; may repeat")
-    about = "a patient, user or other unit with several rows: clusters the intervals, and adds one mean AUC within "
-    add("--group", **several, help=about + "groups; may repeat. For figures for each value, use --by")
-
-    add = report.add_argument_group("classes").add_argument
-    add("--pos-label", metavar="VALUE", help="the positive class, against all others (default: 1 or true)")
-    add("--lower-is-positive", action="store_true", help="low scores mean the positive class")
-    about = "the class of each --score, in order, unless the columns' names tell"
-    add("--class", dest="classes", action="append", metavar="VALUE", help=about)
-    add("--from-logits", action=argparse.BooleanOptionalAction, help="take the softmax of many classes' scores, or not")
-
-    add = report.add_argument_group("threshold (default: the best F1, or of many classes the top score)").add_argument
-    add("--threshold", type=number, metavar="SCORE", help="flag rows that score at least this")
-    rates = ["f1", "youden", "mcc", "accuracy", "precision", "recall", "specificity"]
-    add("--best", choices=rates, metavar="RATE", help=f"the best {', '.join(rates[:-1])} or {rates[-1]}")
-    add("--min-precision", type=share, metavar="SHARE", help="the most recall at this precision or more")
-    add("--min-recall", type=share, metavar="SHARE", help="the most precision at this recall or more")
-    add("--min-specificity", type=share, metavar="SHARE", help="the most recall at this specificity or more")
-    add("--floor-confidence", type=level, metavar="LEVEL", help="make those floors hold on new data, say at 0.95")
-
-    add = report.add_argument_group("intervals").add_argument
-    add("--confidence", type=level, default=0.95, metavar="LEVEL", help="their level (default: 0.95)")
-    add("--method", choices=["delong", "score"], default="delong", help="score suits small samples")
-
-    add = report.add_argument_group("output").add_argument
-    add("--plot", type=picture, metavar="FILE", help="write the figure as PNG, SVG or PDF")
-    add("--html", type=page, metavar="FILE", help="write the tables and the figure as one self-contained page")
-    add("--json", action="store_true", help="print JSON in place of text")
-
-    add = report.add_argument_group("reading (most files need none of these)").add_argument
-    add("--drop-missing", action="store_true", help="drop rows with a blank value, or NA for a label or number")
-    add("--decimal", choices=[".", ","], metavar="MARK", help="'.' or ',', where 1,234 could be either")
-    add("--encoding", type=codec, help="any of Python's codecs, such as cp1250")
-    add("--sheet", metavar="NAME", help="if several sheets of a workbook hold the columns")
-    add("--format", choices=["csv", "parquet", "json", "xlsx"], help="if neither content nor name tells")
-    add("--delimiter", type=separator, metavar="TEXT", help="unless it is a comma, semicolon, tab, bar or space")
-    add("--quote", type=character, metavar="CHARACTER", help="the quotation mark, or '' for none")
-    add("--skip", type=count, metavar="LINES", help="lines to pass over before looking for the header")
-    add("--comment", metavar="CHARACTER", help="ignore lines that start with this")
-    add("--lenient", action="store_true", default=None, help="let stray quotes and uneven rows pass, with a note")
-
-
-def _mistake(options: argparse.Namespace) -> str | None:
-    has_floor = (options.min_precision, options.min_recall, options.min_specificity) != (None,) * 3
-    if options.threshold is not None and (has_floor or options.best):
-        return "--threshold cannot be combined with --best, --min-precision, --min-recall or --min-specificity"
-    if options.floor_confidence and (not has_floor or options.group or options.weight):
-        return "--floor-confidence needs a floor such as --min-precision, and cannot go with --group or --weight"
-    if options.classes and (len(options.classes) != len(options.score) or options.pos_label is not None):
-        return "--class must be given once for each --score, and cannot be combined with --pos-label"
-    if len(set(map(fold, options.score))) < len(options.score):
-        return "--score names the same column twice"
-    return None
+_RATES = ("f1", "youden", "mcc", "accuracy", "precision", "recall", "specificity")
 
 
 def parse(argv: Sequence[str] | None) -> argparse.Namespace:
-    parser = _Parser(prog="fastroc", description="Fast, exact evaluation of classifiers.", allow_abbrev=False)
+    """Return the options. After a mistake, print one line about it and exit with status 2."""
+    parser = _Parser(
+        prog="fastroc", description="Fast, exact evaluation of classifiers.", allow_abbrev=False
+    )
     parser.add_argument("--version", action="version", version=f"fastroc {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
-    about = "Evaluate one or more models from a file of predictions."
-    _add_flags(report := commands.add_parser("report", help=about, description=about, allow_abbrev=False))
-    about = "Compile every kernel and cache it on disk, as when building an image."
-    commands.add_parser("warmup", help=about, description=about)
+
+    summary = "Evaluate one or more models from files of predictions."
+    report = commands.add_parser(
+        "report",
+        help=summary,
+        description=summary,
+        usage="%(prog)s FILE [FILE ...] --label COLUMN --score COLUMN [options]",
+        epilog="example: fastroc report predictions.csv --label y --score old --score new",
+        allow_abbrev=False,
+    )
+    _add_report_arguments(report)
+
+    commands.add_parser(
+        "warmup",
+        help="Check that the kernels load, and compile any that are missing.",
+        description="Check that the kernels load. They are compiled when fastroc is installed, so "
+        "this is rarely needed. Any that are missing for this processor are compiled now, into "
+        "the user's cache, and not during the first evaluation.",
+    )
+
     options = parser.parse_args(argv)
-    if options.command == "report" and (mistake := _mistake(options)):
-        report.error(mistake)
+    if options.command == "report":
+        _check_threshold_flags(report, options)
+        _check_score_flags(report, options)
     return options
+
+
+class _Parser(argparse.ArgumentParser):
+    """A parser that reports a mistake in one line, without the usage text."""
+
+    def error(self, message: str) -> NoReturn:
+        one_line = " ".join(message.split())
+        self.exit(2, f"fastroc: {one_line} (see {self.prog} --help)\n")
+
+
+class _StoreOnce(argparse.Action):
+    """Store a flag's value and refuse a second one, where argparse would keep the last."""
+
+    def __call__(
+        self,
+        parser: argparse.ArgumentParser,
+        namespace: argparse.Namespace,
+        values: Any,
+        option_string: str | None = None,
+    ) -> None:
+        already_given = vars(namespace).setdefault("already_given", set())
+        if self.dest in already_given:
+            parser.error(f"{option_string} can be given only once")
+        already_given.add(self.dest)
+        setattr(namespace, self.dest, values)
+
+
+def _add_report_arguments(parser: argparse.ArgumentParser) -> None:
+    # This is the action of every argument that names no other.
+    parser.register("action", None, _StoreOnce)
+    parser.add_argument(
+        "files",
+        nargs="+",
+        metavar="FILE",
+        help="a CSV, TSV, Parquet, JSON or .xlsx file, which may be compressed; a quoted glob; "
+        "a folder of Parquet files; or - for standard input",
+    )
+    _add_column_flags(parser)
+    _add_class_flags(parser)
+    _add_threshold_flags(parser)
+    _add_interval_flags(parser)
+    _add_output_flags(parser)
+    _add_reading_flags(parser)
+    _add_csv_flags(parser)
+
+
+def _add_column_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("columns", "Letter case does not matter in their names.")
+    group.add_argument("--label", required=True, metavar="COLUMN", help="each row's true class")
+    group.add_argument(
+        "--score",
+        required=True,
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="a model's scores. Repeat it to compare models, or to give a column for each class. "
+        "A column may also hold vectors, with an entry for each class",
+    )
+    group.add_argument("--weight", metavar="COLUMN", help="each row's sampling weight")
+    group.add_argument(
+        "--by",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="also report on each value of this column, such as each country. May be repeated",
+    )
+    group.add_argument(
+        "--group",
+        action="append",
+        default=[],
+        metavar="COLUMN",
+        help="the patient, user or other unit that several rows share. Intervals then allow for "
+        "that, and the mean AUC within groups is added. May be repeated. For a result for each "
+        "value, use --by",
+    )
+
+
+def _add_class_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("classes")
+    group.add_argument(
+        "--pos-label",
+        metavar="VALUE",
+        help="the positive class. All others count as negative (default: 1 or true)",
+    )
+    group.add_argument(
+        "--lower-is-positive", action="store_true", help="low scores mean the positive class"
+    )
+    group.add_argument(
+        "--class",
+        dest="classes",
+        action="append",
+        metavar="VALUE",
+        help="the class that a --score is for. Give one for each --score, in the same order, "
+        "unless the columns are named after their classes. For vectors, give one for each entry, "
+        "unless the labels are their positions from 0",
+    )
+    group.add_argument(
+        "--from-logits",
+        action=argparse.BooleanOptionalAction,
+        help="with a score for each class: whether to apply a softmax to each row",
+    )
+
+
+def _add_threshold_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group(
+        "threshold",
+        "By default, the threshold with the best F1 is used. With a score for each class, a row "
+        "is predicted as the class with the highest score.",
+    )
+    group.add_argument(
+        "--threshold",
+        type=flag_values.number,
+        metavar="SCORE",
+        help="predict the positive class for rows that score at least this",
+    )
+    group.add_argument(
+        "--best",
+        choices=_RATES,
+        metavar="RATE",
+        help="choose the threshold that maximizes one of: %(choices)s",
+    )
+    group.add_argument(
+        "--min-precision",
+        type=flag_values.proportion,
+        metavar="FLOOR",
+        help="maximize recall while precision is at least this",
+    )
+    group.add_argument(
+        "--min-recall",
+        type=flag_values.proportion,
+        metavar="FLOOR",
+        help="maximize precision while recall is at least this",
+    )
+    group.add_argument(
+        "--min-specificity",
+        type=flag_values.proportion,
+        metavar="FLOOR",
+        help="maximize recall while specificity is at least this",
+    )
+    group.add_argument(
+        "--max-flagged",
+        type=flag_values.budget,
+        metavar="ROWS",
+        help="maximize recall while flagging at most this many rows, or this much weight",
+    )
+    group.add_argument(
+        "--floor-confidence",
+        type=flag_values.level,
+        metavar="LEVEL",
+        help="require the floors to hold on new data with this confidence, such as 0.95",
+    )
+
+
+def _add_interval_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("confidence intervals")
+    group.add_argument(
+        "--confidence",
+        type=flag_values.level,
+        default=0.95,
+        metavar="LEVEL",
+        help="the level of every interval (default: %(default)s)",
+    )
+    group.add_argument(
+        "--method",
+        choices=["delong", "score"],
+        default="delong",
+        help="how intervals are computed. Use score for small samples (default: %(default)s)",
+    )
+
+
+def _add_output_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("output")
+    group.add_argument(
+        "--plot",
+        type=flag_values.figure_path,
+        metavar="FILE",
+        help="write the figure as PNG, SVG or PDF",
+    )
+    group.add_argument(
+        "--html",
+        type=flag_values.html_path,
+        metavar="FILE",
+        help="write the tables and the figure as one self-contained page",
+    )
+    group.add_argument("--json", action="store_true", help="print JSON instead of text")
+
+
+def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("reading files", "Most files need none of these.")
+    group.add_argument(
+        "--drop-missing",
+        action="store_true",
+        help="drop rows in which a named column is blank, or a label, score or weight is NA",
+    )
+    group.add_argument(
+        "--decimal",
+        choices=[".", ","],
+        metavar="MARK",
+        help="the decimal mark, '.' or ',', for numbers such as 1,234 that can be read both ways",
+    )
+    group.add_argument(
+        "--encoding",
+        type=flag_values.encoding,
+        metavar="NAME",
+        help="the encoding of a text file that is not UTF-8, such as cp1250",
+    )
+    group.add_argument(
+        "--sheet", metavar="NAME", help="the sheet to read, if several have the named columns"
+    )
+    group.add_argument(
+        "--format",
+        choices=["csv", "parquet", "json", "xlsx"],
+        help="the format, if it is not recognized from the file's content or name",
+    )
+
+
+def _add_csv_flags(parser: argparse.ArgumentParser) -> None:
+    # Each defaults to None, so that one given for another format can be refused.
+    group = parser.add_argument_group("reading CSV")
+    group.add_argument(
+        "--delimiter",
+        type=flag_values.delimiter,
+        metavar="TEXT",
+        help="what separates the fields, if it is not a comma, semicolon, tab, bar or space",
+    )
+    group.add_argument(
+        "--quote",
+        type=flag_values.character,
+        metavar="CHARACTER",
+        help="""the quotation mark, or '' if no value is quoted (default: ")""",
+    )
+    group.add_argument(
+        "--skip",
+        type=flag_values.count,
+        metavar="LINES",
+        help="skip this many lines before looking for the header",
+    )
+    group.add_argument("--comment", metavar="CHARACTER", help="ignore lines that start with this")
+    group.add_argument(
+        "--lenient",
+        action="store_true",
+        default=None,
+        help="accept stray quotes and rows with too many or too few fields, with a note",
+    )
+
+
+def _check_threshold_flags(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    """Exit if the flags that choose the threshold contradict each other."""
+    floors = (options.min_precision, options.min_recall, options.min_specificity)
+    has_floor = any(floor is not None for floor in floors)
+    has_budget = options.max_flagged is not None
+    if options.threshold is not None and (has_floor or has_budget or options.best):
+        parser.error(
+            "--threshold cannot be combined with --best, --min-precision, --min-recall, "
+            "--min-specificity or --max-flagged"
+        )
+    if options.floor_confidence and not has_floor:
+        parser.error("--floor-confidence needs a floor, such as --min-precision")
+    if options.floor_confidence and (options.group or options.weight):
+        parser.error("--floor-confidence cannot be combined with --group or --weight")
+
+
+def _check_score_flags(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
+    """Exit if a score column repeats. Whether --class fits the columns depends on the files."""
+    distinct_scores = {normalize_name(name) for name in options.score}
+    if len(distinct_scores) < len(options.score):
+        parser.error("--score names the same column twice")

@@ -1,4 +1,6 @@
-"""What the labels ask for: two classes, one against the rest, or a class for each column of scores."""
+"""Deciding which class is positive, or which class each column of scores is for."""
+
+from __future__ import annotations
 
 import argparse
 import itertools
@@ -9,68 +11,292 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Array
-from .header import fold
+from .names import normalize_name
 
-MOST_CLASSES = 10_000
+MAX_LABELS = 10_000
+
+_NUMBER = re.compile(r"[+-]?\d+([.,]\d*)?(e[+-]?\d{1,3})?")
+
+# What identifies a class, however its label is spelled: a number, or normalized text.
+ClassKey = Decimal | str
+
+# For each column of vectors, the names of its entries: {"p": ["p[0]", "p[1]"]}.
+Vectors = dict[str, list[str]]
 
 
 class Classes(NamedTuple):
-    """Each row's place among the `names`: the negative and the positive class, or the class of each column."""
+    """The true class of each row, in the form that `evaluate` takes.
+
+    If there is `one_per_column`, `names` has the class of each score column, and `labels` has each
+    row's index among them. Otherwise `names` has the negative and the positive class, and `labels`
+    says whether each row is positive.
+    """
 
     labels: Array
     names: list[str]
-    are_columns: bool
+    one_per_column: bool
 
 
-def _meaning(label: str) -> Decimal | str:
-    """What a label stands for, so that 1, 1.0 and TRUE are one class, and so are Yes and yes."""
-    label = {"true": "1", "false": "0"}.get(fold(label), fold(label))
-    return Decimal(label.replace(",", ".")) if re.fullmatch(r"[+-]?\d+([.,]\d*)?(e[+-]?\d{1,3})?", label) else label
+class LabelColumn:
+    """The column of labels, with spellings of the same class recognized as one.
 
+    Parameters
+    ----------
+    name
+        The column's name, for messages.
+    spellings, codes
+        Its distinct values, and each row's index among them.
 
-def classify(
-    column: str, spellings: list[str], codes: Array, scores: list[str], options: argparse.Namespace, notes: list[str]
-) -> Classes:
-    """`codes` are each row's place among the `spellings` of the labels."""
-    if len(spellings) > MOST_CLASSES:
-        raise ValueError(f"Column {column!r} holds {len(spellings):,} values. Are --label and --score swapped?")
-    tallies = [np.bincount(part, minlength=len(spellings)) for part in np.array_split(codes, 100)]  # Within the cache.
-    sizes = dict(zip(spellings, np.sum(tallies, axis=0).tolist(), strict=True))
-    found = sorted(filter(sizes.get, spellings), key=lambda text: -sizes[text])
-    # Two letters such as A and a are two classes, or there would be only one.
-    meaning = str if len(found) == 2 and len(found[0]) == 1 and found[0].swapcase() == found[1] else _meaning
-    names = {meaning(text): text for text in reversed(found)}
-    shown = (f"{text[:40]!r} ({sizes[text]:,})" for text in dict.fromkeys(found[:3] + found[-3:]))
-    holds = f"Column {column!r} holds {', '.join(shown)}" + f" and {len(found) - 6:,} more" * (len(found) > 6)
-    if len(names) < 2:
-        raise ValueError(f"{holds}: only one class. Two are needed.")
-    if options.classes or (len(names) > 2 and options.pos_label is None):
-        classes = options.classes or _classes_in(scores, set(names))
-        places = {meaning(name): place for place, name in enumerate(classes)}
-        if len(places) < len(scores) or not set(names) <= set(places):
+    Attributes
+    ----------
+    class_names
+        The most common spelling of each class that has rows, by its key.
+    """
+
+    def __init__(self, name: str, spellings: list[str], codes: Array) -> None:
+        if len(spellings) > MAX_LABELS:
             raise ValueError(
-                f"{holds}. Look for a totals row or a stray label. For one class against the rest, pass --pos-label. "
-                "For all classes, pass a --score for each, and a --class for each of those unless its name tells."
+                f"Column {name!r} holds {len(spellings):,} values. Are --label and --score swapped?"
             )
-        labels = np.array([places.get(meaning(text), -1) for text in spellings])[codes]
-        return Classes(labels, [names.get(meaning(name), name) for name in classes], True)
-    if options.pos_label is None and set(names) not in ({0, 1}, {-1, 1}):
-        or_classes = " If the scores are of classes and not of models, pass a --class for each." * (len(scores) > 1)
-        raise ValueError(f"{holds}. Name the positive one with --pos-label.{or_classes}")
-    if (wanted := meaning((options.pos_label or "1").strip())) not in names:
-        raise ValueError(f"{holds}, but --pos-label is {options.pos_label!r}.")
-    if len(names) > 2:
-        notes.append(f"{holds}. All but {names[wanted]!r} count as negative, so check that none is a stray label.")
-    negative = "rest" if len(names) > 2 else next(name for key, name in names.items() if key != wanted)
-    return Classes(np.array([meaning(text) == wanted for text in spellings])[codes], [negative, names[wanted]], False)
+        self.name = name
+        self.spellings = spellings
+        self.codes = codes
+        self._row_counts = _count_rows(spellings, codes)
+        self._is_case_sensitive = _are_one_letter_in_both_cases(list(self._row_counts))
+
+        self.class_names: dict[ClassKey, str] = {}
+        for spelling in self._row_counts:
+            self.class_names.setdefault(self.key(spelling), spelling)
+
+    def key(self, label: str) -> ClassKey:
+        """Return what identifies the label's class in this column."""
+        if self._is_case_sensitive:
+            return label
+        return _class_key(label)
+
+    def describe(self) -> str:
+        """Return the start of a message, which lists the most and the least common labels."""
+        spellings = list(self._row_counts)
+        shown = spellings
+        if len(spellings) > 6:
+            shown = spellings[:3] + spellings[-3:]
+        listed = ", ".join(f"{label[:40]!r} ({self._row_counts[label]:,})" for label in shown)
+        if len(shown) < len(spellings):
+            listed += f" and {len(spellings) - len(shown):,} more"
+        return f"Column {self.name!r} holds {listed}"
 
 
-def _classes_in(columns: list[str], classes: set[object]) -> list[str]:
-    """The columns' names without a start and an end that they share, such as `p_`, if that leaves the classes."""
-    sizes = range(min(map(len, columns)))
-    starts = [size for size in sizes if len({name[:size] for name in columns}) == 1]
-    ends = [size for size in sizes if len({name[len(name) - size :] for name in columns}) == 1]
-    for start, end in itertools.product(starts, ends) if len(columns) >= len(classes) else ():
-        if classes <= set(map(_meaning, cores := [name[start : len(name) - end] for name in columns])):
-            return cores
-    return []
+def _count_rows(spellings: list[str], codes: Array) -> dict[str, int]:
+    """Return the number of rows of each spelling that has any, with the most common first."""
+    # bincount first widens its input to int64. In small parts, that copy stays in the CPU's cache.
+    counts = np.zeros(len(spellings), dtype=np.int64)
+    for part in np.array_split(codes, 100):
+        counts += np.bincount(part, minlength=len(spellings))
+    most_common_first = np.argsort(-counts, kind="stable")
+    return {spellings[code]: int(counts[code]) for code in most_common_first if counts[code]}
+
+
+def _are_one_letter_in_both_cases(spellings: list[str]) -> bool:
+    """Return whether the only labels are such as A and a, which must then be two classes."""
+    if len(spellings) != 2:
+        return False
+    first, second = spellings
+    return len(first) == 1 and first.swapcase() == second
+
+
+def _class_key(label: str) -> ClassKey:
+    """Return a key under which 1, 1.0 and TRUE are equal, and so are Yes and yes."""
+    label = normalize_name(label)
+    if label == "true":
+        return Decimal(1)
+    if label == "false":
+        return Decimal(0)
+    if _NUMBER.fullmatch(label):
+        return Decimal(label.replace(",", "."))
+    return label
+
+
+def assign_classes(
+    labels: LabelColumn,
+    score_names: list[str],
+    vectors: Vectors,
+    options: argparse.Namespace,
+    notes: list[str],
+) -> tuple[Classes, list[str]]:
+    """Work out from the labels and the flags whether the score columns are models or classes.
+
+    `score_names` has each entry of a vector in place of the vector. Return the classes, and those
+    of the names that are to be evaluated.
+    """
+    if len(labels.class_names) < 2:
+        raise ValueError(f"{labels.describe()}: only one class. Two are needed.")
+    if not vectors:
+        return _classes_for_plain_columns(labels, score_names, options, notes), score_names
+
+    if options.pos_label is not None:
+        classes = _one_class_against_the_rest(labels, options.pos_label, notes)
+        return classes, _without_negative_entries(labels, score_names, vectors, options)
+
+    name, entry_names = next(iter(vectors.items()))
+    if len(options.score) > 1:
+        raise ValueError(
+            f"Column {name!r} holds a score for each class. Pass it as the only --score, or name "
+            "a class with --pos-label to compare the models on that class."
+        )
+    entry_classes = _classes_of_entries(labels, name, len(entry_names), options.classes)
+    return _one_class_per_column(labels, entry_classes), score_names
+
+
+def _classes_for_plain_columns(
+    labels: LabelColumn, score_names: list[str], options: argparse.Namespace, notes: list[str]
+) -> Classes:
+    """Return the classes where each score column holds one number in a row."""
+    if options.classes:
+        if options.pos_label is not None:
+            raise ValueError("--class goes with --pos-label only for a column of vectors.")
+        if len(options.classes) != len(score_names):
+            raise ValueError("--class must be given once for each --score.")
+        _check_given_classes(labels, options.classes)
+        return _one_class_per_column(labels, options.classes)
+
+    if options.pos_label is None:
+        if len(labels.class_names) > 2:
+            return _one_class_per_column(labels, _classes_in_names(labels, score_names))
+        _require_default_positive_class(labels, len(score_names))
+    return _one_class_against_the_rest(labels, options.pos_label, notes)
+
+
+def _classes_of_entries(
+    labels: LabelColumn, name: str, n_entries: int, given_classes: list[str] | None
+) -> list[str]:
+    """Return the class of each entry of a vector: that of --class, or else the entry's position."""
+    if n_entries < len(labels.class_names):
+        raise ValueError(
+            f"{labels.describe()}, but the vectors in {name!r} have a length of {n_entries}. They "
+            "need an entry for each class. If they have one, remove the rows with a stray label."
+        )
+    if given_classes:
+        if len(given_classes) != n_entries:
+            raise ValueError(
+                f"--class must be given once for each of the {n_entries} entries of {name!r}."
+            )
+        _check_given_classes(labels, given_classes)
+        return given_classes
+
+    # The file does not say in which order other labels are, and sorted order would be a guess.
+    if not set(labels.class_names) <= set(range(n_entries)):
+        raise ValueError(
+            f"{labels.describe()}, which are not positions in the vectors of {name!r}, counting "
+            f"from 0. Pass a --class for each of the {n_entries} entries, in their order."
+        )
+    return [str(position) for position in range(n_entries)]
+
+
+def _without_negative_entries(
+    labels: LabelColumn, score_names: list[str], vectors: Vectors, options: argparse.Namespace
+) -> list[str]:
+    """Return the names of the scores, keeping of each vector only the entry for --pos-label."""
+    positive_key = labels.key(options.pos_label.strip())
+    negative_entries = set()
+    for name, entry_names in vectors.items():
+        entry_classes = _classes_of_entries(labels, name, len(entry_names), options.classes)
+        for entry_name, entry_class in zip(entry_names, entry_classes, strict=True):
+            if labels.key(entry_class) != positive_key:
+                negative_entries.add(entry_name)
+    return [name for name in score_names if name not in negative_entries]
+
+
+def _require_default_positive_class(labels: LabelColumn, n_score_columns: int) -> None:
+    """Raise unless the two classes are 0 and 1, or -1 and 1."""
+    if set(labels.class_names) in ({0, 1}, {-1, 1}):
+        return
+    message = f"{labels.describe()}. Name the positive one with --pos-label."
+    if n_score_columns > 1:
+        message += " If the scores are of classes and not of models, pass a --class for each."
+    raise ValueError(message)
+
+
+def _one_class_against_the_rest(
+    labels: LabelColumn, pos_label: str | None, notes: list[str]
+) -> Classes:
+    """Mark the rows whose label is `pos_label`, or 1 if that is not given, as positive."""
+    positive_key = labels.key((pos_label or "1").strip())
+    if positive_key not in labels.class_names:
+        raise ValueError(f"{labels.describe()}, but --pos-label is {pos_label!r}.")
+    positive_name = labels.class_names[positive_key]
+
+    other_names = [name for key, name in labels.class_names.items() if key != positive_key]
+    if len(other_names) == 1:
+        negative_name = other_names[0]
+    else:
+        negative_name = "rest"
+        notes.append(
+            f"{labels.describe()}. All but {positive_name!r} count as negative, so check that "
+            "none is a stray label."
+        )
+
+    is_positive = np.array([labels.key(spelling) == positive_key for spelling in labels.spellings])
+    return Classes(is_positive[labels.codes], [negative_name, positive_name], one_per_column=False)
+
+
+def _check_given_classes(labels: LabelColumn, given_classes: list[str]) -> None:
+    """Raise unless the values of --class differ from each other, and include every label."""
+    given_keys = set()
+    for name in given_classes:
+        if labels.key(name) in given_keys:
+            raise ValueError(f"--class names {name!r} twice.")
+        given_keys.add(labels.key(name))
+
+    for key, name in labels.class_names.items():
+        if key not in given_keys:
+            raise ValueError(
+                f"{labels.describe()}, but no --class is {name!r}. Write each class as the labels "
+                "do, or remove those rows if the label is a stray one."
+            )
+
+
+def _one_class_per_column(labels: LabelColumn, column_classes: list[str]) -> Classes:
+    """Give each row the index of the score column that is for its class."""
+    column_of = {labels.key(name): index for index, name in enumerate(column_classes)}
+    # A spelling has no column only if all of its rows were dropped, so the -1 is never used.
+    columns = np.array([column_of.get(labels.key(spelling), -1) for spelling in labels.spellings])
+    names = [labels.class_names.get(labels.key(name), name) for name in column_classes]
+    return Classes(columns[labels.codes], names, one_per_column=True)
+
+
+def _classes_in_names(labels: LabelColumn, score_names: list[str]) -> list[str]:
+    """Return the class that each score column is named after. Raise if the names do not tell.
+
+    They tell if every class appears once a shared prefix and suffix are taken off: `p_cat` and
+    `p_dog` give `cat` and `dog`.
+    """
+    if len(score_names) < len(labels.class_names):
+        raise ValueError(
+            f"{labels.describe()}. Look for a totals row or a stray label. For one class against "
+            "the rest, pass --pos-label. For all classes, pass a --score for each."
+        )
+
+    # The longest shared prefix may be too long, as in `p_cat` and `p_cow`, so each is tried.
+    prefix_lengths = _shared_prefix_lengths(score_names)
+    suffix_lengths = _shared_prefix_lengths([name[::-1] for name in score_names])
+    for prefix_length, suffix_length in itertools.product(prefix_lengths, suffix_lengths):
+        middles = [name[prefix_length : len(name) - suffix_length] for name in score_names]
+        keys = {_class_key(middle) for middle in middles}
+        if len(keys) == len(middles) and set(labels.class_names) <= keys:
+            return middles
+
+    raise ValueError(
+        f"{labels.describe()}, and the names of the score columns do not say which is for which "
+        "class. Pass a --class for each --score, in the same order and written as the labels are. "
+        "If the columns are models, remove any stray label, or pass --pos-label."
+    )
+
+
+def _shared_prefix_lengths(names: list[str]) -> list[int]:
+    """Return the length of every prefix that all names share and that is shorter than each."""
+    lengths = []
+    for length in range(min(len(name) for name in names)):
+        prefixes = {name[:length] for name in names}
+        if len(prefixes) == 1:
+            lengths.append(length)
+    return lengths

@@ -1,123 +1,179 @@
-"""From what the user named to plain files on disk: globs, streams, compression, encodings and workbooks."""
+"""From the names on the command line to uncompressed files on disk, each with a known format."""
 
-import csv
+from __future__ import annotations
+
 import glob
 import importlib
 import os
 import re
 import shutil
 import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO
 
-LONGEST_LINE = 2_000_000
+STANDARD_INPUT = "-"
 
-_ZSTD = "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
-_UNPACKERS = {b"\x1f\x8b": "gzip", b"\x28\xb5\x2f\xfd": _ZSTD, b"\xfd7zXZ": "lzma", b"BZh9": "bz2"}
-_FORMATS = {"parquet": b"PAR1\x15", "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0", "json": rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"'}
-# What spreadsheets write. Among all codecs, a few accents are too little to choose by.
-_LIKELY = ["utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp1251", "cp932", "gb18030", "cp949"]
+if sys.version_info >= (3, 14):
+    ZSTD_MODULE = "compression.zstd"
+else:
+    ZSTD_MODULE = "backports.zstd"
 
+# Patterns for the first bytes of a file, by the module that decompresses it.
+_COMPRESSION_SIGNATURES = {
+    "gzip": rb"\x1f\x8b",
+    # A frame of data, or a skippable frame, with which pzstd starts its files.
+    ZSTD_MODULE: rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
+    "lzma": rb"\xfd7zXZ",
+    # The digit is the level. After it comes the mark of a block, or of the end of an empty file.
+    "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P\x90)",
+}
 
-class Text(NamedTuple):
-    """A text file. If it `is_plain`, UTF-8 in short lines with one kind of end, DuckDB can read it where it lies."""
+# Patterns for the first bytes of a file, by its format.
+_FORMAT_SIGNATURES = {
+    # The fifth byte tells Parquet from a CSV file whose first column is called PAR1.
+    "parquet": rb"PAR1\x15",
+    # A zip archive, or the container of the older .xls.
+    "xlsx": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    # The first key of an object, perhaps after a byte order mark or inside an array.
+    "json": rb'(\xef\xbb\xbf)?[\s\[]*\{\s*"',
+}
 
-    path: Path
-    encoding: str
-    is_plain: bool
-
-    def lines(self) -> Iterator[str]:
-        with self.path.open(encoding=self.encoding) as file:
-            for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE + 1), ""), 1):
-                if len(line) > LONGEST_LINE:
-                    raise ValueError(f"Line {number:,} is longer than the limit of {LONGEST_LINE:,} bytes.")
-                yield line.removeprefix("\ufeff")
+# What marks a folder as a table with a log. Such a folder also keeps files of deleted rows.
+_TABLE_LOGS = {
+    "Delta Lake": "_delta_log",
+    "Hudi": ".hoodie",
+    "Iceberg": "metadata/*.metadata.json",
+}
 
 
 def expand(patterns: list[str], notes: list[str]) -> list[str]:
-    files: dict[str, str] = {}
+    """Return the files that the names, globs and folders stand for, each once and in order."""
+    files = []
     for pattern in patterns:
-        literal = pattern == "-" or os.path.exists(pattern)
-        if not (matches := [pattern] if literal else sorted(glob.glob(os.path.expanduser(pattern), recursive=True))):
-            raise ValueError(f"No file matches {pattern}.")
-        files |= {os.path.abspath(file): file for file in matches}
-    if folder := next(filter(os.path.isdir, files.values()), None):
-        raise ValueError(f"{folder} is a folder. For its files pass a glob, such as '{Path(folder, '**/*.parquet')}'.")
-    empty = {path: file for path, file in files.items() if os.path.isfile(path) and not os.path.getsize(path)}
-    if not 0 < len(empty) < len(files):
-        return list(files.values())
-    notes.append(f"Empty files are left out: {len(empty):,}, such as {min(empty.values())}.")  # Spark writes them.
-    return [file for path, file in files.items() if path not in empty]
+        for path in _matches(pattern):
+            if path != STANDARD_INPUT and os.path.isdir(path):
+                files += _parquet_files_in(path)
+            else:
+                files.append(path)
+
+    by_absolute_path = {os.path.abspath(file): file for file in files}
+    return _without_empty_files(list(by_absolute_path.values()), notes)
 
 
-def _copy(source: IO[bytes], path: Path) -> Path:
-    with source, path.open("wb") as target:
-        shutil.copyfileobj(source, target)
-    return path
+def _matches(pattern: str) -> list[str]:
+    """Return the paths that match a glob. A name that exists is taken as it is."""
+    if pattern == STANDARD_INPUT or os.path.exists(pattern):
+        return [pattern]
+    matches = glob.glob(os.path.expanduser(pattern), recursive=True)
+    if not matches:
+        raise ValueError(f"No file matches {pattern}.")
+    return sorted(matches)
 
 
-def _start(path: Path) -> bytes:
+def _parquet_files_in(folder: str) -> list[str]:
+    """Return the parts of the Parquet table in a folder. Raise if it holds any other file."""
+    files = _data_files_in(Path(folder))
+    if not files:
+        raise ValueError(f"The folder {folder} holds no Parquet files.")
+
+    for file in files:
+        if os.path.getsize(file) > 0 and not is_parquet(file):
+            example = Path(folder, f"**/*{Path(file).suffix}")
+            raise ValueError(
+                f"A folder is read as one Parquet table, but {file} is not Parquet. Choose the "
+                f"files with a glob. For files like that one, pass '{example}'."
+            )
+    return files
+
+
+def _data_files_in(folder: Path) -> list[str]:
+    """Return the files in a folder and its subfolders, without those that are bookkeeping."""
+    for table_format, log in _TABLE_LOGS.items():
+        if any(folder.glob(log)):
+            raise ValueError(
+                f"{folder} is a table in {table_format} format, whose files may hold rows that "
+                "were deleted or replaced. Export its current rows to Parquet."
+            )
+
+    files = []
+    for path in sorted(folder.iterdir()):
+        # Spark and Arrow pass over names such as _SUCCESS and .part.crc, but _day=2 is a partition.
+        if path.name.startswith(".") or (path.name.startswith("_") and "=" not in path.name):
+            continue
+        if path.is_dir():
+            files += _data_files_in(path)
+        else:
+            files.append(str(path))
+    return files
+
+
+def _without_empty_files(files: list[str], notes: list[str]) -> list[str]:
+    """Leave out empty files, which Spark writes beside the others, unless all are empty."""
+    empty = {file for file in files if os.path.isfile(file) and os.path.getsize(file) == 0}
+    if not empty or len(empty) == len(files):
+        return files
+    notes.append(f"Empty files are left out: {len(empty):,}, such as {min(empty)}.")
+    return [file for file in files if file not in empty]
+
+
+def uncompressed(file: str, scratch: Path) -> Path:
+    """Return the path of a regular file with the uncompressed content of `file`.
+
+    That is the file itself if possible, and otherwise a copy in the folder `scratch`.
+    """
+    # A stream can be read only once, and the readers make several passes.
+    path = Path(file).absolute()
+    if file == STANDARD_INPUT:
+        path = _copy(sys.stdin.buffer, scratch / "stream")
+    elif not path.is_file():
+        path = _copy(path.open("rb"), scratch / "stream")
+
+    module_name = _match_signature(path, _COMPRESSION_SIGNATURES)
+    if module_name is None:
+        return path
+    module = importlib.import_module(module_name)
+    try:
+        return _copy(module.open(path), scratch / "uncompressed")
+    except Exception as error:  # The modules' errors have no narrower base in common.
+        raise ValueError(f"It cannot be read. {error}") from error
+
+
+def detect_format(path: Path, name: str) -> str:
+    """Return "parquet", "xlsx", "json" or "csv", by the content at `path` or else by `name`."""
+    by_content = _match_signature(path, _FORMAT_SIGNATURES)
+    if by_content is not None:
+        return by_content
+
+    name = re.sub(r"\.(gz|zst|xz|bz2)$", "", name.lower())
+    if name.endswith((".parquet", ".pq")):
+        return "parquet"
+    if name.endswith((".json", ".jsonl", ".ndjson")):
+        return "json"
+    return "csv"
+
+
+def is_parquet(file: str) -> bool:
+    """Return whether this is a regular file that starts as Parquet does."""
+    return os.path.isfile(file) and _match_signature(Path(file), _FORMAT_SIGNATURES) == "parquet"
+
+
+def first_bytes(path: Path) -> bytes:
+    """Return enough of the start of a file to recognize its format."""
     with path.open("rb") as file:
         return file.read(64)
 
 
-def is_parquet(file: str) -> bool:
-    return os.path.isfile(file) and _start(Path(file)).startswith(_FORMATS["parquet"])
+def _match_signature(path: Path, signatures: dict[str, bytes]) -> str | None:
+    """Return the key of the first pattern that the file starts with, or None."""
+    start = first_bytes(path)
+    for name, pattern in signatures.items():
+        if re.match(pattern, start):
+            return name
+    return None
 
 
-def unpack(file: str, scratch: Path) -> tuple[Path, str]:
-    """The file's content where it can be read twice, and its format."""
-    path = Path(file).absolute()
-    if file == "-" or not path.is_file():
-        path = _copy(sys.stdin.buffer if file == "-" else path.open("rb"), scratch / "stream")
-    if module := next((name for start, name in _UNPACKERS.items() if _start(path).startswith(start)), None):
-        codec = importlib.import_module(module)
-        try:
-            path = _copy(codec.open(path), scratch / "unpacked")
-        except Exception as error:  # Each codec has errors of its own.
-            raise ValueError(f"It cannot be read. {error}") from error
-    if not (start := _start(path)):
-        raise ValueError("It is empty.")
-    named = re.search(r"\.(parquet|pq|jsonl?|ndjson)(\.gz|\.zst|\.xz|\.bz2)?$", file.lower())
-    by_name = "csv" if not named else "json" if "json" in named[1] else "parquet"
-    return path, next((name for name, pattern in _FORMATS.items() if re.match(pattern, start)), by_name)
-
-
-def as_text(path: Path, encoding: str | None, notes: list[str]) -> Text:
-    if encoding and encoding.lower() == "utf-16" and not _start(path).startswith(b"\xfe\xff"):
-        encoding = "utf-16-le"  # Which needs no byte order mark.
-    try:
-        with path.open(encoding=encoding or "utf-8", newline="") as file:
-            if "\0" in file.read(4) and not encoding:
-                raise UnicodeError  # UTF-16 without its mark passes for UTF-8.
-            tails = [len(file.readline(1 << 19)) for _ in iter(lambda: file.read(1 << 20), "")]
-            is_plain = not encoding and file.newlines in (None, "\n", "\r\n") and 1 << 19 not in tails
-            return Text(path, encoding or "utf-8", is_plain)
-    except UnicodeError as error:
-        from charset_normalizer import from_path
-
-        if encoding or not (guess := from_path(path, threshold=1, cp_isolation=_LIKELY).best()):
-            raise ValueError(f"It is not {encoding or 'utf-8'} text. Name its codec with --encoding.") from error
-        notes.append(f"It is not UTF-8, and was read as {guess.encoding}. If that is wrong, pass --encoding.")
-        return Text(path, guess.encoding, False)
-
-
-def sheets(path: Path, scratch: Path) -> dict[str, Text]:
-    """Each sheet of a workbook as CSV, with a line for each row."""
-    from python_calamine import CalamineError, CalamineWorkbook
-
-    def spelled(cell: Any) -> Any:
-        return int(cell) if isinstance(cell, float) and cell.is_integer() else cell
-
-    texts: dict[str, Text] = {}
-    try:
-        with path.open("rb") as source, CalamineWorkbook.from_filelike(source) as book:
-            for name in book.sheet_names:
-                texts[name] = Text(scratch / f"sheet{len(texts)}", "utf-8", False)
-                with texts[name].path.open("w", encoding="utf-8", newline="") as file:
-                    rows = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                    csv.writer(file).writerows(map(spelled, row) for row in rows)
-    except CalamineError as error:
-        raise ValueError(f"It cannot be read as a workbook ({error}). If it is an archive, unpack it.") from error
-    return texts
+def _copy(source: IO[bytes], path: Path) -> Path:
+    """Write the stream to `path`, close it, and return the path."""
+    with source, path.open("wb") as target:
+        shutil.copyfileobj(source, target)
+    return path

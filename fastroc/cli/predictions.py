@@ -1,94 +1,163 @@
-"""From the files to the arrays that `evaluate` takes. A row is dropped only if it is wholly empty, or on request."""
+"""From the files on the command line to the arrays that `evaluate` takes."""
+
+from __future__ import annotations
 
 import argparse
-import json
-import re
-from collections.abc import Iterator
+import itertools
 from typing import Any, NamedTuple
 
-import duckdb
 import numpy as np
 
 from .._types import Array
-from . import numbers
-from .classes import Classes, classify
-from .header import fold
-from .pool import MISSING, Pool, explain
+from . import categories
+from .classes import Classes, LabelColumn, Vectors, assign_classes
+from .combined import TEXT, CombinedTable
+from .database import READ_ERRORS, connect, describe_error
+from .numbers import read_numbers
+from .vectors import split_vectors
 
 
 class Predictions(NamedTuple):
-    """The rows to evaluate. `scores`, `groups` and `slices` are by column name."""
+    """The rows to evaluate. The keys of `scores`, `groups` and `slices` are column names."""
 
     classes: Classes
     scores: dict[str, Array]
     weights: Array | None
     groups: dict[str, Array]
     slices: dict[str, Array]
-    dropped: int
+    n_dropped: int
     notes: list[str]
 
 
 def read(options: argparse.Namespace) -> Predictions:
-    config: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    wanted = [options.label, *options.score, *filter(None, [options.weight]), *options.group, *options.by]
+    """Read the columns that the flags name, or raise a ValueError that says what is wrong."""
+    # The label comes first, since the readers look for empty rows where the first is blank.
+    names = [options.label, *options.score]
+    if options.weight:
+        names.append(options.weight)
+    names += options.group + options.by
+
     notes: list[str] = []
     try:
-        with duckdb.connect(config=config | {"temp_directory": ""}) as connection:
-            connection.execute("SET enable_progress_bar = false")  # It would go to standard output.
-            return _read(Pool(connection, wanted, options, notes), options)
-    except (ValueError, duckdb.Error) as error:  # A wrong guess may be the cause.
-        raise ValueError(" Note: ".join([explain(error), *notes[-2:]])) from error
-    except RuntimeError as error:  # How DuckDB reports Ctrl-C.
-        raise error.__cause__ or error.__context__ or error from None
+        with connect() as database:
+            table = CombinedTable(database, notes)
+            table.load(names, options)
+            return _to_arrays(table, options)
+    except READ_ERRORS as error:
+        # The latest notes may hold the cause, such as a wrong guess at the encoding.
+        message = describe_error(error)
+        for note in notes[-2:]:
+            message += f" Note: {note}"
+        raise ValueError(message) from error
 
 
-def _read(pool: Pool, options: argparse.Namespace) -> Predictions:
-    label, weight = pool.column(options.label), options.weight and pool.column(options.weight)
-    scores, groups, slices = ([*map(pool.column, names)] for names in (options.score, options.group, options.by))
-    spellings, labels = pool.categories(label, MISSING)
-    keys = {column: pool.categories(column, ("",)) for column in groups + slices}
-    numeric = numbers.read(pool, [*scores, *filter(None, [weight])], options.decimal)
-    if weight:
-        pool.refuse(weight, f"{weight}::DOUBLE < 0", "but a weight cannot be negative.")
+def _to_arrays(table: CombinedTable, options: argparse.Namespace) -> Predictions:
+    """Convert the columns of the loaded table, each in the way that its flag calls for."""
+    label_column = table.column(options.label)
+    group_columns = [table.column(name) for name in options.group]
+    slice_columns = [table.column(name) for name in options.by]
+    key_columns = group_columns + slice_columns
+    weight_columns = []
+    if options.weight:
+        weight_columns.append(table.column(options.weight))
 
-    everything = [(label, labels), *numeric.items(), *((column, codes) for column, (_, codes) in keys.items())]
-    gaps = [(column, values.mask) for column, values in everything if np.ma.is_masked(values)]
-    if gaps and not options.drop_missing:
-        row, column = min((int(mask.argmax()), column) for column, mask in gaps)
+    # Only scores can be vectors. Lists in any other column are taken for text.
+    score_columns, vectors = _score_columns(table, options.score)
+    for column in [label_column, *key_columns, *weight_columns]:
+        if table.holds_lists(column):
+            table.convert(column, TEXT)
+
+    # Read each column as a masked array. Reading numbers rewrites their text in the table, so it
+    # comes last: the same column may also be a key.
+    labels = categories.read_labels(table, label_column)
+    keys = {column: categories.read_keys(table, column) for column in key_columns}
+    numbers = read_numbers(table, score_columns + weight_columns, options.decimal)
+    for column in weight_columns:
+        table.refuse_if(column, f"{column}::DOUBLE < 0", "but a weight cannot be negative.")
+
+    # Find the rows that have a value in every column.
+    all_columns = [(label_column, labels.codes), *numbers.items()]
+    all_columns += [(column, key.codes) for column, key in keys.items()]
+    complete_rows = _complete_rows(table, all_columns, options.drop_missing)
+
+    def complete(values: Any) -> Array:
+        return np.asarray(values)[complete_rows]
+
+    for column, key in keys.items():
+        categories.note_doubtful_keys(table, column, key.values)
+
+    # Take those rows from each column. A group's value is never shown, so its code will do.
+    scores = {table.names[column]: complete(numbers[column]) for column in score_columns}
+    weights = None
+    if weight_columns:
+        weights = complete(numbers[weight_columns[0]])
+    groups = {table.names[column]: complete(keys[column].codes) for column in group_columns}
+    slices = {}
+    for column in slice_columns:
+        slice_keys = categories.as_slice_keys(keys[column].values)
+        slices[table.names[column]] = slice_keys[complete(keys[column].codes)]
+
+    # Match the labels with the scores. Of a vector, this may keep only one entry.
+    true_labels = LabelColumn(table.names[label_column], labels.values, complete(labels.codes))
+    classes, used_names = assign_classes(true_labels, list(scores), vectors, options, table.notes)
+    scores = {name: scores[name] for name in used_names}
+    if not classes.one_per_column:
+        _note_entries_that_may_be_logits(scores, vectors, table.notes)
+
+    n_dropped = table.n_rows - len(classes.labels)
+    return Predictions(classes, scores, weights, groups, slices, n_dropped, table.notes)
+
+
+def _score_columns(table: CombinedTable, names: list[str]) -> tuple[list[str], Vectors]:
+    """Return the columns of scores, with one for each entry of a vector, and the vectors' names."""
+    named_columns = [table.column(name) for name in names]
+    score_columns = []
+    vectors = {}
+    for column in named_columns:
+        entry_columns = split_vectors(table, column)
+        if entry_columns:
+            score_columns += entry_columns
+            vectors[table.names[column]] = [table.names[entry] for entry in entry_columns]
+        else:
+            score_columns.append(column)
+    return score_columns, vectors
+
+
+def _note_entries_that_may_be_logits(
+    scores: dict[str, Array], vectors: Vectors, notes: list[str]
+) -> None:
+    """Add a note for each entry that was taken from a vector and cannot be a probability."""
+    for name in itertools.chain(*vectors.values()):
+        if name in scores and (scores[name].min() < 0 or scores[name].max() > 1):
+            notes.append(
+                f"{name} goes outside 0 to 1. One logit of a softmax does not rank the rows as its "
+                "probability does: for logits, pass --from-logits in place of --pos-label."
+            )
+
+
+def _complete_rows(
+    table: CombinedTable, columns: list[tuple[str, Any]], drop_missing: bool
+) -> Array | slice:
+    """Return an index for the rows in which none of the columns' arrays is masked.
+
+    Raise if there are no such rows, or if there are others and `drop_missing` is False.
+    """
+    if table.n_rows == 0:
+        raise ValueError("There are no data rows.")
+
+    masks = [(column, values.mask) for column, values in columns if np.ma.is_masked(values)]
+    if not masks:
+        # Indexing with a slice copies nothing.
+        return slice(None)
+
+    if not drop_missing:
+        row, column = min((int(mask.argmax()), column) for column, mask in masks)
         raise ValueError(
-            f"Column {pool.names[column]!r} has no value in {pool.place(row)}. Fill it in, remove the row if it is a "
-            "note or a totals row, or pass --drop-missing."
+            f"Column {table.names[column]!r} has no value in {table.describe_row(row)}. Fill it "
+            "in, remove the row if it is a note or a totals row, or pass --drop-missing."
         )
-    kept = ~np.any([mask for _, mask in gaps], axis=0) if gaps else slice(None)
-    if not len(labels := np.asarray(labels)[kept]):
-        raise ValueError("There are no data rows" + " with all their values" * bool(gaps) + ".")
-    for column, (values, _) in keys.items():
-        pool.notes += (f"Column {pool.names[column]!r} {doubt}" for doubt in _doubts(values))
-    return Predictions(
-        classify(pool.names[label], spellings, labels, [pool.names[each] for each in scores], options, pool.notes),
-        {pool.names[each]: np.asarray(numeric[each])[kept] for each in scores},
-        np.asarray(numeric[weight])[kept] if weight else None,
-        {pool.names[each]: np.asarray(keys[each][1])[kept] for each in groups},
-        {pool.names[each]: _slice_names(keys[each][0])[np.asarray(keys[each][1])[kept]] for each in slices},
-        pool.starts[-1] - len(labels),
-        pool.notes,
-    )
 
-
-def _slice_names(spellings: list[str]) -> Array:
-    """Numbers, so that 2 comes before 10, unless that would lose a digit as in 007 or 1.10."""
-    plain, from_numpy = r"(0|[1-9][0-9]{0,8})(\.0|\.[0-9]{0,5}[1-9])?", r"[0-9]\.[0-9]{18}e[+-][0-9]{2}"
-    if all(re.fullmatch(f"-?({plain}|{from_numpy})", text) for text in spellings):
-        return np.array([json.loads(text) for text in spellings])
-    return np.array(spellings, object)
-
-
-def _doubts(keys: list[str]) -> Iterator[str]:
-    """Keys are taken as they are written, since NA can be North America, and ids can differ by their case alone."""
-    seen: dict[str, str] = {}
-    for key in keys:
-        if (plain := fold(key).rstrip(".").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")) in MISSING:
-            yield f"holds {key!r}, which is taken for a value like any other. Blank it if it is missing."
-        if seen.setdefault(plain, key) != key:
-            yield f"holds {seen[plain]!r} and {key!r}, which are taken to be different."
-            return
+    is_complete = ~np.any([mask for _, mask in masks], axis=0)
+    if not is_complete.any():
+        raise ValueError("There are no data rows with all their values.")
+    return is_complete

@@ -1,66 +1,118 @@
 """`fastroc report`: read the files, call `evaluate`, and write what it returns."""
 
+from __future__ import annotations
+
 import argparse
 import json
-import re
 import warnings
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
 from .. import Report, evaluate
-from . import predictions
+from .predictions import Predictions, read
 
-_PASSED_ON = "threshold best min_precision min_recall min_specificity floor_confidence confidence method"
-
-
-def _evaluate(rows: predictions.Predictions, options: argparse.Namespace) -> Report:
-    labels, names, are_columns = rows.classes
-    if options.lower_is_positive if are_columns else options.from_logits:
-        raise ValueError("--lower-is-positive is for two classes, and --from-logits for a column for each of many.")
-    if rows.weights is not None and np.count_nonzero(np.bincount(labels, rows.weights)) < 2:
-        raise ValueError("--weight is zero for every row of one class. Two classes are needed.")
-    report = evaluate(
-        labels,
-        rows.scores,
-        by=rows.slices or None,
-        cluster=rows.groups or None,
-        sample_weight=rows.weights,
-        lower_is_positive=options.lower_is_positive,
-        labels=np.arange(len(names)) if are_columns else None,
-        from_logits=options.from_logits,
-        class_names=names,
-        **{name: getattr(options, name) for name in _PASSED_ON.split()},
-    )
-    return _with_flags(replace(report, dropped=rows.dropped), rows.notes)
+# The notes of `evaluate` advise arguments. The command's user needs the flags instead.
+_FLAG_FOR_ARGUMENT = {
+    "lower_is_positive=True": "--lower-is-positive",
+    "from_logits=True": "--from-logits",
+    "from_logits=False": "--no-from-logits",
+    "max_flagged is": "--max-flagged is",
+    'method="score"': "--method score",
+}
 
 
-def _with_flags(report: Report, first_notes: list[str]) -> Report:
-    """Where a note advises an argument, the command's user needs the flag."""
+def run(options: argparse.Namespace, show_step: Callable[[str], None]) -> str:
+    """Make the report, write the files that were asked for, and return the text to print."""
+    show_step("Reading")
+    predictions = read(options)
 
-    def as_flag(argument: re.Match[str]) -> str:
-        flag, value = argument[1].replace("_", "-"), argument[2].strip('"')
-        return {"True": f"--{flag}", "False": f"--no-{flag}"}.get(value, f"--{flag} {value}")
+    show_step("Evaluating")
+    _check_flags_suit(predictions, options)
+    report = _evaluate(predictions, options)
 
-    pattern = r'\b(lower_is_positive|from_logits|method)=(True|False|"score")'
-    notes = (*first_notes, *(re.sub(pattern, as_flag, note) for note in report.notes))
-    return replace(report, notes=notes, slices=tuple(_with_flags(part, []) for part in report.slices))
-
-
-def run(options: argparse.Namespace, show: Callable[[str], None]) -> str:
-    show("Reading")
-    rows = predictions.read(options)
-    show("Evaluating")
-    report = _evaluate(rows, options)
     if options.plot:
-        from matplotlib.figure import Figure
-
-        show("Drawing")
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")  # One for each character that the font lacks.
-            report.plot(Figure()).savefig(options.plot, dpi=110)
+        show_step("Drawing")
+        _save_figure(report, options.plot)
     if options.html:
-        show("Writing the page")
-        options.html.write_text(report.to_html(), "utf-8")
-    return json.dumps(report.to_dict(), indent=2, allow_nan=False) if options.json else str(report)
+        show_step("Writing the page")
+        options.html.write_text(report.to_html(), encoding="utf-8")
+
+    if options.json:
+        return json.dumps(report.to_dict(), indent=2, allow_nan=False)
+    return str(report)
+
+
+def _check_flags_suit(predictions: Predictions, options: argparse.Namespace) -> None:
+    """Raise for what `evaluate` would refuse too, but in terms of flags and not of arguments."""
+    classes = predictions.classes
+    if options.lower_is_positive and classes.one_per_column:
+        raise ValueError(
+            "--lower-is-positive is for two classes, but there is a score for each class. "
+            "Leave it out, or evaluate one class with --pos-label."
+        )
+    if options.from_logits and not classes.one_per_column:
+        raise ValueError(
+            "--from-logits needs a score for each class, and no --pos-label. Leave it out for a "
+            "single column of logits, which ranks the rows as its probabilities would."
+        )
+    if predictions.weights is not None:
+        class_weights = np.bincount(classes.labels, predictions.weights)
+        if np.count_nonzero(class_weights) < 2:
+            raise ValueError("--weight is zero for every row of one class. Two classes are needed.")
+
+
+def _evaluate(predictions: Predictions, options: argparse.Namespace) -> Report:
+    """Call `evaluate`, and add what was found while reading the files to its report."""
+    classes = predictions.classes
+    # Passing `labels` tells `evaluate` that the columns are classes and not models.
+    column_labels = None
+    if classes.one_per_column:
+        column_labels = np.arange(len(classes.names))
+    report = evaluate(
+        classes.labels,
+        predictions.scores,
+        by=predictions.slices or None,
+        cluster=predictions.groups or None,
+        sample_weight=predictions.weights,
+        lower_is_positive=options.lower_is_positive,
+        threshold=options.threshold,
+        best=options.best,
+        min_precision=options.min_precision,
+        min_recall=options.min_recall,
+        min_specificity=options.min_specificity,
+        max_flagged=options.max_flagged,
+        floor_confidence=options.floor_confidence,
+        confidence=options.confidence,
+        method=options.method,
+        labels=column_labels,
+        from_logits=options.from_logits,
+        class_names=classes.names,
+    )
+    report = _with_flags_in_notes(report)
+    notes = (*predictions.notes, *report.notes)
+    return replace(report, dropped=predictions.n_dropped, notes=notes)
+
+
+def _with_flags_in_notes(report: Report) -> Report:
+    """Return the report with flags in place of arguments, in its notes and those of its slices."""
+    notes = []
+    for note in report.notes:
+        for argument, flag in _FLAG_FOR_ARGUMENT.items():
+            note = note.replace(argument, flag)
+        notes.append(note)
+    slices = [_with_flags_in_notes(slice_report) for slice_report in report.slices]
+    return replace(report, notes=tuple(notes), slices=tuple(slices))
+
+
+def _save_figure(report: Report, path: Path) -> None:
+    """Draw the report's figure, without pyplot and thus without needing a display."""
+    from matplotlib.figure import Figure
+
+    with warnings.catch_warnings():
+        # Matplotlib would warn once for each character of a name that its font lacks.
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure = report.plot(Figure())
+        figure.savefig(path, dpi=110)

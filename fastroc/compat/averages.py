@@ -1,4 +1,6 @@
-"""The ranking drop-ins on a matrix of scores: scikit-learn's averages over classes, pairs and samples."""
+"""ROC AUC and average precision of a matrix of scores, averaged as scikit-learn does it."""
+
+from __future__ import annotations
 
 import math
 from typing import Literal
@@ -6,59 +8,95 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _engines
-from .._engines.rows import Rows
 from .._inputs.arrays import TWO_COLUMNS, as_column, is_matrix
 from .._inputs.classes import ClassRows, class_rows
 from .._inputs.labels import as_label
 from .._inputs.matrices import as_classes
 from .._inputs.values import check_choice
-from .._problems import columns
-from .._problems.segments import of_rows, transposed
+from .._sorting import columns, engines
+from .._sorting.rows import Rows
+from .._sorting.segments import of_rows, transposed
 from .._tables.areas import PRECISION_AREA, Area, roc_area
 from .._types import Array, Label
 from .._warnings import warn
 
-Average = Literal["macro", "micro", "weighted", "samples"]
+AreaAverage = Literal["macro", "micro", "weighted", "samples", None]
 MultiClass = Literal["raise", "ovr", "ovo"]
+
 NO_ROC_AUC = "ROC AUC is undefined, and so nan, where only one class is present."
-NO_AVERAGE_PRECISION = "Average precision is undefined where there are no positives, and counts as 0 there."
+NO_AVERAGE_PRECISION = (
+    "Average precision is undefined where there are no positives, and counts as 0 there."
+)
+
+# The values of `average` that each `multi_class` scheme accepts.
+_MULTICLASS_AVERAGES = {
+    "ovr": ("macro", "weighted", None, "micro"),
+    "ovo": ("macro", "weighted", None),
+}
 
 
 def roc_auc(
     targets: Array,
     scores: Array,
     sample_weight: ArrayLike | None,
-    average: Average | None,
-    limit: float,
+    average: AreaAverage,
+    max_fpr: float,
     multi_class: MultiClass,
     labels: ArrayLike | None,
 ) -> float | Array:
-    roc = roc_area(limit, whole=sample_weight is None or average == "samples")
+    """Compute `roc_auc_score` for a matrix of scores.
+
+    `targets` is a label for each row (multiclass) or a matrix of indicators (multilabel).
+    `max_fpr` is 1 for the full area.
+    """
+    # With average="samples", the weights apply to the mean over rows and not within a curve.
+    is_unweighted = sample_weight is None or average == "samples"
+    area = roc_area(max_fpr, is_unweighted=is_unweighted)
+
     if is_matrix(targets):
-        return _average(_rows(targets, scores, sample_weight), roc, average)
+        rows = _validated_rows(targets, scores, sample_weight)
+        return _average_area(rows, area, average)
 
     _refuse_two_columns(scores)
     if multi_class == "raise":
-        raise ValueError('y_score has a column for each class, so choose multi_class="ovr" or "ovo".')
-    if limit != 1:
-        raise ValueError("max_fpr does not apply to multiclass input. Leave it out, or use class_counts.")
-    check_choice(average, ("macro", "weighted", None, "micro")[: 4 if multi_class == "ovr" else 3], "average")
-    classes = None if labels is None else as_classes(labels, scores.shape[1])
-    rows = _rows(targets, scores, sample_weight, classes, needs_probabilities=True)
-    if rows.classes.tolist() != sorted(rows.classes.tolist()):
+        raise ValueError(
+            'y_score has a column for each class, so choose multi_class="ovr" or "ovo".'
+        )
+    if max_fpr != 1:
+        raise ValueError(
+            "max_fpr does not apply to multiclass input. Leave it out, or use class_counts."
+        )
+    check_choice(average, _MULTICLASS_AVERAGES[multi_class], "average")
+
+    classes = None
+    if labels is not None:
+        classes = as_classes(labels, scores.shape[1])
+    rows = _validated_rows(targets, scores, sample_weight, classes, needs_probabilities=True)
+    column_classes = rows.classes.tolist()
+    if column_classes != sorted(column_classes):
         raise ValueError("labels must be in sorted order, as the columns of y_score must be.")
-    return _average(rows, roc, average) if multi_class == "ovr" else _one_vs_one(rows, average)
+
+    if multi_class == "ovo":
+        return _one_vs_one_auc(rows, average)
+    return _average_area(rows, area, average)
 
 
 def average_precision(
-    targets: Array, scores: Array, sample_weight: ArrayLike | None, average: Average | None, pos_label: Label
+    targets: Array,
+    scores: Array,
+    sample_weight: ArrayLike | None,
+    average: AreaAverage,
+    pos_label: Label,
 ) -> float | Array:
+    """Compute `average_precision_score` for a matrix of scores. `targets` is as in `roc_auc`."""
     if not is_matrix(targets):
         _refuse_two_columns(scores)
     if as_label(pos_label, "pos_label") != 1:
-        raise ValueError(f"pos_label is {pos_label!r}, but it applies only to binary input. Leave it out.")
-    return _average(_rows(targets, scores, sample_weight), PRECISION_AREA, average)
+        raise ValueError(
+            f"pos_label is {pos_label!r}, but it applies only to binary input. Leave it out."
+        )
+    rows = _validated_rows(targets, scores, sample_weight)
+    return _average_area(rows, PRECISION_AREA, average)
 
 
 def _refuse_two_columns(scores: Array) -> None:
@@ -66,7 +104,7 @@ def _refuse_two_columns(scores: Array) -> None:
         raise ValueError(f"y_score has 2 columns, but a binary problem takes one. {TWO_COLUMNS}")
 
 
-def _rows(
+def _validated_rows(
     targets: Array,
     scores: Array,
     sample_weight: ArrayLike | None,
@@ -74,51 +112,99 @@ def _rows(
     *,
     needs_probabilities: bool = False,
 ) -> ClassRows:
-    """The gate, within scikit-learn's limits: two axes, a weight for each row, and a column for each label seen."""
+    """Validate the input by scikit-learn's rules, which are stricter than those of `class_counts`.
+
+    The scores have two axes, there is one weight for each row, and labels are never taken for
+    column numbers.
+    """
     if scores.ndim > 2:
-        raise ValueError(f"y_score has shape {scores.shape}, but needs two axes. For more, use class_counts.")
-    weights = None if sample_weight is None else as_column(sample_weight, "sample_weight")
+        raise ValueError(
+            f"y_score has shape {scores.shape}, but needs two axes. For more, use class_counts."
+        )
+    weights = None
+    if sample_weight is not None:
+        weights = as_column(sample_weight, "sample_weight")
     return class_rows(
-        targets, scores, weights, classes, from_logits=False, needs_probabilities=needs_probabilities, numbered=False
+        targets,
+        scores,
+        weights,
+        classes,
+        from_logits=False,
+        needs_probabilities=needs_probabilities,
+        numbered=False,
     )
 
 
-def _average(rows: ClassRows, area: Area, average: Average | None) -> float | Array:
+def _average_area(rows: ClassRows, area: Area, average: AreaAverage) -> float | Array:
+    """Return the mean area that `average` asks for, or each column's area if it is None."""
+    # Find the areas to combine, and the weight of each in the mean.
     weights = None
     if average == "samples":
-        values, weights = of_rows(rows.positive, rows.scores).areas(area), rows.weights
+        areas = of_rows(rows.positive, rows.scores).areas(area)
+        weights = rows.weights
     elif average == "micro":
-        spread = None if rows.weights is None else rows.weights.repeat(len(rows.classes))
-        values = np.array([_engines.area(Rows(rows.positive.ravel(), rows.scores.ravel(), spread), area)])
+        areas = np.array([_pooled_area(rows, area)])
     else:
-        values = columns.areas(rows, area)
-        weights = columns.positives(rows) if average == "weighted" else None
+        areas = columns.areas(rows, area)
+        if average == "weighted":
+            weights = columns.positives(rows)
 
-    if (undefined := np.isnan(values)).any():
-        warn(NO_AVERAGE_PRECISION if area is PRECISION_AREA else NO_ROC_AUC)
+    is_undefined = np.isnan(areas)
+    if is_undefined.any():
         if area is PRECISION_AREA:
-            values[undefined] = 0
+            warn(NO_AVERAGE_PRECISION)
+            areas[is_undefined] = 0
+        else:
+            warn(NO_ROC_AUC)
+
     if average is None:
-        return values
+        return areas
     if weights is None:
-        return float(values.mean())
-    return float(np.average(values[weights > 0], weights=weights[weights > 0])) if weights.any() else 0.0
+        return float(areas.mean())
+    if not weights.any():
+        return 0.0
+    # An area of weight 0 may be nan, which would spoil the mean.
+    has_weight = weights > 0
+    return float(np.average(areas[has_weight], weights=weights[has_weight]))
 
 
-def _one_vs_one(rows: ClassRows, average: Average | None) -> float:
+def _pooled_area(rows: ClassRows, area: Area) -> float:
+    """Return the area of the one binary problem that has every cell of the matrix as a row."""
+    cell_weights = None
+    if rows.weights is not None:
+        cell_weights = rows.weights.repeat(len(rows.classes))
+    cells = Rows(rows.positive.ravel(), rows.scores.ravel(), cell_weights)
+    return engines.area(cells, area)
+
+
+def _one_vs_one_auc(rows: ClassRows, average: AreaAverage) -> float:
+    """Return the mean AUC over all ordered pairs of the classes that occur (Hand and Till 2001)."""
     if average is None:
-        raise NotImplementedError('multi_class="ovo" has no value for each class. Use average="macro" or "weighted".')
+        raise NotImplementedError(
+            'multi_class="ovo" has no value for each class. Use average="macro" or "weighted".'
+        )
     if rows.weights is not None:
         raise ValueError('multi_class="ovo" takes no sample_weight. Leave it out, or use "ovr".')
-    sizes = columns.positives(rows)
-    present = np.flatnonzero(sizes)
+    class_sizes = columns.positives(rows)
+    present = np.flatnonzero(class_sizes)
     if len(present) < 2:
         warn(NO_ROC_AUC)
         return math.nan
-    by_column = transposed(rows.scores)
-    # One ordering of a column ranks its class against each of the others.
-    placements = (_engines.placements(Rows(rows.labels == each, by_column[each])) for each in present)
-    twice_wins = np.array([np.bincount(rows.labels, each, len(sizes))[present] for each in placements])
-    sizes, pairs = sizes[present].astype(np.float64), ~np.eye(len(present), dtype=bool)
-    areas = twice_wins / (2 * np.outer(sizes, sizes))
-    return float(np.average(areas[pairs], weights=np.add.outer(sizes, sizes)[pairs] if average == "weighted" else None))
+
+    # One sort of a column ranks its class against every other class. The placement of a row of
+    # another class is twice the number of this class's rows that outscore it, with ties as half.
+    # Summed by label, the placements give twice the pairs won against each class.
+    score_columns = transposed(rows.scores)
+    twice_wins = np.empty((len(present), len(present)))
+    for position, column in enumerate(present):
+        placements = engines.placements(Rows(rows.labels == column, score_columns[column]))
+        sums_by_class = np.bincount(rows.labels, weights=placements, minlength=len(class_sizes))
+        twice_wins[position] = sums_by_class[present]
+
+    sizes = class_sizes[present].astype(np.float64)
+    aucs = twice_wins / (2 * np.outer(sizes, sizes))
+    off_diagonal = ~np.eye(len(present), dtype=bool)
+    pair_weights = None
+    if average == "weighted":
+        pair_weights = np.add.outer(sizes, sizes)[off_diagonal]
+    return float(np.average(aucs[off_diagonal], weights=pair_weights))

@@ -1,41 +1,41 @@
 """Drop-ins for scikit-learn's curves."""
 
-import math
-from collections.abc import Callable, Sized
+from __future__ import annotations
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _engines
-from .._engines.rows import Rows
 from .._inputs.arrays import as_column
 from .._inputs.labels import as_labels, find_classes
 from .._inputs.lazy import computed
 from .._inputs.rows import Rule, mark_any_label
 from .._inputs.values import check_choice, check_numeric
-from .._problems import binary
+from .._sorting import binary, engines
+from .._sorting.rows import Rows
 from .._tables import curves
-from .._tables.table import Stretches
 from .._types import Array, Label
 
 
-def _curve(
-    draw: Callable[[Stretches, bool], curves.Curve],
+def _find_points(
+    curve: int,
     y_true: object,
     y_score: object,
     pos_label: Label | None,
     sample_weight: object,
     drop_intermediate: bool,
-    rule: Rule = mark_any_label,  # scikit-learn draws a curve, and warns, when pos_label does not occur.
-) -> curves.Curve:
+    rule: Rule = mark_any_label,
+) -> curves.Points:
+    """Validate and count the rows, and return the points of a curve.
+
+    `rule` marks the positive rows. The default accepts a `pos_label` that does not occur, since
+    scikit-learn then gives a curve and a warning.
+    """
     check_choice(drop_intermediate, (True, False), "drop_intermediate")
 
-    def job(rows: Rows) -> curves.Curve:
-        if drop_intermediate and draw is not curves.roc:
-            return draw(_engines.table(rows).stretches(), True)
-        return _engines.curve(rows, lambda table: draw(table, drop_intermediate))
+    def points_of(rows: Rows) -> curves.Points:
+        return engines.points(rows, curve, drop_intermediate)
 
-    return binary.solve(job, y_true, y_score, sample_weight, pos_label, rule)
+    return binary.solve(points_of, y_true, y_score, sample_weight, pos_label, rule)
 
 
 def roc_curve(
@@ -58,7 +58,7 @@ def roc_curve(
     Returns
     -------
     fpr, tpr, thresholds : ndarray
-        By descending threshold. The first is infinity, which flags nobody.
+        By descending threshold. The first is infinity, which flags no row.
 
     Examples
     --------
@@ -66,7 +66,8 @@ def roc_curve(
     >>> fastroc.roc_curve([1, 0, 1], [0.9, 0.6, 0.3])
     (array([0., 0., 1., 1.]), array([0. , 0.5, 0.5, 1. ]), array([inf, 0.9, 0.6, 0.3]))
     """
-    return _curve(curves.roc, y_true, y_score, pos_label, sample_weight, drop_intermediate)
+    points = _find_points(curves.ROC, y_true, y_score, pos_label, sample_weight, drop_intermediate)
+    return curves.complete_roc(points)
 
 
 def precision_recall_curve(
@@ -89,8 +90,8 @@ def precision_recall_curve(
     Returns
     -------
     precision, recall, thresholds : ndarray
-        By ascending threshold. The last point, precision 1 at recall 0, has no threshold. Without positives,
-        recall is 1 at every threshold, with a warning.
+        By ascending threshold. The last point, precision 1 at recall 0, has no threshold.
+        Without positives, recall is 1 at every threshold, with a warning.
 
     Examples
     --------
@@ -98,10 +99,12 @@ def precision_recall_curve(
     >>> fastroc.precision_recall_curve([1, 0], [0.9, 0.6])
     (array([0.5, 1. , 1. ]), array([1., 1., 0.]), array([0.6, 0.9]))
     """
-    precision, recall, thresholds = _curve(
-        curves.precision_recall, y_true, y_score, pos_label, sample_weight, drop_intermediate
+    points = _find_points(
+        curves.PRECISION_RECALL, y_true, y_score, pos_label, sample_weight, drop_intermediate
     )
-    if math.isnan(recall[0]):
+    precision, recall, thresholds = curves.complete_precision_recall(points)
+    if points.positives == 0:
+        # scikit-learn's convention is then a recall of 1.
         recall[:-1] = 1
     return precision, recall, thresholds
 
@@ -134,27 +137,36 @@ def det_curve(
     (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.3, 0.6, 0.9]))
     """
     y_true, y_score, sample_weight = computed(y_true, y_score, sample_weight)
-    labels = as_labels(y_true, "y_true")
+    points = _find_points(
+        curves.DET, y_true, y_score, pos_label, sample_weight, drop_intermediate, _mark_for_det
+    )
+    # Labels of 0 and 1 are counted without calling the rule, so a missing class shows only here.
+    # A total of 0 can also come from zero weights, which scikit-learn accepts.
+    if points.positives == 0 or points.negatives == 0:
+        _check_det_classes(find_classes(as_labels(y_true, "y_true")))
+    return curves.complete_det(points)
 
-    def check_two(classes: Sized) -> None:
-        if len(classes) != 2:
-            raise ValueError(f"A DET curve needs exactly two classes in y_true, but it holds {len(classes)}.")
 
-    def rule(labels: Array, classes: Array, pos_label: Label | None) -> Array:
-        positive = mark_any_label(labels, classes, pos_label)
-        check_two(classes)
-        return positive
+def _mark_for_det(labels: Array, classes: Array, pos_label: Label | None) -> Array:
+    """Mark the positive rows as for the other curves, and insist on two classes."""
+    positive = mark_any_label(labels, classes, pos_label)
+    _check_det_classes(classes)
+    return positive
 
-    def draw(table: Stretches, drop_intermediate: bool) -> curves.Curve:
-        if not all(table.totals):  # Labels of 0 and 1 reach an engine with no rule, and no pass to find the classes.
-            check_two(find_classes(labels))
-        return curves.det(table, drop_intermediate)
 
-    return _curve(draw, labels, y_score, pos_label, sample_weight, drop_intermediate, rule)
+def _check_det_classes(classes: Array) -> None:
+    if len(classes) != 2:
+        raise ValueError(
+            f"A DET curve needs exactly two classes in y_true, but it holds {len(classes)}."
+        )
 
 
 def confusion_matrix_at_thresholds(
-    y_true: ArrayLike, y_score: ArrayLike, *, pos_label: Label | None = None, sample_weight: ArrayLike | None = None
+    y_true: ArrayLike,
+    y_score: ArrayLike,
+    *,
+    pos_label: Label | None = None,
+    sample_weight: ArrayLike | None = None,
 ) -> tuple[Array, Array, Array, Array, Array]:
     """Compute the binary confusion matrix at each distinct score.
 
@@ -175,8 +187,12 @@ def confusion_matrix_at_thresholds(
     (array([1., 0.]), array([0., 1.]), array([0., 0.]), array([1., 1.]), array([0.9, 0.6]))
     """
     thresholds, tp, fp = binary.table(y_true, y_score, sample_weight, pos_label, mark_any_label)
-    tp, fp = tp.astype(np.float64, copy=False), fp.astype(np.float64, copy=False)
-    return fp[-1] - fp, fp, tp[-1] - tp, tp, thresholds
+    tp = tp.astype(np.float64, copy=False)
+    fp = fp.astype(np.float64, copy=False)
+    # The lowest threshold flags every row, so the last counts are the totals.
+    tn = fp[-1] - fp
+    fn = tp[-1] - tp
+    return tn, fp, fn, tp, thresholds
 
 
 def auc(x: ArrayLike, y: ArrayLike) -> float:
@@ -201,13 +217,24 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
     0.75
     """
     x, y = computed(x, y)
-    # In float64, since differences of unsigned integers would wrap around.
-    xs, ys = (check_numeric(as_column(value, name), name).astype(np.float64) for value, name in ((x, "x"), (y, "y")))
-    if len(xs) != len(ys) or len(xs) < 2:
-        raise ValueError(f"x has {len(xs)} points and y has {len(ys)}. They need the same number, and at least 2.")
-    steps = np.diff(xs)
-    falls = (steps < 0).any()
-    if falls and not (steps <= 0).all():
-        raise ValueError("x both rises and falls. Sort the points by x, or check whether x and y are swapped.")
-    area = float(np.trapezoid(ys, xs))
-    return -area if falls else area
+    x = _as_coordinates(x, "x")
+    y = _as_coordinates(y, "y")
+    if len(x) != len(y) or len(x) < 2:
+        raise ValueError(
+            f"x has {len(x)} points and y has {len(y)}. They need the same number, and at least 2."
+        )
+
+    steps = np.diff(x)
+    is_falling = (steps < 0).any()
+    if is_falling and not (steps <= 0).all():
+        raise ValueError(
+            "x both rises and falls. Sort the points by x, or check whether x and y are swapped."
+        )
+    area = float(np.trapezoid(y, x))
+    return -area if is_falling else area
+
+
+def _as_coordinates(values: ArrayLike, name: str) -> Array:
+    """Return a float64 column, since differences of unsigned integers would wrap around."""
+    column = check_numeric(as_column(values, name), name)
+    return column.astype(np.float64)

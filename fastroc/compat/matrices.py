@@ -1,54 +1,30 @@
-"""Drop-ins for scikit-learn's confusion matrices, and the scores that read a whole one."""
+"""Drop-ins for scikit-learn's confusion matrices, and for the scores that use every cell."""
 
-import math
+from __future__ import annotations
+
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import rates
+from .._formulas import unit_of
 from .._inputs.arrays import as_column
-from .._inputs.labels import describe, is_text, positions_in
+from .._inputs.labels import describe, positions_in
 from .._inputs.matrices import as_classes
 from .._inputs.values import check_choice, check_range
-from .._kernels.formulas import unit_of
-from .._problems.confusion import IndicatorPairs, LabelPairs, Outcomes, as_sides, pair_up, pair_up_labels
+from .._sorting.confusion import IndicatorPairs, LabelPairs
 from .._types import Array
 from .._warnings import warn
-from .naming import calling
+from .naming import renamed_in_errors
+from .outcomes import outcomes_of
+from .predictions import as_label_arrays, pair_up, pair_up_labels
+from .ratios import is_nan
 
 Normalize = Literal["true", "pred", "all"] | None
 
-
-def _has_integer_weights(sample_weight: ArrayLike | None) -> bool:
-    return sample_weight is not None and as_column(sample_weight, "sample_weight").dtype.kind in "biu"
-
-
-def outcomes_of(paired: LabelPairs | IndicatorPairs, labels: ArrayLike | None, samplewise: bool) -> Outcomes:
-    """The counts of each wanted label, in the order given, or of each row."""
-    wanted = None if labels is None else as_column(labels, "labels")
-    if isinstance(paired, LabelPairs):
-        if samplewise:
-            raise ValueError("Results for each sample need multilabel input, but y_true has one label for each row.")
-        return select(*paired.outcomes(), wanted)
-    if wanted is not None:
-        wanted = positions_in(np.arange(paired.true.shape[1]), wanted)
-        if (wanted < 0).any():
-            raise ValueError(f"For multilabel input, labels must be column numbers below {paired.true.shape[1]}.")
-    return paired.outcomes(wanted, by_row=samplewise)
-
-
-def select(classes: Array, outcomes: Outcomes, wanted: Array | None) -> Outcomes:
-    """The counts of the wanted classes. One that does not occur has none."""
-    if not outcomes.tp.any():  # scikit-learn's counts are floats in this case.
-        outcomes = outcomes._replace(tp=outcomes.tp.astype(np.float64))
-    if wanted is None:
-        return outcomes
-    if len(wanted) and is_text(wanted) != isinstance(classes[0], str):
-        raise ValueError(f"labels is {describe(wanted)}, but the data holds {describe(classes)}: their types differ.")
-    places = positions_in(classes, wanted)
-    tp, fp, fn = (np.append(count, 0)[places] for count in outcomes[:3])
-    return Outcomes(tp, fp, fn, outcomes.total)
+# The axis that each value of `normalize` sums along.
+_NORMALIZE_AXES = {"true": 1, "pred": 0, "all": None}
 
 
 def confusion_matrix(
@@ -83,16 +59,8 @@ def confusion_matrix(
     array([[1, 1],
            [0, 2]])
     """
-    return labelled_confusion_matrix(y_true, y_pred, labels, sample_weight, normalize)[1]
-
-
-def _matrix_of(paired: LabelPairs, labels: ArrayLike | None) -> tuple[Array, Array]:
-    if labels is None:
-        return paired.matrix()
-    classes = as_classes(labels)
-    if (positions_in(classes, paired.true_classes()) < 0).all():
-        raise ValueError(f"labels is {describe(classes)}, and none of those occurs in y_true.")
-    return classes, paired.matrix_among(classes)
+    _, matrix = labelled_confusion_matrix(y_true, y_pred, labels, sample_weight, normalize)
+    return matrix
 
 
 def labelled_confusion_matrix(
@@ -102,20 +70,46 @@ def labelled_confusion_matrix(
     sample_weight: ArrayLike | None,
     normalize: Normalize,
 ) -> tuple[Array, Array]:
-    """The classes of `confusion_matrix`, and the matrix."""
+    """Return the classes along each axis of `confusion_matrix`, and the matrix itself."""
     check_choice(normalize, ("true", "pred", "all", None), "normalize")
-    y_true, y_pred, sample_weight = as_sides(y_true, y_pred, sample_weight)
-    classes, matrix = _matrix_of(pair_up_labels(y_true, y_pred, sample_weight), labels)
+    y_true, y_pred, sample_weight = as_label_arrays(y_true, y_pred, sample_weight)
+    pairs = pair_up_labels(y_true, y_pred, sample_weight)
+    classes, matrix = _classes_and_matrix(pairs, labels)
+
     if normalize is not None:
-        axis = {"true": 1, "pred": 0, "all": None}[normalize]
-        matrix = rates.divide((matrix, matrix.sum(axis, keepdims=True)), 0.0)
+        totals = matrix.sum(axis=_NORMALIZE_AXES[normalize], keepdims=True)
+        matrix = rates.divide((matrix, totals), 0.0)
     elif _has_integer_weights(sample_weight):
+        # Weights are summed as float64, but scikit-learn gives integers for integer weights.
         if matrix.max() >= 2**53:
-            raise ValueError("sample_weight adds up to 2**53 or more, past exact counting. Pass it as floats.")
+            raise ValueError(
+                "sample_weight adds up to 2**53 or more, past exact counting. Pass it as floats."
+            )
         matrix = matrix.astype(np.int64)
+
     if matrix.size == 1:
-        warn("Only one label occurs, so the matrix is 1 by 1. Pass labels to get its full shape.", UserWarning)
+        warn(
+            "Only one label occurs, so the matrix is 1 by 1. Pass labels to get its full shape.",
+            UserWarning,
+        )
     return classes, matrix
+
+
+def _classes_and_matrix(pairs: LabelPairs, labels: ArrayLike | None) -> tuple[Array, Array]:
+    """Return the classes in `labels`, by default all that occur, and their confusion matrix."""
+    if labels is None:
+        return pairs.matrix()
+    classes = as_classes(labels)
+    positions = positions_in(classes, pairs.true_classes())
+    if (positions < 0).all():
+        raise ValueError(f"labels is {describe(classes)}, and none of those occurs in y_true.")
+    return classes, pairs.matrix_among(classes)
+
+
+def _has_integer_weights(sample_weight: ArrayLike | None) -> bool:
+    if sample_weight is None:
+        return False
+    return as_column(sample_weight, "sample_weight").dtype.kind in "biu"
 
 
 def multilabel_confusion_matrix(
@@ -151,15 +145,26 @@ def multilabel_confusion_matrix(
             [0, 1]]])
     """
     check_choice(samplewise, (True, False), "samplewise")
-    counts = outcomes_of(pair_up(y_true, y_pred, sample_weight), labels, samplewise)
-    matrices = np.stack([counts.tn, counts.fp, counts.fn, counts.tp], axis=1).reshape(-1, 2, 2)
-    return matrices.astype(np.int64) if samplewise and _has_integer_weights(sample_weight) else matrices
+    pairs = pair_up(y_true, y_pred, sample_weight)
+    outcomes = outcomes_of(pairs, labels, samplewise=samplewise)
+    cells = np.stack([outcomes.tn, outcomes.fp, outcomes.fn, outcomes.tp], axis=1)
+    matrices = cells.reshape(-1, 2, 2)
+    if samplewise and _has_integer_weights(sample_weight):
+        # This is the only case in which scikit-learn's weighted counts are integers.
+        return matrices.astype(np.int64)
+    return matrices
 
 
 def accuracy_score(
-    y_true: ArrayLike, y_pred: ArrayLike, *, normalize: bool = True, sample_weight: ArrayLike | None = None
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    normalize: bool = True,
+    sample_weight: ArrayLike | None = None,
 ) -> float:
-    """Compute the share of rows that are predicted correctly. A multilabel row must match in every column.
+    """Compute the share of rows that are predicted correctly.
+
+    A row of multilabel input is correct only if it matches in every column.
 
     Parameters
     ----------
@@ -181,18 +186,27 @@ def accuracy_score(
     0.75
     """
     check_choice(normalize, (True, False), "normalize")
-    paired = pair_up(y_true, y_pred, sample_weight)
-    if isinstance(paired, IndicatorPairs):
-        rows = paired._replace(weights=None).outcomes(by_row=True)
-        matches = rows.fp + rows.fn == 0
-        paired = pair_up_labels(np.ones_like(matches), matches, paired.weights)
-    counts = paired.outcomes()[1]
-    right, wrong = counts.tp.sum(), counts.fn.sum()
-    return float(right / (right + wrong) if normalize else right)
+    pairs = pair_up(y_true, y_pred, sample_weight)
+    if isinstance(pairs, IndicatorPairs):
+        # Reduce it to one label for each row. The truth is always "matches in every column".
+        row_outcomes = pairs._replace(weights=None).outcomes(by_row=True)
+        matches = row_outcomes.fp + row_outcomes.fn == 0
+        pairs = pair_up_labels(np.ones_like(matches), matches, pairs.weights)
+
+    _, outcomes = pairs.outcomes()
+    correct = outcomes.tp.sum()
+    if not normalize:
+        return float(correct)
+    wrong = outcomes.fn.sum()
+    return float(correct / (correct + wrong))
 
 
 def balanced_accuracy_score(
-    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None, adjusted: bool = False
+    y_true: ArrayLike,
+    y_pred: ArrayLike,
+    *,
+    sample_weight: ArrayLike | None = None,
+    adjusted: bool = False,
 ) -> float:
     """Compute the mean recall of the classes in `y_true`.
 
@@ -216,18 +230,30 @@ def balanced_accuracy_score(
     0.5
     """
     check_choice(adjusted, (True, False), "adjusted")
-    counts = pair_up_labels(y_true, y_pred, sample_weight).outcomes()[1]
-    recalls = rates.divide(rates.recall(counts.tp, counts.fn))
-    if np.isnan(recalls).any():
-        warn("y_pred holds classes that y_true lacks. They have no recall, and are left out of the mean.")
-        recalls = recalls[~np.isnan(recalls)]
+    _, outcomes = pair_up_labels(y_true, y_pred, sample_weight).outcomes()
+    recalls = rates.divide(rates.recall(outcomes.tp, outcomes.fn))
+
+    is_undefined = np.isnan(recalls)
+    if is_undefined.any():
+        warn(
+            "y_pred holds classes that y_true lacks. They have no recall, and are left out of the "
+            "mean."
+        )
+        recalls = recalls[~is_undefined]
     elif len(recalls) == 1:
-        warn("Only one label occurs, so balanced accuracy says nothing about the model.", UserWarning)
-    chance = 1 / len(recalls) if adjusted else 0.0
+        warn(
+            "Only one label occurs, so balanced accuracy says nothing about the model.", UserWarning
+        )
+
+    if not adjusted:
+        return float(recalls.mean())
+    chance = 1 / len(recalls)
     return float(rates.divide((recalls.mean() - chance, 1 - chance)))
 
 
-def matthews_corrcoef(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None) -> float:
+def matthews_corrcoef(
+    y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: ArrayLike | None = None
+) -> float:
     """Compute the Matthews correlation coefficient, for two or more classes.
 
     Parameters
@@ -248,11 +274,23 @@ def matthews_corrcoef(y_true: ArrayLike, y_pred: ArrayLike, *, sample_weight: Ar
     >>> fastroc.matthews_corrcoef([0, 0, 1, 1], [1, 1, 0, 0])
     -1.0
     """
-    counts = pair_up_labels(y_true, y_pred, sample_weight).outcomes()[1]
-    if min(np.count_nonzero(counts.tp + counts.fp), np.count_nonzero(counts.tp + counts.fn)) < 2:
-        return 0.0  # Decided here, since rounding can leave a weighted variance just above zero.
-    tp, fp, fn, tn = (count * unit_of(counts.total) for count in (*counts[:3], counts.tn))
-    return float(rates.correlation(*(term.sum() for term in rates.mcc(tp, fp, fn, tn))))
+    _, outcomes = pair_up_labels(y_true, y_pred, sample_weight).outcomes()
+
+    # Rounding can leave a weighted variance just above 0, so count the classes to find that case.
+    n_true_classes = np.count_nonzero(outcomes.tp + outcomes.fn)
+    n_predicted_classes = np.count_nonzero(outcomes.tp + outcomes.fp)
+    if n_true_classes < 2 or n_predicted_classes < 2:
+        return 0.0
+
+    # Scale the counts, so that their products neither overflow nor underflow.
+    scale = unit_of(outcomes.total)
+    covariances, true_variances, predicted_variances = rates.mcc(
+        outcomes.tp * scale, outcomes.fp * scale, outcomes.fn * scale, outcomes.tn * scale
+    )
+    correlation = rates.correlation(
+        covariances.sum(), true_variances.sum(), predicted_variances.sum()
+    )
+    return float(correlation)
 
 
 def cohen_kappa_score(
@@ -271,9 +309,11 @@ def cohen_kappa_score(
     y1, y2 : array-like of shape (n,)
         Each rater's labels.
     labels : array-like, optional
-        The classes to use, in order. By default all that occur, sorted. Rows with any other label are left out.
+        The classes to use, in order. By default all that occur, sorted. Rows with any other label
+        are left out.
     weights : {"linear", "quadratic"}, optional
-        A disagreement costs the distance between the two classes in that order, or its square. By default it costs 1.
+        A disagreement costs the distance between the two classes in that order, or its square.
+        By default it costs 1.
     sample_weight : array-like of shape (n,), optional
         Weights of zero or more.
     replace_undefined_by : float from -1 to 1, or nan
@@ -291,15 +331,34 @@ def cohen_kappa_score(
     0.5
     """
     check_choice(weights, ("linear", "quadratic", None), "weights")
-    if not (isinstance(replace_undefined_by, float | np.floating) and math.isnan(replace_undefined_by)):
+    if not is_nan(replace_undefined_by):
         check_range(replace_undefined_by, "[-1, 1]", "replace_undefined_by")
-    with calling(y_true="y1", y_pred="y2"):
-        classes, matrix = _matrix_of(pair_up_labels(y1, y2, sample_weight), labels)
+    with renamed_in_errors(y_true="y1", y_pred="y2"):
+        pairs = pair_up_labels(y1, y2, sample_weight)
+        classes, matrix = _classes_and_matrix(pairs, labels)
+
+    # Scale the counts, so that their products neither overflow nor underflow.
     matrix = matrix * unit_of(float(matrix.sum()))
-    distances = np.abs(np.subtract.outer(*[np.arange(len(classes), dtype=np.float64)] * 2))
-    costs = np.sign(distances) if weights is None else distances if weights == "linear" else distances**2
-    by_chance = matrix.sum(axis=1) @ costs @ matrix.sum(axis=0)
-    if by_chance == 0:
-        warn(f"Cohen's kappa is undefined unless the rows that count hold two classes, and is {replace_undefined_by}.")
+    costs = _disagreement_costs(len(classes), weights)
+
+    # Both costs are multiplied by the total, which cancels in their ratio.
+    observed_cost = (costs * matrix).sum() * matrix.sum()
+    chance_cost = matrix.sum(axis=1) @ costs @ matrix.sum(axis=0)
+    if chance_cost == 0:
+        warn(
+            "Cohen's kappa is undefined unless the rows that count hold two classes, and is "
+            f"{replace_undefined_by}."
+        )
         return float(replace_undefined_by)
-    return float(1 - (costs * matrix).sum() * matrix.sum() / by_chance)
+    return float(1 - observed_cost / chance_cost)
+
+
+def _disagreement_costs(n_classes: int, weights: Literal["linear", "quadratic"] | None) -> Array:
+    """Return the cost of each cell of the confusion matrix, for Cohen's kappa."""
+    positions = np.arange(n_classes, dtype=np.float64)
+    distances = np.abs(np.subtract.outer(positions, positions))
+    if weights == "linear":
+        return distances
+    if weights == "quadratic":
+        return distances**2
+    return np.sign(distances)

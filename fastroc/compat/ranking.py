@@ -1,40 +1,64 @@
-"""Drop-ins for scikit-learn's ROC AUC and average precision."""
+"""Drop-ins for scikit-learn's ROC AUC and average precision.
+
+One column of scores is handled here. A matrix of scores goes on to `averages`.
+"""
+
+from __future__ import annotations
 
 import math
-from typing import Any, Literal, get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.arrays import as_array, is_matrix, is_tensor
-from .._inputs.labels import as_targets, check_pos_label, check_two_classes, rows_equal
+from .._inputs.arrays import is_matrix, is_tensor
+from .._inputs.indexes import warn_if_reordered
+from .._inputs.labels import as_labels, as_targets, check_pos_label, check_two_classes, rows_equal
 from .._inputs.lazy import computed
+from .._inputs.names import warn_if_names_disagree
+from .._inputs.scores import as_scores, warn_if_categories_disagree
 from .._inputs.values import as_max_fpr, check_choice
-from .._problems import binary
+from .._sorting import binary, devices
 from .._tables.areas import PRECISION_AREA, roc_area
 from .._types import Array, Label
 from .._warnings import warn
 from . import averages
+from .averages import AreaAverage, MultiClass
 
-_Average = Literal["macro", "micro", "weighted", "samples", None]
-_AVERAGES = get_args(_Average)
+_AVERAGES = get_args(AreaAverage)
+_MULTI_CLASS_SCHEMES = get_args(MultiClass)
 
 
-def _shaped(y_true: object, y_score: object, sample_weight: object) -> tuple[Any, Any, Any]:
-    """The input, with scores that have a shape. Tensors that are to be counted on their device stay there."""
-    if type(y_true) is type(y_score) is np.ndarray or (binary.stays_on_device(y_score) and is_tensor(y_true)):
+def _with_shapes(y_true: object, y_score: object, sample_weight: object) -> tuple[Any, Any, Any]:
+    """Return the arguments, converted just far enough to tell a column of scores from a matrix."""
+    if type(y_true) is np.ndarray and type(y_score) is np.ndarray:
         return y_true, y_score, sample_weight
+    if devices.stays_on_device(y_score) and is_tensor(y_true):
+        # Converting these tensors would copy them from the device that is to count them.
+        return y_true, y_score, sample_weight
+
     y_true, y_score, sample_weight = computed(y_true, y_score, sample_weight)
-    scores = as_array(y_score, "y_score")
-    return as_targets(y_true, "y_true") if is_matrix(scores) else y_true, scores, sample_weight
+    warn_if_reordered(y_true, {"y_score": y_score, "sample_weight": sample_weight})
+    warn_if_categories_disagree(y_score, "y_score")
+    scores = as_scores(y_score, "y_score")
+    if not is_matrix(scores):
+        return as_labels(y_true, "y_true"), scores, sample_weight
+
+    targets = as_targets(y_true, "y_true")
+    warn_if_names_disagree(y_true, targets, y_score, "y_score")
+    return targets, scores, sample_weight
 
 
-def _greater_label(labels: Array, classes: Array, _: Label | None) -> Array:
-    return rows_equal(labels, check_two_classes(labels, classes)[-1])
+def _mark_greater_label(labels: Array, classes: Array, _pos_label: Label | None) -> Array:
+    """Mark the positive rows for `roc_auc_score`: those with the greater of two labels."""
+    check_two_classes(labels, classes)
+    return rows_equal(labels, classes[-1])
 
 
-def _named_label(labels: Array, classes: Array, pos_label: Label | None) -> Array:
-    check_pos_label(pos_label, check_two_classes(labels, classes))
+def _mark_named_label(labels: Array, classes: Array, pos_label: Label | None) -> Array:
+    """Mark the positive rows for `average_precision_score`: of two labels, `pos_label`."""
+    check_two_classes(labels, classes)
+    check_pos_label(pos_label, classes)
     return rows_equal(labels, pos_label)
 
 
@@ -42,10 +66,10 @@ def roc_auc_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
-    average: _Average = "macro",
+    average: AreaAverage = "macro",
     sample_weight: ArrayLike | None = None,
     max_fpr: float | None = None,
-    multi_class: Literal["raise", "ovr", "ovo"] = "raise",
+    multi_class: MultiClass = "raise",
     labels: ArrayLike | None = None,
 ) -> Any:
     """Compute the area under the ROC curve, for binary, multiclass or multilabel input.
@@ -63,7 +87,8 @@ def roc_auc_score(
     max_fpr : float in (0, 1], optional
         As in `ThresholdCounts.roc_auc`. Not for multiclass input.
     multi_class : {"raise", "ovr", "ovo"}
-        Multiclass input needs a choice: each class against the rest, or every pair (Hand and Till 2001).
+        Multiclass input needs a choice. "ovr" sets each class against the rest, and "ovo" compares
+        every pair of classes (Hand and Till 2001).
     labels : array-like of shape (classes,), optional
         The sorted classes of multiclass input, if some do not occur in `y_true`.
 
@@ -79,22 +104,26 @@ def roc_auc_score(
     0.75
     """
     check_choice(average, _AVERAGES, "average")
-    check_choice(multi_class, ("raise", "ovr", "ovo"), "multi_class")
-    limit, (targets, scores, sample_weight) = as_max_fpr(max_fpr), _shaped(y_true, y_score, sample_weight)
-    if not is_matrix(scores):
-        roc = roc_area(limit, whole=sample_weight is None)
-        area = binary.area(roc, targets, scores, sample_weight, None, _greater_label)
-        if math.isnan(area):
-            warn(averages.NO_ROC_AUC)
-        return area
-    return averages.roc_auc(targets, scores, sample_weight, average, limit, multi_class, labels)
+    check_choice(multi_class, _MULTI_CLASS_SCHEMES, "multi_class")
+    max_fpr = as_max_fpr(max_fpr)
+    targets, scores, sample_weight = _with_shapes(y_true, y_score, sample_weight)
+    if is_matrix(scores):
+        return averages.roc_auc(
+            targets, scores, sample_weight, average, max_fpr, multi_class, labels
+        )
+
+    area = roc_area(max_fpr, is_unweighted=sample_weight is None)
+    result = binary.area(area, targets, scores, sample_weight, None, _mark_greater_label)
+    if math.isnan(result):
+        warn(averages.NO_ROC_AUC)
+    return result
 
 
 def average_precision_score(
     y_true: ArrayLike,
     y_score: ArrayLike,
     *,
-    average: _Average = "macro",
+    average: AreaAverage = "macro",
     pos_label: Label = 1,
     sample_weight: ArrayLike | None = None,
 ) -> Any:
@@ -116,7 +145,8 @@ def average_precision_score(
     Returns
     -------
     float or ndarray
-        A class without positives counts as 0, with a warning. `class_counts` can leave such classes out.
+        A class without positives counts as 0, with a warning. `class_counts` can leave such
+        classes out.
 
     Examples
     --------
@@ -125,11 +155,14 @@ def average_precision_score(
     0.75
     """
     check_choice(average, _AVERAGES, "average")
-    targets, scores, sample_weight = _shaped(y_true, y_score, sample_weight)
-    if not is_matrix(scores):
-        area = binary.area(PRECISION_AREA, targets, scores, sample_weight, pos_label, _named_label)
-        if math.isnan(area):
-            warn(averages.NO_AVERAGE_PRECISION)
-            return 0.0
-        return area
-    return averages.average_precision(targets, scores, sample_weight, average, pos_label)
+    targets, scores, sample_weight = _with_shapes(y_true, y_score, sample_weight)
+    if is_matrix(scores):
+        return averages.average_precision(targets, scores, sample_weight, average, pos_label)
+
+    result = binary.area(
+        PRECISION_AREA, targets, scores, sample_weight, pos_label, _mark_named_label
+    )
+    if math.isnan(result):
+        warn(averages.NO_AVERAGE_PRECISION)
+        return 0.0
+    return result

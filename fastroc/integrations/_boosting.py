@@ -1,4 +1,6 @@
-"""What XGBoost's and LightGBM's evaluation metrics share."""
+"""The evaluation metric that XGBoost and LightGBM share."""
+
+from __future__ import annotations
 
 import math
 from typing import Protocol, get_args, runtime_checkable
@@ -6,13 +8,22 @@ from typing import Protocol, get_args, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _catalog
-from .._engines.rows import Rows
 from .._inputs import probabilities
-from .._inputs.arrays import as_array, is_matrix, refuse_first
+from .._inputs.arrays import as_array, is_matrix
+from .._inputs.errors import refuse_first
 from .._inputs.rows import checked_rows
-from .._inputs.values import DROP_OR_MEND, as_max_fpr, as_weights, check_choice, check_finite, check_range
-from .._problems.segments import Segments
+from .._inputs.values import (
+    DROP_OR_MEND,
+    as_max_fpr,
+    as_weights,
+    check_choice,
+    check_finite,
+    check_range,
+)
+from .._sorting.rows import Rows
+from .._sorting.segments import Segments
+from .._tables import catalog
+from .._tables.table import Tables
 from .._types import Array, MetricName
 from .._warnings import warn
 from ..compat.probabilities import brier_score_loss, log_loss
@@ -20,6 +31,7 @@ from ..compat.ranking import average_precision_score, roc_auc_score
 from ..counts import threshold_counts
 from ..multiclass import class_counts
 from ..multiclass.averaging import Average
+from ._sigmoid import sigmoid
 
 
 @runtime_checkable
@@ -32,9 +44,13 @@ class DataSet(Protocol):
 
 
 class BoosterMetric:
-    """A metric for both interfaces of a library. It is an object so that models which hold one can be pickled."""
+    """A named metric and its options, which are those of `eval_metric`.
 
-    # Older pickles lack these.
+    Each library's module adds the `__call__` that the library expects. This is a class, and not a
+    closure, so that a model that holds a metric can be pickled.
+    """
+
+    # Pickles from before these options were added fall back on the defaults.
     average: Average = "macro"
     from_logits: bool | None = None
     min_relevance: float | None = None
@@ -47,117 +63,223 @@ class BoosterMetric:
         from_logits: bool | None,
         min_relevance: float | None,
     ) -> None:
-        _catalog.named(metric)
+        check_choice(metric, catalog.METRICS, "metric")
         check_choice(average, get_args(Average), "average")
         check_choice(from_logits, (True, False, None), "from_logits")
         if max_fpr is not None and metric != "roc_auc":
             raise ValueError(f'max_fpr applies to "roc_auc", but metric is {metric!r}.')
         if min_relevance is not None:
             self.min_relevance = check_range(min_relevance, "(-inf, inf)", "min_relevance")
-        self.metric, self.max_fpr, self.average, self.from_logits = metric, as_max_fpr(max_fpr), average, from_logits
-        name = metric if average == "macro" else f"{metric}_{average}"
-        self.__name__: str = name if self.max_fpr == 1 else f"{name}@{self.max_fpr:f}".rstrip("0")
+        self.metric = metric
+        self.max_fpr = as_max_fpr(max_fpr)
+        self.average = average
+        self.from_logits = from_logits
+
+        # The name in the training log, such as "roc_auc_weighted@0.1".
+        self.__name__: str = metric
+        if average != "macro":
+            self.__name__ += f"_{average}"
+        if self.max_fpr != 1:
+            self.__name__ += f"@{self.max_fpr:f}".rstrip("0")
 
     def __repr__(self) -> str:
         return f"<fastroc metric {self.__name__}>"
 
     @property
-    def definition(self) -> _catalog.Metric:
-        return _catalog.roc_auc(self.max_fpr) if self.metric == "roc_auc" else _catalog.named(self.metric)
+    def definition(self) -> catalog.Metric:
+        """The metric's entry in the catalog, with its formula and its direction."""
+        if self.metric == "roc_auc":
+            return catalog.roc_auc(self.max_fpr)
+        return catalog.named(self.metric)
 
     def evaluate(
-        self, first: ArrayLike, second: ArrayLike | DataSet, weight: ArrayLike | None, query_sizes: ArrayLike | None
+        self,
+        first: ArrayLike,
+        second: ArrayLike | DataSet,
+        weight: ArrayLike | None,
+        query_sizes: ArrayLike | None,
     ) -> float:
-        """Take (predictions, data set), as the native interfaces give, or (labels, predictions) and the rest."""
-        if isinstance(second, DataSet):
-            return self.evaluate(second.get_label(), first, second.get_weight(), getattr(second, "get_group", list)())
-        weights, sizes = _if_any(weight, "sample_weight"), _if_any(query_sizes, "group")
-        labels, scores = self.labels_of(first), as_array(second, "y_score")
-        if labels.size == scores.size:  # XGBoost may hand a multilabel matrix over flat.
-            labels = labels.reshape(scores.shape) if labels.ndim == 1 else labels
-        elif self.min_relevance is not None and is_matrix(scores):
-            raise ValueError(
-                "min_relevance needs one score for each row, but the booster scores each class. Leave it out, or use "
-                "a ranking or regression objective."
-            )
-        scores = self._as_needed(scores, is_exclusive=labels.size != scores.size)
-        if is_matrix(scores):
-            if sizes is not None:
-                raise ValueError(
-                    "The data has queries and several classes. Leave the queries out, or rank by one score."
-                )
-            return self._over_classes(labels, scores, weights)
-        try:
-            if sizes is None:
-                return self._pooled(labels, scores, weights)
-            return self._over_queries(labels, scores, weights, sizes)
-        except ValueError:
-            _explain_stray_labels(labels)  # The usual advice is about arguments that a booster's metric lacks.
-            raise
+        """Return the metric's value, from the arguments of either of a library's interfaces.
 
-    def labels_of(self, y_true: ArrayLike) -> Array:
+        The native interfaces pass the predictions and then the data set. The scikit-learn
+        interfaces pass the labels and then the predictions, with any weights and query sizes.
+        """
+        if not isinstance(second, DataSet):
+            return self._evaluate_arrays(first, second, weight, query_sizes)
+
+        data_set = second
+        query_sizes = None
+        if hasattr(data_set, "get_group"):
+            query_sizes = data_set.get_group()
+        return self._evaluate_arrays(
+            data_set.get_label(), first, data_set.get_weight(), query_sizes
+        )
+
+    def read_labels(self, y_true: ArrayLike) -> Array:
+        """Return the labels as an array. With `min_relevance`, grades become booleans."""
         labels = as_array(y_true, "y_true")
         if self.min_relevance is None:
             return labels
         return check_finite(labels, "y_true", DROP_OR_MEND) >= self.min_relevance
 
-    def _as_needed(self, scores: Array, is_exclusive: bool) -> Array:
-        """Margins of separate labels rank as their probabilities do, so only some metrics need them converted."""
-        if self.from_logits and is_exclusive and is_matrix(scores):
-            return probabilities.softmax(probabilities.check_logits(scores, 1))
+    def _evaluate_arrays(
+        self,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        sample_weight: ArrayLike | None,
+        group: ArrayLike | None,
+    ) -> float:
+        """Find the task from the shapes of the arrays, and return the metric's value for it."""
+        weights = _optional_array(sample_weight, "sample_weight")
+        query_sizes = _optional_array(group, "group")
+        labels = self.read_labels(y_true)
+        scores = as_array(y_score, "y_score")
+
+        # XGBoost may flatten the labels of a multilabel task.
+        if labels.ndim == 1 and labels.size == scores.size:
+            labels = labels.reshape(scores.shape)
+
+        if is_matrix(scores):
+            if query_sizes is not None:
+                raise ValueError(
+                    "The data has queries and several classes. Leave the queries out, or rank by "
+                    "one score."
+                )
+            if labels.size == scores.size:
+                return self._multilabel(labels, scores, weights)
+            return self._multiclass(labels, scores, weights)
+
+        scores = self._binary_scores(scores)
+        try:
+            if query_sizes is None:
+                return self._binary(labels, scores, weights)
+            return self._mean_over_queries(labels, scores, weights, query_sizes)
+        except ValueError:
+            # The usual advice about labels names arguments that `eval_metric` does not have.
+            _refuse_labels_beyond_one(labels)
+            raise
+
+    def _binary_scores(self, scores: Array) -> Array:
+        """Return the scores of binary labels, as probabilities if the metric needs those."""
         if not self.definition.needs_probabilities:
+            # A sigmoid would not change the ranking, except by rounding large margins into ties.
             return scores
         if self.from_logits:
-            return np.exp(-np.logaddexp(0, -check_finite(scores, "y_score").astype(np.float64)))
-        if (stray := (scores < 0) | (scores > 1)).any():
-            why = f'"{self.metric}" needs probabilities. If the booster gives raw margins, pass from_logits=True.'
-            refuse_first(stray, scores, "y_score", why)
+            return sigmoid(check_finite(scores, "y_score"))
+        self._check_probabilities(scores)
         return scores
 
-    def _pooled(self, labels: Array, scores: Array, weights: Array | None) -> float:
-        if self.metric == "roc_auc":  # The two areas need no table.
+    def _check_probabilities(self, scores: Array) -> None:
+        is_outside = (scores < 0) | (scores > 1)
+        if is_outside.any():
+            advice = (
+                f'"{self.metric}" needs probabilities. If the booster gives raw margins, pass '
+                "from_logits=True."
+            )
+            refuse_first(is_outside, scores, "y_score", advice)
+
+    def _binary(self, labels: Array, scores: Array, weights: Array | None) -> float:
+        # The two areas are faster without a table of counts.
+        if self.metric == "roc_auc":
             return roc_auc_score(labels, scores, sample_weight=weights, max_fpr=self.max_fpr)
         if self.metric == "average_precision":
             return average_precision_score(labels, scores, sample_weight=weights)
         return threshold_counts(labels, scores, weights).metric(self.metric)
 
-    def _over_classes(self, labels: Array, scores: Array, weights: Array | None) -> float:
+    def _multilabel(self, labels: Array, scores: Array, weights: Array | None) -> float:
+        """Return the value where each column is a binary problem of its own."""
+        scores = self._binary_scores(scores)
+        # Without `from_logits`, None lets `class_counts` warn if the labels look exclusive.
+        softmax = None if self.from_logits is None else False
+        return self._mean_over_classes(labels, scores, weights, softmax)
+
+    def _multiclass(self, labels: Array, scores: Array, weights: Array | None) -> float:
+        """Return the value where each row has one class, and a score for every class."""
+        if self.min_relevance is not None:
+            raise ValueError(
+                "min_relevance needs one score for each row, but the booster scores each class. "
+                "Leave it out, or use a ranking or regression objective."
+            )
+        if self.definition.needs_probabilities and not self.from_logits:
+            self._check_probabilities(scores)
+        if self.metric not in ("log_loss", "brier"):
+            return self._mean_over_classes(labels, scores, weights, self.from_logits)
+
+        # These two losses judge each row's whole distribution, and not one class at a time.
+        if self.from_logits:
+            scores = probabilities.softmax(probabilities.check_logits(scores, 1))
+        loss = log_loss if self.metric == "log_loss" else brier_score_loss
+        return loss(labels, scores, sample_weight=weights, labels=np.arange(scores.shape[1]))
+
+    def _mean_over_classes(
+        self, labels: Array, scores: Array, weights: Array | None, softmax: bool | None
+    ) -> float:
+        """Average the metric of each class against the rest, skipping classes that are absent."""
         classes = np.arange(scores.shape[1])
-        if self.definition.needs_probabilities and labels.size != scores.size:  # One distribution for each row.
-            loss = log_loss if self.metric == "log_loss" else brier_score_loss
-            return loss(labels, scores, sample_weight=weights, labels=classes)
-        counts = class_counts(labels, scores, weights, classes, from_logits=None if self.from_logits is None else False)
+        counts = class_counts(labels, scores, weights, classes, from_logits=softmax)
         if self.metric == "roc_auc":
             return float(counts.roc_auc(self.average, "skip", self.max_fpr))
         return float(counts.metric(self.metric, self.average, "skip"))
 
-    def _over_queries(self, labels: Array, scores: Array, weights: Array | None, sizes: Array) -> float:
-        """XGBoost has a weight for each query. LightGBM has one for each row, and gives a query their mean."""
-        shares = None
-        if weights is not None and len(weights) == len(sizes):
-            shares, weights = as_weights(weights, sizes), None
-        rows, offsets = checked_rows(labels, {"y_score": scores}, weights), np.append(0, sizes.cumsum(dtype=np.int64))
-        if offsets[-1] != len(labels) or sizes.min() < 0:
-            raise ValueError(f"group must give the size of each query, adding up to the {len(labels)} rows.")
-        tables = Segments(Rows(rows.positive, rows.scores[0], rows.weights), np.unique(offsets)).tables()
-        counted = (tables.positives > 0) & (tables.negatives > 0)
-        shares = (tables.positives + tables.negatives) / sizes[sizes > 0] if shares is None else shares[sizes > 0]
-        if not shares[counted].any():
+    def _mean_over_queries(
+        self, labels: Array, scores: Array, weights: Array | None, query_sizes: Array
+    ) -> float:
+        """Average the metric over the queries that have both classes.
+
+        XGBoost has a weight for each query. LightGBM has one for each row, and gives a query the
+        mean weight of its rows.
+        """
+        has_rows = query_sizes > 0
+        if weights is not None and len(weights) == len(query_sizes):
+            query_weights = np.asarray(as_weights(weights, query_sizes))[has_rows]
+            tables = _count_queries(labels, scores, None, query_sizes)
+        else:
+            tables = _count_queries(labels, scores, weights, query_sizes)
+            query_weights = (tables.positives + tables.negatives) / query_sizes[has_rows]
+
+        has_both_classes = (tables.positives > 0) & (tables.negatives > 0)
+        query_weights = query_weights[has_both_classes]
+        if not query_weights.any():
             warn(f"{self.definition.title} is undefined, and so nan: no query holds both classes.")
             return math.nan
-        return float(np.average(self.definition.of_tables(tables)[counted], weights=shares[counted]))
+        values = self.definition.of_tables(tables)[has_both_classes]
+        return float(np.average(values, weights=query_weights))
 
 
-def _if_any(values: ArrayLike | None, name: str) -> Array | None:
-    """XGBoost gives an empty array where there are none."""
-    return None if values is None or not len(array := as_array(values, name)) else array
-
-
-def _explain_stray_labels(labels: Array) -> None:
-    if labels.dtype.kind in "iuf" and (stray := (abs(labels) > 1) & (abs(labels) < np.inf)).any():
-        why = (
-            "With one score for each row, labels must be 0 and 1. For grades of relevance, give eval_metric the lowest "
-            'positive one as min_relevance. For several classes, use an objective such as "multi:softprob" or '
-            '"multiclass", which scores each class.'
+def _count_queries(
+    labels: Array, scores: Array, weights: Array | None, query_sizes: Array
+) -> Tables:
+    """Return a table of counts for each query that has rows. A query's rows are consecutive."""
+    rows = checked_rows(labels, {"y_score": scores}, weights)
+    offsets = np.append(0, query_sizes.cumsum(dtype=np.int64))
+    if offsets[-1] != len(labels) or query_sizes.min() < 0:
+        raise ValueError(
+            f"group must give the size of each query, adding up to the {len(labels)} rows."
         )
-        refuse_first(stray, labels, "y_true", why)
+    # An empty query repeats an offset.
+    queries = Segments(Rows(rows.positive, rows.scores[0], rows.weights), np.unique(offsets))
+    return queries.tables()
+
+
+def _optional_array(values: ArrayLike | None, name: str) -> Array | None:
+    """Return weights or query sizes as an array, or None where XGBoost gives an empty one."""
+    if values is None:
+        return None
+    array = as_array(values, name)
+    if len(array) == 0:
+        return None
+    return array
+
+
+def _refuse_labels_beyond_one(labels: Array) -> None:
+    """Raise, with advice for a booster, if labels are grades or class numbers and not binary."""
+    if labels.dtype.kind not in "iuf":
+        return
+    is_beyond_one = (abs(labels) > 1) & np.isfinite(labels)
+    if is_beyond_one.any():
+        advice = (
+            "With one score for each row, labels must be 0 and 1. For grades of relevance, give "
+            "eval_metric the lowest positive one as min_relevance. For several classes, use an "
+            'objective such as "multi:softprob" or "multiclass", which scores each class.'
+        )
+        refuse_first(is_beyond_one, labels, "y_true", advice)

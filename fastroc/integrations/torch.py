@@ -1,4 +1,9 @@
-"""Merging across the ranks of `torch.distributed`. Tensors need nothing from here: every function takes them."""
+"""Merging across the ranks of `torch.distributed`.
+
+Tensors need nothing from this module, since every fastroc function takes them.
+"""
+
+from __future__ import annotations
 
 from typing import Any, TypeVar
 
@@ -14,21 +19,22 @@ _State = TypeVar("_State", Accumulator, ClassAccumulator, ThresholdCounts, Class
 
 
 def merge_across_ranks(state: _State, group: Any = None) -> _State:
-    """Add up every rank's accumulator, or counts, and return the same sum on each of them.
+    """Add up every rank's accumulator or counts, and return the same sum on each rank.
 
-    All ranks of the group must call it, those that saw no rows too. Their own state is left as it is, so calling
-    it again counts nothing twice. Under NCCL, call `torch.cuda.set_device` first.
+    Every rank of the group must call this, even one that saw no rows. `state` is not changed, so
+    a second call counts nothing twice. Under NCCL, call `torch.cuda.set_device` first.
 
     Parameters
     ----------
     state : Accumulator, ClassAccumulator, ThresholdCounts or ClassCounts
-        This rank's part.
+        What this rank has counted.
     group : torch.distributed.ProcessGroup, optional
-        By default all ranks. Outside a distributed run, the result is a copy of `state`.
+        The ranks to add up. By default, all of them.
 
     Returns
     -------
-    The type of `state`.
+    Accumulator, ClassAccumulator, ThresholdCounts or ClassCounts
+        The sum, of the same type as `state`. Outside a distributed run, it is a copy of `state`.
 
     Examples
     --------
@@ -39,8 +45,8 @@ def merge_across_ranks(state: _State, group: Any = None) -> _State:
     >>> merge_across_ranks(accumulator).compute().roc_auc()
     1.0
     """
-    parts: list[Any] = [state]
+    states: list[Any] = [state]
     if torch.distributed.is_available() and torch.distributed.is_initialized():
-        parts *= torch.distributed.get_world_size(group)
-        torch.distributed.all_gather_object(parts, state, group)
-    return sum(parts)  # type: ignore[return-value]
+        states = [None] * torch.distributed.get_world_size(group)
+        torch.distributed.all_gather_object(states, state, group)
+    return sum(states)  # type: ignore[return-value]

@@ -1,17 +1,23 @@
-"""`torchmetrics.Metric`s whose state is an accumulator."""
+"""A replacement for `torchmetrics`, with exact areas and any function of the counts.
+
+`AUROC`, `AveragePrecision` and `CountsMetric` are fastroc's. Any other name, such as `F1Score` or
+`MetricCollection`, is torchmetrics' own object, so one import serves for both.
+"""
+
+from __future__ import annotations
 
 import copy
+import enum
 import functools
 import math
 import pickle
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
 from typing import Any, Literal, Self, TypeVar, get_args
 
 import numpy as np
 import torch
+import torchmetrics
 from torch import Tensor
-from torchmetrics import Metric
 
 from .._inputs.values import OptionError, as_max_fpr, check_choice, check_count
 from .._types import Array
@@ -19,74 +25,36 @@ from .._warnings import warn
 from ..counts import ThresholdCounts
 from ..multiclass import ClassCounts
 from ..streaming import Accumulator, ClassAccumulator
-
-__all__ = ["AUROC", "AveragePrecision", "CountsMetric"]
+from ._logit_detection import common_decision, detect_logits
+from ._metric_state import MetricState
+from ._sigmoid import with_probabilities
 
 Task = Literal["binary", "multiclass", "multilabel"]
 Average = Literal["macro", "weighted", "micro", "none"] | None
 Undefined = Literal["warn", "skip", "nan", "raise"]
 
-_KINDS = {True: "logits", False: "probabilities"}
-_SETTLE = "Give every batch the same kind of scores, and say which with from_logits=True or from_logits=False."
-_OUR_NAMES = (
-    "Here y_true is target, y_score is preds and ignore_label is ignore_index. There is no pos_label, labels or "
-    "class_axis: 1 is positive, and classes are numbered from 0 along axis 1."
-)
-_COINCIDENCE = 1e-9  # Logits must be less likely than this to pass for probabilities, since a run has many batches.
+_Part = MetricState  # Older pickles use this name.
 
-# torch.compile would trace our NumPy code as tensor code, and fail on it. So would TorchScript.
+# The accumulators' messages name their own arguments, so this note is added to them.
+_ARGUMENT_NAMES = (
+    "Here y_true is target, y_score is preds and ignore_label is ignore_index. There is no "
+    "pos_label, labels or class_axis: 1 is positive, and classes are numbered from 0 along axis 1."
+)
+
+# torch.compile and TorchScript would trace our NumPy code as tensor code, and fail on it.
 _Method = TypeVar("_Method")
 _never_compiled: Callable[[_Method], _Method] = torch.compiler.disable
 _never_scripted: Callable[[_Method], _Method] = torch.jit.unused
 
 
-@dataclass(eq=False)
-class _Part:
-    """The one entry of a metric's list state. `logits` is None until multiclass scores have been seen."""
-
-    accumulator: Any  # An Accumulator or a ClassAccumulator, the same throughout one metric.
-    logits: bool | None
-
-    def __copy__(self, memo: object = None) -> "_Part":
-        return _Part(copy.copy(self.accumulator), self.logits)  # Such a copy is independent, and sorts nothing.
-
-    __deepcopy__ = __copy__
-
-    def to(self, device: object) -> Self:
-        return self
-
-    @property
-    def shape(self) -> object:
-        """Equal to no other. A collection takes states that look alike for the same, and updates only one of them."""
-        return object()
-
-
-def _agreed(readings: list[bool | None]) -> bool | None:
-    if True in readings and False in readings:
-        raise ValueError(f"preds held logits on one rank or metric, and probabilities on another. {_SETTLE}")
-    return next((each for each in readings if each is not None), None)
-
-
-def _joined(parts: list[_Part]) -> list[_Part]:
-    settled = [part for part in parts if part.logits is not None]
-    logits = _agreed([part.logits for part in settled])
-    return [_Part(sum(part.accumulator for part in settled), logits)] if settled else []
-
-
-def _add_up_to_one(rows: Tensor) -> bool:
-    """Whether rows add up to 1, and are too many to do so by chance."""
-    tolerance = max(1e-5, 2 * torch.finfo(rows.dtype).eps) if rows.is_floating_point() else 1e-5
-    return tolerance ** len(rows) < _COINCIDENCE and bool((rows.float().sum(dim=1) - 1).abs().max() <= tolerance)
-
-
-class CountsMetric(Metric):  # type: ignore[misc]
+class CountsMetric(torchmetrics.Metric):  # type: ignore[misc]
     """Log any function of an epoch's counts.
 
     Parameters
     ----------
     function : callable
-        Takes a `ThresholdCounts`, or a `ClassCounts` if the task is not binary. It returns a number, an array, a dict
-        of those, or None for nan.
+        Takes a `ThresholdCounts`, or a `ClassCounts` if the task is not binary. It returns a
+        number, an array, a dict of those, or None for nan.
     task : {"binary", "multiclass", "multilabel"}
         Classes and labels go on axis 1 of `preds`.
     num_classes, num_labels : int
@@ -96,8 +64,12 @@ class CountsMetric(Metric):  # type: ignore[misc]
     max_bytes : int, optional
         A cap on the state, as in `fastroc.Accumulator`.
     from_logits : bool, optional
-        Whether multiclass scores get a softmax. By default the first batch decides, for the life of the metric: they
-        do if any lies outside [0, 1]. A later batch of the other kind then raises. Other tasks' scores are only ranked.
+        True makes `function` see probabilities: the softmax of multiclass scores, or the sigmoid
+        of binary and multilabel ones. False leaves the scores as they are.
+
+        By default, binary and multilabel scores are left as they are. Multiclass scores are taken
+        for logits if the first batch has one outside [0, 1], and a later batch of the other kind
+        is refused.
     **kwargs
         For `torchmetrics.Metric`, such as `sync_on_compute`.
 
@@ -105,13 +77,19 @@ class CountsMetric(Metric):  # type: ignore[misc]
     --------
     >>> import torch
     >>> from fastroc.integrations.torchmetrics import CountsMetric
-    >>> metric = CountsMetric(lambda counts: counts.recall_at(fpr=0.01))
-    >>> metric(torch.tensor([0.9, 0.6, 0.3, 0.1]), torch.tensor([1, 0, 1, 0]))
+    >>> metric = CountsMetric(lambda counts: counts.at(0.5).recall, from_logits=True)
+    >>> metric(torch.tensor([2.2, 0.4, -0.8, -2.2]), torch.tensor([1, 0, 1, 0]))
     tensor(0.5000)
     """
 
     is_differentiable = False
     full_state_update = False
+
+    # Older pickles lack these, and fall back on the defaults. TorchScript refuses a model whose
+    # class annotations it cannot read, so the type is in a comment.
+    _needs_sigmoid = False
+    _state_settings = None  # type: tuple[object, ...] | None
+    _is_in_forward = False
 
     def __init__(
         self,
@@ -127,154 +105,305 @@ class CountsMetric(Metric):  # type: ignore[misc]
     ) -> None:
         super().__init__(**kwargs)
         if not callable(function):
-            raise OptionError(f"function is {function!r}, but must be callable, as lambda counts: counts.ks() is.")
+            raise OptionError(
+                f"function is {function!r}, but must be callable, as lambda counts: counts.ks() is."
+            )
+        task = _enum_as_text(task)
         check_choice(task, get_args(Task), "task")
         check_choice(from_logits, (None, True, False), "from_logits")
-        self._function, self._task, self._ignore_index, self._max_bytes = function, task, ignore_index, max_bytes
-        name, columns = ("num_labels", num_labels) if task == "multilabel" else ("num_classes", num_classes)
-        self._columns = 1 if task == "binary" else check_count(columns, 2, name)
-        self._stated = self._logits = from_logits if task == "multiclass" else False
-        self._new_part(self._logits)  # Bad options are refused now, and not at the first batch.
-        self.parts: list[_Part]
+
+        # Pickles hold these attributes by name.
+        self._function = function
+        self._task = task
+        self._ignore_index = ignore_index
+        self._max_bytes = max_bytes
+        self._columns = _number_of_columns(task, num_classes, num_labels)
+
+        # A softmax changes the ranking, so it comes before counting. `_stated` is whether the user
+        # asked for one, and `_logits` is the same or else what the first batch showed.
+        self._stated = from_logits if task == "multiclass" else False
+        self._logits = self._stated
+        # A sigmoid keeps the ranking, so the state holds logits, and `compute` converts them.
+        self._needs_sigmoid = task != "multiclass" and bool(from_logits)
+
+        # A subclass with its own `update` may count other rows, so it never shares its state.
+        if type(self).update is CountsMetric.update:
+            self._state_settings = (task, self._columns, ignore_index, max_bytes, from_logits)
+
+        # Let the accumulator refuse bad options now, and not at the first batch.
+        self._new_state(self._logits)
+
+        self.parts: list[MetricState]  # Empty before the first batch, and then one entry.
         self.add_state("parts", [])
 
     @_never_compiled
     def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
-        if self._task != "binary" and (preds.ndim < 2 or target.ndim != preds.ndim - (self._task == "multiclass")):
-            wanted = "without axis 1" if self._task == "multiclass" else "itself"
-            raise ValueError(
-                f"preds has shape {tuple(preds.shape)} and target {tuple(target.shape)}. "
-                f"In the {self._task} task, classes go on axis 1, and target has the shape of preds {wanted}."
-            )
-        logits = self._stated if self._stated is not None else self._reading_of(preds, target)
-        part = self.parts[0] if self.parts and self.parts[0].logits is not None else self._new_part(logits)
+        """Add a batch. If this raises any error, the metric is as it was before."""
         try:
-            part.accumulator.update(target, preds, sample_weight)
-        except ValueError as error:
-            error.add_note(_OUR_NAMES)
+            self._add_batch(preds, target, sample_weight)
+        except BaseException:
+            self._update_count -= 1  # The base class has counted this call already.
             raise
-        self.parts[:] = [part]
-        if logits != self._logits:  # Setting an attribute of a module takes as long as checking a batch.
+
+    def _add_batch(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None) -> None:
+        if self._task != "binary":
+            self._check_axes(preds, target)
+
+        logits = self._stated
+        if logits is None:
+            logits = detect_logits(preds, target, self._ignore_index, self._logits)
+
+        # A state that is undecided about logits has no rows, so it can be replaced.
+        if self.parts and self.parts[0].logits is not None:
+            state = self.parts[0]
+        else:
+            state = self._new_state(logits)
+
+        try:
+            state.accumulator.update(target, preds, sample_weight)
+        except ValueError as error:
+            error.add_note(_ARGUMENT_NAMES)
+            raise
+
+        # Setting an attribute of a module takes as long as checking a small batch, so avoid it.
+        self.parts[:] = [state]
+        if logits != self._logits:
             self._logits = logits
 
     @_never_compiled
     def compute(self) -> Any:
-        part = self.parts[0] if self.parts else self._new_part(self._logits)
-        # On a copy, so that a step's rows join the epoch's unsorted: a merge for each step would cost more.
-        return self._as_tensors(self._function(copy.copy(part.accumulator).compute()))
+        """Return the function's value for all rows since the last `reset`, as tensors."""
+        state = self.parts[0] if self.parts else self._new_state(self._logits)
+
+        # An accumulator keeps what it has counted, for the other metrics of a compute group.
+        accumulator = state.accumulator
+        if self._is_in_forward:
+            # A step's rows should join the epoch's unsorted. Merging counts would cost more.
+            accumulator = copy.copy(accumulator)
+
+        counts = accumulator.compute()
+        if self._needs_sigmoid:
+            counts = with_probabilities(counts)
+        return self._as_tensors(self._function(counts))
 
     @_never_scripted
     @_never_compiled
     def forward(self, *args: Any, **kwargs: Any) -> Any:
-        before = dict(vars(self))
-        self.parts = [copy.copy(part) for part in self.parts]  # The metrics of a compute group share theirs.
+        """Add a batch, and return the value for that batch alone."""
+        attributes: dict[str, Any] = self.__dict__
+        attributes_before = dict(attributes)
+
+        # A collection calls `forward` on every metric of a compute group, so each needs a state
+        # of its own for now. Writing to `attributes` avoids a module's slow `__setattr__`.
+        attributes["parts"] = [copy.copy(state) for state in self.parts]
+        attributes["_is_in_forward"] = True
         try:
             return super().forward(*args, **kwargs)
         except BaseException:
-            self.__dict__.update(before)  # The base class has set the epoch aside by now, and would lose it.
+            # The base class has set the epoch's state aside by now, and would lose it.
+            attributes.update(attributes_before)
             raise
+        finally:
+            attributes["_is_in_forward"] = False
 
     def reset(self) -> None:
-        self.parts = []  # The base class would empty the list itself, which a wrapper may have kept.
+        """Forget all rows. What the first batch showed about logits still holds."""
+        # The base class empties the list in place, but a wrapper or a compute group may share it.
+        self.parts = []
         super().reset()
 
     def plot(self, val: Any = None, ax: Any = None) -> Any:
+        """Plot one value or several, by default that of `compute`. Returns the figure and axes."""
         return self._plot(val, ax)
 
-    def _new_part(self, logits: bool | None) -> _Part:
-        if self._task == "binary":
-            return _Part(Accumulator(ignore_label=self._ignore_index, max_bytes=self._max_bytes), False)
-        # Where it is only a guess that these are no logits, the accumulator warns if rows do not add up to 1.
-        options = np.arange(self._columns), self._ignore_index, self._max_bytes
-        return _Part(ClassAccumulator(*options, class_axis=1, from_logits=logits or self._stated), logits)
+    def state_dict(
+        self, destination: Any = None, prefix: str = "", keep_vars: bool = False
+    ) -> dict[str, Any]:
+        """Return a checkpoint. A persistent state is in plain values that `torch.load` accepts."""
+        checkpoint = super().state_dict(destination, prefix, keep_vars)
+        key = f"{prefix}parts"
+        if key in checkpoint:
+            checkpoint[key] = [
+                {"logits": state.logits, "counts": state.accumulator.state_dict()}
+                for state in self.parts
+            ]
+        return checkpoint
 
-    def _reading_of(self, preds: Tensor, target: Tensor) -> bool | None:
-        """Whether multiclass scores are logits, as the first batch with any rows showed."""
-        rows = preds.detach().movedim(1, -1)
-        if self._ignore_index is not None and rows.shape[:-1] == target.shape:
-            rows = rows[(target.long() != self._ignore_index).to(rows.device)]
-        if rows.numel() == 0:
-            return self._logits
-        low, high = map(float, rows.aminmax())
-        if math.isnan(low):
-            return self._logits  # The accumulator refuses these, and names the row.
-        logits = low < 0 or high > 1
-        if self._logits in (None, logits):
-            return logits
-        if logits or _add_up_to_one(rows.flatten(end_dim=-2)):
-            raise ValueError(f"preds holds {_KINDS[logits]}, but its first batch held {_KINDS[not logits]}. {_SETTLE}")
-        return True  # Small logits, which happen to lie in [0, 1].
+    def _check_axes(self, preds: Tensor, target: Tensor) -> None:
+        """Check that a multiclass or multilabel batch has the axes that its task calls for."""
+        if self._task == "multiclass":
+            target_ndim = preds.ndim - 1
+            target_shape = "the shape of preds without axis 1"
+        else:
+            target_ndim = preds.ndim
+            target_shape = "the shape of preds itself"
+        if preds.ndim < 2 or target.ndim != target_ndim:
+            raise ValueError(
+                f"preds has shape {tuple(preds.shape)} and target {tuple(target.shape)}. In the "
+                f"{self._task} task, classes go on axis 1, and target has {target_shape}."
+            )
+
+    def _new_state(self, logits: bool | None) -> MetricState:
+        """Return a state with no rows. `logits` is whether multiclass scores get a softmax."""
+        if self._task == "binary":
+            binary = Accumulator(ignore_label=self._ignore_index, max_bytes=self._max_bytes)
+            return MetricState(binary, False, self._state_settings)
+
+        # If it is only a guess that the scores are probabilities, the accumulator gets None. It
+        # then warns of rows that do not add up to 1.
+        accumulator = ClassAccumulator(
+            labels=np.arange(self._columns),
+            ignore_label=self._ignore_index,
+            max_bytes=self._max_bytes,
+            class_axis=1,
+            from_logits=True if logits else self._stated,
+        )
+        return MetricState(accumulator, logits, self._state_settings)
+
+    def _merged(self, states: list[MetricState]) -> list[MetricState]:
+        """Add up states, and return them as a list of one, or of none if all are undecided."""
+        decided = [state for state in states if state.logits is not None]
+        if not decided:
+            return []
+        logits = common_decision([state.logits for state in decided])
+        accumulator = sum(state.accumulator for state in decided)
+        return [MetricState(accumulator, logits, self._state_settings)]
+
+    def _replace_state(self, states: list[MetricState]) -> None:
+        """Make the sum of `states` this metric's state, unless they disagree about logits."""
+        parts = self._merged(states)
+        if parts:
+            self._logits = common_decision([self._logits, parts[0].logits])
+        self.parts = parts
+        self._computed = None
 
     def _as_tensors(self, value: Any) -> Any:
+        """Return a number, an array, None or a dict of those as tensors on the metric's device."""
         if isinstance(value, Mapping):
-            return {name: self._as_tensors(each) for name, each in value.items()}
-        dtype = torch.promote_types(self.dtype, torch.float32)  # A half-precision model's metric needs its digits.
-        return torch.tensor(np.array(math.nan if value is None else value, np.float64), dtype=dtype, device=self.device)
+            return {name: self._as_tensors(item) for name, item in value.items()}
+        if value is None:
+            value = math.nan
+        # The metric of a half-precision model still needs its digits.
+        dtype = torch.promote_types(self.dtype, torch.float32)
+        return torch.tensor(np.array(value, np.float64), dtype=dtype, device=self.device)
 
-    def _adopt(self, parts: list[_Part]) -> None:
-        self._logits = _agreed([self._logits, *(part.logits for part in parts)])
-        self.parts, self._computed = parts, None
-
-    # The base class's hooks below expect tensors.
+    # The methods below replace hooks of the base class, which expect a state of tensors.
 
     def _reduce_states(self, incoming_state: dict[str, Any]) -> None:
-        self._adopt(_joined([*incoming_state["parts"], *self.parts]))
+        """Add another state to this one, for `forward` and `merge_state`."""
+        self._replace_state([*incoming_state["parts"], *self.parts])
 
-    def _sync_dist(self, dist_sync_fn: Callable[..., list[Tensor]], process_group: Any = None) -> None:
-        own = torch.frombuffer(bytearray(pickle.dumps(self.parts)), dtype=torch.uint8).to(self.device)
-        gathered = dist_sync_fn(own, group=process_group or self.process_group)
-        self.parts = _joined([part for each in gathered for part in pickle.loads(each.numpy(force=True))])
+    def _sync_dist(
+        self, dist_sync_fn: Callable[..., list[Tensor]], process_group: Any = None
+    ) -> None:
+        """Replace the state by the sum over all ranks. Each rank's travels as a tensor of bytes."""
+        own_bytes = torch.frombuffer(bytearray(pickle.dumps(self.parts)), dtype=torch.uint8)
+        group = process_group or self.process_group
+        states = []
+        for rank_bytes in dist_sync_fn(own_bytes.to(self.device), group=group):
+            states.extend(pickle.loads(rank_bytes.numpy(force=True)))
+        self.parts = self._merged(states)
 
     def _apply(self, fn: Callable[[Tensor], Tensor], exclude_state: Any = "") -> Self:
+        """Move or cast the metric, but not its state."""
         return super()._apply(fn, exclude_state=["parts", *exclude_state])
 
-    def state_dict(self, destination: Any = None, prefix: str = "", keep_vars: bool = False) -> dict[str, Any]:
-        state = super().state_dict(destination, prefix, keep_vars)
-        if (key := f"{prefix}parts") in state:
-            state[key] = [{"logits": part.logits, "counts": part.accumulator.state_dict()} for part in self.parts]
-        return state
-
     def _load_from_state_dict(self, state_dict: dict[str, Any], prefix: str, *args: Any) -> None:
-        if (saved := state_dict.pop(f"{prefix}parts", None)) is not None:
-            parts = [self._new_part(each["logits"]) for each in saved]
-            for part, each in zip(parts, saved, strict=True):
-                part.accumulator.load_state_dict(each["counts"])
-            self._adopt(_joined(parts))
+        """Read the state that `state_dict` wrote, if the checkpoint has one."""
+        saved_states = state_dict.pop(f"{prefix}parts", None)
+        if saved_states is not None:
+            states = []
+            for saved in saved_states:
+                state = self._new_state(saved["logits"])
+                state.accumulator.load_state_dict(saved["counts"])
+                states.append(state)
+            self._replace_state(states)
         super()._load_from_state_dict(state_dict, prefix, *args)
 
 
+def _enum_as_text(option: Any) -> Any:
+    """Return "binary" for torchmetrics' `ClassificationTask.BINARY`, and so for its other enums."""
+    if isinstance(option, enum.Enum):
+        return str(option.value).lower()
+    return option
+
+
+def _number_of_columns(task: Task, num_classes: int | None, num_labels: int | None) -> int:
+    """Return the length of axis 1 of `preds`, from the argument that the task uses."""
+    if task == "multiclass":
+        return check_count(num_classes, 2, "num_classes")
+    if task == "multilabel":
+        return check_count(num_labels, 2, "num_labels")
+    return 1
+
+
 def _area(
-    name: str, average: Average, undefined: Undefined, more: dict[str, float], counts: ThresholdCounts | ClassCounts
+    name: str,
+    average: Average,
+    undefined: Undefined,
+    options: dict[str, float],
+    counts: ThresholdCounts | ClassCounts,
 ) -> float | Array:
-    measure = getattr(counts, name)
+    """Call the method `name` of the counts. Pickles name this function and its argument order."""
+    method = getattr(counts, name)
     if isinstance(counts, ThresholdCounts):
-        return measure(**more)
-    if undefined == "warn" and average in ("macro", "weighted"):
-        if not counts.positives.all() or (name == "roc_auc" and not counts.negatives.all()):
-            warn('Classes without positives or negatives are left out of the mean. undefined="skip" silences this.')
-        undefined = "skip"
-    return measure(None if average == "none" else average, "nan" if undefined == "warn" else undefined, **more)
+        return method(**options)
+
+    if average == "none":
+        average = None
+    if undefined == "warn":
+        if average in ("macro", "weighted"):
+            _warn_of_undefined_classes(name, counts)
+            undefined = "skip"
+        else:
+            # No mean is taken over the classes, and the counts warn of any nan themselves.
+            undefined = "nan"
+    return method(average, undefined, **options)
+
+
+def _warn_of_undefined_classes(name: str, counts: ClassCounts) -> None:
+    lacks_positives = not counts.positives.all()
+    lacks_negatives = name == "roc_auc" and not counts.negatives.all()
+    if lacks_positives or lacks_negatives:
+        warn(
+            "Classes without positives or negatives are left out of the mean. "
+            'undefined="skip" silences this.'
+        )
 
 
 def _area_function(
-    name: str, thresholds: object, average: Average, undefined: Undefined, **more: float
+    name: str, thresholds: object, average: Average, undefined: Undefined, **options: float
 ) -> Callable[[ThresholdCounts | ClassCounts], float | Array]:
-    """`_area` with its options checked. It is no closure, so that the metric can be pickled."""
+    """Check an area's options, and return a function of the counts that can be pickled."""
     if thresholds is not None:
-        raise OptionError("thresholds must be None: every distinct score is one. To bound memory, pass max_bytes.")
+        raise OptionError(
+            "thresholds must be None: every distinct score is one. To bound memory, pass max_bytes."
+        )
+    average = _enum_as_text(average)
     check_choice(average, ("macro", "weighted", "micro", "none", None), "average")
     check_choice(undefined, get_args(Undefined), "undefined")
-    return functools.partial(_area, name, average, undefined, more)
+    return functools.partial(_area, name, average, undefined, options)
 
 
 class _Area(CountsMetric):
+    """What `AUROC` and `AveragePrecision` share."""
+
     higher_is_better = True
-    plot_lower_bound, plot_upper_bound = 0.0, 1.0
+    plot_lower_bound = 0.0
+    plot_upper_bound = 1.0
 
     def __new__(cls, task: Task | None = None, *args: Any, **kwargs: Any) -> Self:
-        # A collection made from a list logs under class names, and torchmetrics has a class for each task.
-        is_ours = cls in (AUROC, AveragePrecision) and task in get_args(Task)
-        return super().__new__(globals()[f"{str(task).title()}{cls.__name__}"] if is_ours else cls)
+        # A collection made from a list logs each metric under its class name. In torchmetrics
+        # that name includes the task, so `AUROC("binary")` makes a `BinaryAUROC` here too.
+        task = _enum_as_text(task)
+        if cls in _CLASS_FOR_TASK and task in get_args(Task):
+            return super().__new__(_CLASS_FOR_TASK[cls][task])
+        return super().__new__(cls)
+
+    def __init__(self, function: Callable[[Any], Any], task: Task, **kwargs: Any) -> None:
+        super().__init__(function, task, **kwargs)
+        # An area depends only on the ranking, which a sigmoid does not change.
+        self._needs_sigmoid = False
 
 
 class AUROC(_Area):
@@ -285,15 +414,16 @@ class AUROC(_Area):
     task, num_classes, num_labels, ignore_index, max_bytes, from_logits, **kwargs
         As in `CountsMetric`.
     thresholds : None
-        Binning is refused, since `max_bytes` bounds memory with a known error.
+        Any other value is refused. To bound memory, with a known error, use `max_bytes`.
     average : {"macro", "weighted", "micro", "none", None}
-        Over classes or labels, as in `fastroc.ClassCounts.roc_auc`.
+        How to average over classes or labels, as in `fastroc.ClassCounts.roc_auc`.
     max_fpr : float, optional
-        The standardised area up to this false positive rate, for each class if there are several.
+        Gives the standardised area up to this false positive rate, for each class.
     validate_args : bool
-        Has no effect: input is always checked.
+        Has no effect, since input is always checked.
     undefined : {"warn", "skip", "nan", "raise"}
-        As in `fastroc.ClassCounts.roc_auc`. "warn" skips a class that lacks positives or negatives, and says so.
+        What a class without positives or negatives does to the mean. "warn" leaves it out with a
+        warning. The others are as in `fastroc.ClassCounts.roc_auc`.
 
     Examples
     --------
@@ -320,9 +450,14 @@ class AUROC(_Area):
         undefined: Undefined = "warn",
         **kwargs: Any,
     ) -> None:
-        area = _area_function("roc_auc", thresholds, average, undefined, max_fpr=as_max_fpr(max_fpr))
+        max_fpr = as_max_fpr(max_fpr)
         super().__init__(
-            area, task, num_classes=num_classes, num_labels=num_labels, ignore_index=ignore_index, **kwargs
+            _area_function("roc_auc", thresholds, average, undefined, max_fpr=max_fpr),
+            task,
+            num_classes=num_classes,
+            num_labels=num_labels,
+            ignore_index=ignore_index,
+            **kwargs,
         )
 
 
@@ -331,8 +466,10 @@ class AveragePrecision(_Area):
 
     Parameters
     ----------
-    task, thresholds, num_classes, num_labels, average, ignore_index, validate_args, undefined, **kwargs
-        As in `AUROC`, `max_bytes` and `from_logits` among them.
+    task, num_classes, num_labels, ignore_index, max_bytes, from_logits, **kwargs
+        As in `CountsMetric`.
+    thresholds, average, validate_args, undefined
+        As in `AUROC`.
 
     Examples
     --------
@@ -356,25 +493,62 @@ class AveragePrecision(_Area):
         undefined: Undefined = "warn",
         **kwargs: Any,
     ) -> None:
-        area = _area_function("average_precision", thresholds, average, undefined)
         super().__init__(
-            area, task, num_classes=num_classes, num_labels=num_labels, ignore_index=ignore_index, **kwargs
+            _area_function("average_precision", thresholds, average, undefined),
+            task,
+            num_classes=num_classes,
+            num_labels=num_labels,
+            ignore_index=ignore_index,
+            **kwargs,
         )
 
 
-class BinaryAUROC(AUROC): ...
+class BinaryAUROC(AUROC):
+    """What `AUROC("binary")` makes."""
 
 
-class MulticlassAUROC(AUROC): ...
+class MulticlassAUROC(AUROC):
+    """What `AUROC("multiclass")` makes."""
 
 
-class MultilabelAUROC(AUROC): ...
+class MultilabelAUROC(AUROC):
+    """What `AUROC("multilabel")` makes."""
 
 
-class BinaryAveragePrecision(AveragePrecision): ...
+class BinaryAveragePrecision(AveragePrecision):
+    """What `AveragePrecision("binary")` makes."""
 
 
-class MulticlassAveragePrecision(AveragePrecision): ...
+class MulticlassAveragePrecision(AveragePrecision):
+    """What `AveragePrecision("multiclass")` makes."""
 
 
-class MultilabelAveragePrecision(AveragePrecision): ...
+class MultilabelAveragePrecision(AveragePrecision):
+    """What `AveragePrecision("multilabel")` makes."""
+
+
+_CLASS_FOR_TASK: dict[type, dict[Any, Any]] = {
+    AUROC: {
+        "binary": BinaryAUROC,
+        "multiclass": MulticlassAUROC,
+        "multilabel": MultilabelAUROC,
+    },
+    AveragePrecision: {
+        "binary": BinaryAveragePrecision,
+        "multiclass": MulticlassAveragePrecision,
+        "multilabel": MultilabelAveragePrecision,
+    },
+}
+
+__all__ = sorted({"AUROC", "AveragePrecision", "CountsMetric", *torchmetrics.__all__})
+
+
+def __getattr__(name: str) -> Any:
+    """Hand on a public name of torchmetrics that this module lacks."""
+    if name.startswith("_") or not hasattr(torchmetrics, name):
+        raise AttributeError(f"Neither {__name__} nor torchmetrics has a public name {name!r}.")
+    return getattr(torchmetrics, name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -1,8 +1,10 @@
-"""A stand-in for `sklearn.metrics`: fastroc's function where it has the name, and otherwise scikit-learn's own object.
+"""A replacement for `sklearn.metrics` that has all of its names.
 
+A name gives fastroc's function where there is one, and otherwise scikit-learn's own object.
 scikit-learn is imported only when one of its names is asked for.
 """
 
+import contextlib
 import importlib
 from collections.abc import Callable
 from types import ModuleType
@@ -35,39 +37,58 @@ from ..compat.ranking import average_precision_score as average_precision_score
 from ..compat.ranking import roc_auc_score as roc_auc_score
 from ..compat.report import classification_report as classification_report
 
-_OURS = [name for name, value in list(globals().items()) if getattr(value, "__module__", "").startswith("fastroc.")]
+# The public names that fastroc defines: those imported above.
+_DROP_IN_NAMES = [
+    name
+    for name, value in list(globals().items())
+    if getattr(value, "__module__", "").startswith("fastroc.")
+]
 
-_ANY_SCORE = {"response_method": ("decision_function", "predict_proba")}
-_PROBABILITY = {"response_method": "predict_proba"}
-# Each scorer's function, and what `make_scorer` must be told about it.
-_SCORERS: dict[str, tuple[Callable[..., Any], dict[str, Any]]] = {
-    "accuracy": (accuracy_score, {}),
-    "balanced_accuracy": (balanced_accuracy_score, {}),
-    "matthews_corrcoef": (matthews_corrcoef, {}),
-    "average_precision": (average_precision_score, _ANY_SCORE),
-    "roc_auc": (roc_auc_score, _ANY_SCORE),
-    "top_k_accuracy": (top_k_accuracy_score, _ANY_SCORE),
-    "neg_brier_score": (brier_score_loss, _PROBABILITY | {"greater_is_better": False}),
-    "neg_log_loss": (log_loss, _PROBABILITY | {"greater_is_better": False}),
-}
-_SCORERS |= {
-    f"roc_auc_{scheme}{suffix}": (roc_auc_score, _PROBABILITY | {"multi_class": scheme} | options)
-    for scheme in ("ovo", "ovr")
-    for suffix, options in (("", {}), ("_weighted", {"average": "weighted"}))
-}
-_SCORERS |= {
-    function.__name__.removesuffix("_score") + suffix: (function, options)
-    for function in (precision_score, recall_score, f1_score, jaccard_score)
-    for suffix, options in [("", {"average": "binary"})]
-    + [(f"_{mean}", {"pos_label": None, "average": mean}) for mean in ("macro", "micro", "samples", "weighted")]
-}
+# A scorer's metric, and the keyword arguments that `make_scorer` needs for it.
+_ScorerRecipe = tuple[Callable[..., Any], dict[str, Any]]
 
 
-def _theirs(name: str) -> ModuleType:
+def _scorer_recipes() -> dict[str, _ScorerRecipe]:
+    """Return the recipe for each of scikit-learn's named scorers whose metric fastroc has."""
+    on_any_score = {"response_method": ("decision_function", "predict_proba")}
+    on_probabilities: dict[str, Any] = {"response_method": "predict_proba"}
+    as_loss = on_probabilities | {"greater_is_better": False}
+    recipes: dict[str, _ScorerRecipe] = {
+        "accuracy": (accuracy_score, {}),
+        "balanced_accuracy": (balanced_accuracy_score, {}),
+        "matthews_corrcoef": (matthews_corrcoef, {}),
+        "average_precision": (average_precision_score, on_any_score),
+        "roc_auc": (roc_auc_score, on_any_score),
+        "top_k_accuracy": (top_k_accuracy_score, on_any_score),
+        "neg_brier_score": (brier_score_loss, as_loss),
+        "neg_log_loss": (log_loss, as_loss),
+    }
+
+    for scheme in ("ovo", "ovr"):
+        options = on_probabilities | {"multi_class": scheme}
+        recipes[f"roc_auc_{scheme}"] = (roc_auc_score, options)
+        recipes[f"roc_auc_{scheme}_weighted"] = (roc_auc_score, options | {"average": "weighted"})
+
+    for metric in (precision_score, recall_score, f1_score, jaccard_score):
+        name = metric.__name__.removesuffix("_score")
+        recipes[name] = (metric, {"average": "binary"})
+        for average in ("macro", "micro", "samples", "weighted"):
+            recipes[f"{name}_{average}"] = (metric, {"pos_label": None, "average": average})
+    return recipes
+
+
+_SCORER_RECIPES = _scorer_recipes()
+
+
+def _import_sklearn_metrics(needed_for: str) -> ModuleType:
+    """Import `sklearn.metrics`. If it is missing, the error says what it was `needed_for`."""
     try:
         return importlib.import_module("sklearn.metrics")
     except ModuleNotFoundError as error:
-        message = f"fastroc.metrics takes {name} from scikit-learn, which is missing: pip install scikit-learn."
+        message = (
+            f"fastroc.metrics takes {needed_for} from scikit-learn, which is missing: "
+            "pip install scikit-learn."
+        )
         raise ModuleNotFoundError(message, name=error.name) from error
 
 
@@ -90,22 +111,34 @@ def get_scorer(scoring: str | Callable[..., float] | None) -> Any:
     >>> get_scorer("roc_auc")
     make_scorer(roc_auc_score, response_method=('decision_function', 'predict_proba'))
     """
-    if not isinstance(scoring, str) or scoring not in _SCORERS:
-        return _theirs("scorers").get_scorer(scoring)
-    function, options = _SCORERS[scoring]
-    return _theirs("scorers").make_scorer(function, **options)
+    sklearn_metrics = _import_sklearn_metrics("scorers")
+    if isinstance(scoring, str) and scoring in _SCORER_RECIPES:
+        metric, options = _SCORER_RECIPES[scoring]
+        return sklearn_metrics.make_scorer(metric, **options)
+    return sklearn_metrics.get_scorer(scoring)
+
+
+def _public_names() -> list[str]:
+    """Return the public names of both libraries, which needs scikit-learn."""
+    sklearn_metrics = _import_sklearn_metrics("the rest of its names")
+    return sorted({*_DROP_IN_NAMES, *sklearn_metrics.__all__})
 
 
 def __getattr__(name: str) -> Any:
+    """Return scikit-learn's object for a public name that this module lacks."""
     if name == "__all__":
-        return sorted({*_OURS, *_theirs("the rest of its names").__all__})
-    if name.startswith("_") or not hasattr(_theirs(name), name):
-        raise AttributeError(f"Neither fastroc nor sklearn.metrics has a public name {name!r}.")
-    return getattr(_theirs(name), name)
+        return _public_names()
+    # Tools probe modules for names such as `__wrapped__`, which must not import scikit-learn.
+    if not name.startswith("_"):
+        sklearn_metrics = _import_sklearn_metrics(name)
+        if hasattr(sklearn_metrics, name):
+            return getattr(sklearn_metrics, name)
+    raise AttributeError(f"Neither fastroc nor sklearn.metrics has a public name {name!r}.")
 
 
 def __dir__() -> list[str]:
-    try:
-        return [*{*globals(), *__getattr__("__all__")}]
-    except ModuleNotFoundError:
-        return [*globals()]
+    """List this module's names, with scikit-learn's too if it is installed."""
+    names = set(globals())
+    with contextlib.suppress(ModuleNotFoundError):
+        names.update(_public_names())
+    return list(names)

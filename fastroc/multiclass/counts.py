@@ -1,4 +1,10 @@
-"""`ClassCounts`: every class's table of counts, joined."""
+"""`ClassCounts`: the counts of each class against the rest.
+
+The tables of all classes are held end to end, so that a metric takes one pass over all of them.
+A class's own `ThresholdCounts` is a view that is made when it is asked for.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Self
@@ -6,17 +12,15 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .. import _catalog
 from .._inputs.labels import check_same_classes, describe
 from .._inputs.matrices import as_thresholds
 from .._inputs.values import as_max_fpr
-from .._methods.base import NOTICEABLE
-from .._problems import pooling
-from .._tables import merging
+from .._sorting import pooling
+from .._tables import catalog, coarsened, merging
 from .._tables.areas import PRECISION_AREA, Area, roc_area
-from .._tables.storage import Settings, Stored
+from .._tables.lazy import LazyCounts
+from .._tables.storage import Stored, StoredSettings
 from .._tables.table import Table, Tables
-from .._tables.tally import Tally
 from .._types import Array, Label, MetricName, RateName
 from .._warnings import warn
 from ..counts import ThresholdCounts
@@ -26,9 +30,9 @@ from .points import ClassPoints
 
 
 class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
-    """An immutable mapping from each class to its counts against the rest, in column order. `class_counts` makes one.
+    """An immutable mapping from each class to its counts against the rest, in column order.
 
-    `a + b` and `sum(parts)` give the counts of all their rows together.
+    `class_counts` makes one. `a + b` and `sum(parts)` give the counts of all their rows together.
 
     Parameters
     ----------
@@ -38,106 +42,135 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
     Examples
     --------
     >>> import fastroc
-    >>> counts = fastroc.class_counts(["cat", "dog", "cat"], [[0.8, 0.2], [0.4, 0.6], [0.3, 0.7]])
+    >>> scores = [[0.8, 0.2], [0.4, 0.6], [0.3, 0.7]]
+    >>> counts = fastroc.class_counts(["cat", "dog", "cat"], scores)
     >>> list(counts), counts["dog"].roc_auc()
     (['cat', 'dog'], 0.5)
     """
 
+    _classes: list[Label]
+    _column_of_class: dict[Label, int]
+    _lazy_counts: LazyCounts
+    # The dtypes of each class's thresholds and counts, before joining the tables widened them.
+    # None means the dtype of the joined tables.
     _dtypes: list[tuple[DTypeLike | None, DTypeLike | None]]
 
     def __init__(self, counts: Iterable[ThresholdCounts]) -> None:
-        given = list(counts)
-        parts = {each.pos_label: each for each in given}
-        if len(parts) < len(given):
-            warn(
-                f"counts has the pos_labels {describe([each.pos_label for each in given])}, and only the last of each "
-                'is kept. Give each its own class, as dataclasses.replace(each, pos_label="cat") does.',
-                UserWarning,
-            )
-        tables = [each._table for each in parts.values()]
-        bits = np.array([each._dropped_bits for each in parts.values()], np.int64)
-        exact = {table.thresholds.dtype.type for table, n in zip(tables, bits, strict=True) if len(table.tp) and not n}
-        self._hold(list(parts), Tally.of(_joined(tables), bits))
-        self._tally.exact_dtype = exact.pop() if len(exact) == 1 else None
+        by_class = _by_pos_label(list(counts))
+        tables = [part._table for part in by_class.values()]
+        dropped_bits = np.array([part._dropped_bits for part in by_class.values()], np.int64)
+
+        lazy_counts = LazyCounts.of(_joined(tables), dropped_bits)
+        lazy_counts.exact_dtype = _shared_exact_dtype(by_class.values())
+        self._set_counts(list(by_class), lazy_counts)
         self._dtypes = [(table.thresholds.dtype, table.tp.dtype) for table in tables]
 
     @classmethod
     def _of(cls, classes: list[Label], tables: Tables) -> Self:
-        """Wrap tables of our own making, which are neither checked nor copied."""
-        return cls._of_tally(classes, Tally.of(tables))
+        """Wrap tables that fastroc made, with no check or copy."""
+        return cls._of_lazy(classes, LazyCounts.of(tables))
 
     @classmethod
-    def _of_tally(cls, classes: list[Label], tally: Tally) -> Self:
+    def _of_lazy(cls, classes: list[Label], lazy_counts: LazyCounts) -> Self:
+        """Return counts whose tables are made when they are first read."""
         counts = object.__new__(cls)
-        counts._hold(classes, tally)
-        counts._dtypes = [(None if bits else tally.exact_dtype, None) for bits in tally.bits.tolist()]
+        counts._set_counts(classes, lazy_counts)
+        # An exact class has the dtype of the scores. A coarsened one keeps that of the tables.
+        exact = (lazy_counts.exact_dtype, None)
+        coarse = (None, None)
+        counts._dtypes = [coarse if bits else exact for bits in lazy_counts.bits.tolist()]
         return counts
 
-    def _hold(self, classes: list[Label], tally: Tally) -> None:
-        self._columns = {label: column for column, label in enumerate(classes)}
-        self._classes, self._tally = classes, tally
+    def _set_counts(self, classes: list[Label], lazy_counts: LazyCounts) -> None:
+        self._classes = classes
+        self._column_of_class = {label: column for column, label in enumerate(classes)}
+        self._lazy_counts = lazy_counts
 
     @property
     def _tables(self) -> Tables:
-        for column in (tables := self._tally.tables()):
+        """The tables of all classes, end to end and read-only."""
+        tables = self._lazy_counts.tables()
+        for column in tables:
             column.setflags(write=False)
         return tables
 
     def __getitem__(self, label: Label) -> ThresholdCounts:
-        column = self._columns[label]
-        # Joining may have widened this class's columns, and a threshold is compared in its own dtype.
-        (thresholds, tp, fp), (scores, counts) = self._tables.table(column), self._dtypes[column]
-        table = Table(np.asarray(thresholds, scores), np.asarray(tp, counts), np.asarray(fp, counts))
-        return ThresholdCounts._of(table, self._classes[column], int(self._tally.bits[column]))
+        column = self._column_of_class[label]
+        thresholds, tp, fp = self._tables.table(column)
+
+        # Give the class its own dtypes back, since a threshold is compared in the scores' dtype.
+        score_dtype, count_dtype = self._dtypes[column]
+        table = Table(
+            np.asarray(thresholds, score_dtype),
+            np.asarray(tp, count_dtype),
+            np.asarray(fp, count_dtype),
+        )
+        dropped_bits = int(self._lazy_counts.bits[column])
+        return ThresholdCounts._of(table, self._classes[column], dropped_bits)
 
     def __iter__(self) -> Iterator[Label]:
-        return iter(self._columns)
+        return iter(self._column_of_class)
 
     def __len__(self) -> int:
-        return len(self._columns)
+        return len(self._column_of_class)
 
     def __hash__(self) -> int:
         return hash(frozenset(self.items()))
 
     def __repr__(self) -> str:
-        return f"<ClassCounts{'' if self.is_exact else ', coarsened'}: {len(self):,} classes, {describe(list(self))}>"
+        title = "ClassCounts" if self.is_exact else "ClassCounts, coarsened"
+        return f"<{title}: {len(self):,} classes, {describe(list(self))}>"
 
-    def __add__(self, other: "ClassCounts") -> "ClassCounts":
+    def __add__(self, other: ClassCounts) -> ClassCounts:
         if not isinstance(other, ClassCounts):
             return NotImplemented
-        if not self or not other:  # An accumulator that saw no batch knows no classes.
-            return self or other
+        # An accumulator that saw no batch knows no classes, and adds nothing.
+        if not self:
+            return other
+        if not other:
+            return self
         check_same_classes(list(self), list(other))
-        return ClassCounts._of_tally(self._classes, self._tally + other._tally)
+        return ClassCounts._of_lazy(self._classes, self._lazy_counts + other._lazy_counts)
 
-    def __radd__(self, zero: int) -> "ClassCounts":
-        return self if zero == 0 else NotImplemented
+    def __radd__(self, zero: int) -> ClassCounts:
+        """Let `sum` work, which starts from 0."""
+        if zero == 0:
+            return self
+        return NotImplemented
 
     @property
     def is_exact(self) -> bool:
         """Whether no class has been coarsened."""
-        return not self._tally.bits.any()
+        return not self._lazy_counts.bits.any()
 
     @property
     def positives(self) -> Array:
         """Each class's number of positive rows, or their weight."""
-        return self._tally.totals().positives.copy()
+        return self._lazy_counts.totals().positives.copy()
 
     @property
     def negatives(self) -> Array:
         """Each class's number of negative rows, or their weight."""
-        return self._tally.totals().negatives.copy()
+        return self._lazy_counts.totals().negatives.copy()
 
-    def _state(self) -> tuple[Settings, list[Table]]:
-        parts = list(self.values())
-        return {"classes": [each._state()[0] for each in parts]}, [each._table for each in parts]
+    def _state(self) -> tuple[StoredSettings, list[Table]]:
+        class_settings = []
+        tables = []
+        for counts in self.values():
+            settings, (table,) = counts._state()
+            class_settings.append(settings)
+            tables.append(table)
+        return {"classes": class_settings}, tables
 
     @classmethod
-    def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
-        if len({each["pos_label"] for each in settings["classes"]}) < len(settings["classes"]):
+    def _from_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
+        labels = [class_settings["pos_label"] for class_settings in settings["classes"]]
+        if len(set(labels)) < len(labels):
             raise ValueError("A class is repeated.")
-        parts = zip(settings["classes"], tables, strict=True)
-        return cls(ThresholdCounts._from_state(each, [table]) for each, table in parts)
+        parts = []
+        for class_settings, table in zip(settings["classes"], tables, strict=True):
+            parts.append(ThresholdCounts._from_state(class_settings, [table]))
+        return cls(parts)
 
     def metric(
         self, name: MetricName, average: Average | None = "macro", undefined: Undefined = "nan"
@@ -149,11 +182,12 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         name : str
             Any name that `ThresholdCounts.metric` takes.
         average : {"macro", "weighted", "micro", None}
-            The plain mean over classes, the mean weighted by their positives, the value for all columns pooled,
-            or an array with each class's value.
+            The plain mean over classes, the mean weighted by their positives, the value for all
+            columns pooled, or an array with each class's value.
         undefined : {"nan", "skip", "raise"}
-            What a class does that lacks the positives or negatives that the metric needs: make the result nan with
-            a warning, stay out of the mean, or raise ValueError. Its own value is nan.
+            What to do with a class that lacks the positives or negatives that the metric needs:
+            make the result nan with a warning, leave the class out of the mean, or raise
+            ValueError. The class's own value is nan.
 
         Returns
         -------
@@ -166,25 +200,24 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         >>> fastroc.class_counts([0, 1, 2], scores).metric("ks", average=None)
         array([1. , 0.5, 1. ])
         """
+        # These two have methods of their own, which can often do without the tables.
         if name == "roc_auc":
             return self.roc_auc(average, undefined)
         if name == "average_precision":
             return self.average_precision(average, undefined)
-        metric = _catalog.named(name, "name")
+
+        metric = catalog.named(name, "name")
         value = self._average(metric, average, undefined)
-        if metric.bounds and not self.is_exact:
-            bounds = [metric.bounds(each._table, each._dropped_bits) for each in self.values() if len(each.tp)]
-            low, high = np.array(bounds).T
-            if (high - low > NOTICEABLE * high).any():
-                warn(
-                    f"{metric.title} of a class of these coarsened counts may be off by {(high - low).max():.2g}: "
-                    f"see counts[label].{name}_bounds(). Raise max_bytes to narrow them.",
-                    UserWarning,
-                )
+        if not self.is_exact:
+            tables = ((counts._table, counts._dropped_bits) for counts in self.values())
+            coarsened.warn_if_any_imprecise(metric, tables)
         return value
 
     def roc_auc(
-        self, average: Average | None = "macro", undefined: Undefined = "nan", max_fpr: float | None = None
+        self,
+        average: Average | None = "macro",
+        undefined: Undefined = "nan",
+        max_fpr: float | None = None,
     ) -> float | Array:
         """Return the one-vs-rest ROC AUC.
 
@@ -206,11 +239,13 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         >>> counts.roc_auc(undefined="skip")
         1.0
         """
-        limit = as_max_fpr(max_fpr)
-        area = roc_area(limit, whole=self.positives.dtype.kind == "i")
-        return self._average(_catalog.roc_auc(limit), average, undefined, area)
+        fpr_limit = as_max_fpr(max_fpr)
+        area = roc_area(fpr_limit, is_unweighted=self.positives.dtype.kind == "i")
+        return self._average(catalog.roc_auc(fpr_limit), average, undefined, area)
 
-    def average_precision(self, average: Average | None = "macro", undefined: Undefined = "nan") -> float | Array:
+    def average_precision(
+        self, average: Average | None = "macro", undefined: Undefined = "nan"
+    ) -> float | Array:
         """Return the one-vs-rest average precision.
 
         Parameters
@@ -229,12 +264,16 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         >>> counts.average_precision(undefined="skip")
         1.0
         """
-        return self._average(_catalog.METRICS["average_precision"], average, undefined, PRECISION_AREA)
+        metric = catalog.METRICS["average_precision"]
+        return self._average(metric, average, undefined, PRECISION_AREA)
 
-    def log_loss(self, average: Average | None = "macro", undefined: Undefined = "nan") -> float | Array:
-        """Return the log loss of each class against the rest: the binary cross-entropy of multilabel models.
+    def log_loss(
+        self, average: Average | None = "macro", undefined: Undefined = "nan"
+    ) -> float | Array:
+        """Return the log loss of each class against the rest.
 
-        For the cross-entropy of exclusive classes, which reads only each row's true class, use `fastroc.log_loss`.
+        This is the binary cross-entropy of multilabel models. The cross-entropy of exclusive
+        classes reads only each row's true class: for that, use `fastroc.log_loss`.
 
         Parameters
         ----------
@@ -244,13 +283,18 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         Examples
         --------
         >>> import fastroc
-        >>> fastroc.class_counts([[1, 0], [1, 1]], [[0.5, 0.1], [0.5, 0.9]]).log_loss(average=None).round(3)
+        >>> counts = fastroc.class_counts([[1, 0], [1, 1]], [[0.5, 0.1], [0.5, 0.9]])
+        >>> counts.log_loss(average=None).round(3)
         array([0.693, 0.105])
         """
         return self.metric("log_loss", average, undefined)
 
-    def brier(self, average: Average | None = "macro", undefined: Undefined = "nan") -> float | Array:
-        """Return the Brier score of each class against the rest. Their sum is the multiclass Brier score.
+    def brier(
+        self, average: Average | None = "macro", undefined: Undefined = "nan"
+    ) -> float | Array:
+        """Return the Brier score of each class against the rest.
+
+        The sum over the classes is the multiclass Brier score.
 
         Parameters
         ----------
@@ -266,32 +310,59 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         return self.metric("brier", average, undefined)
 
     def _average(
-        self, metric: _catalog.Metric, average: Average | None, undefined: Undefined, area: Area | None = None
+        self,
+        metric: catalog.Metric,
+        average: Average | None,
+        undefined: Undefined,
+        area: Area | None = None,
     ) -> float | Array:
-        """`area` is the same metric, if it is one that an engine can find without a pooled table."""
+        """Return a metric averaged over the classes, or each class's value.
+
+        If the metric is an area under a curve, `area` describes it. An area can be found without
+        making each class's table, or a pooled one.
+        """
         check_options(average, undefined)
         if average == "micro" and len(self._tables.tp):
-            tables, classes = self._on_common_cells(), POOLED
-            values = np.array([pooling.area(tables, area)]) if area else metric.of_tables(pooling.table(tables).alone())
+            classes = POOLED
+            values = self._pooled_value(metric, area)
         else:
-            known = self._tally.areas_from_rows(area) if area else None
-            classes, values = list(self), metric.of_tables(self._tables) if known is None else known
-        complaint = f"{metric.title} is undefined for the classes {{}}, which lack positive or negative rows."
-        return averaged(values, classes, self.positives, average, undefined, complaint)
+            classes = list(self)
+            values = self._class_values(metric, area)
+        message = (
+            f"{metric.title} is undefined for the classes {{}}, which lack positive or negative "
+            "rows."
+        )
+        return averaged(values, classes, self.positives, average, undefined, message)
 
-    def _on_common_cells(self) -> Tables:
-        if (bits := self._tally.bits.max()) == self._tally.bits.min():
-            return self._tables
-        return merging.coarsen(self._tables, np.full(len(self), bits))[0]
+    def _class_values(self, metric: catalog.Metric, area: Area | None) -> Array:
+        """Return a metric for each class, with nan where it is undefined."""
+        if area is not None:
+            from_rows = self._lazy_counts.areas_from_rows(area)
+            if from_rows is not None:
+                return from_rows
+        return metric.of_tables(self._tables)
 
-    def at(self, threshold: ArrayLike | Mapping[Label, ArrayLike | None] | ClassPoints) -> ClassPoints:
+    def _pooled_value(self, metric: catalog.Metric, area: Area | None) -> Array:
+        """Return a metric of all columns pooled, as an array of one value."""
+        tables = self._tables
+        dropped_bits = self._lazy_counts.bits
+        if dropped_bits.max() != dropped_bits.min():
+            # Classes can be pooled only on common cells, which are those of the coarsest.
+            tables, _ = merging.coarsen(tables, np.full(len(self), dropped_bits.max()))
+        if area is not None:
+            return np.array([pooling.area(tables, area)])
+        return metric.of_tables(pooling.table(tables).as_tables())
+
+    def at(
+        self, threshold: ArrayLike | Mapping[Label, ArrayLike | None] | ClassPoints
+    ) -> ClassPoints:
         """Return each class's counts and rates of `score >= threshold`.
 
         Parameters
         ----------
         threshold : float, array-like of shape (classes,), dict or ClassPoints
-            One threshold for all classes, or one for each. Pass the result of `best` on other rows to try its
-            thresholds on these.
+            One threshold for all classes, or one for each. Pass the result of `best` on other rows
+            to try its thresholds on these.
 
         Returns
         -------
@@ -300,14 +371,25 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         Examples
         --------
         >>> import fastroc
-        >>> counts = fastroc.class_counts([[1, 0], [0, 1], [0, 1]], [[0.4, 0.2], [0.3, 0.8], [0.1, 0.6]])
+        >>> scores = [[0.4, 0.2], [0.3, 0.8], [0.1, 0.6]]
+        >>> counts = fastroc.class_counts([[1, 0], [0, 1], [0, 1]], scores)
         >>> counts.at(0.5).recall, counts.at([0.4, 0.7]).recall
         (array([0., 1.]), array([1. , 0.5]))
         """
         if isinstance(threshold, ClassPoints):
-            threshold = {label: None if point is None else point.threshold for label, point in threshold.items()}
-        pairs = zip(self.items(), as_thresholds(threshold, list(self)), strict=True)
-        return ClassPoints({label: None if own is None else each.at(own) for (label, each), own in pairs})
+            threshold = {
+                label: None if point is None else point.threshold
+                for label, point in threshold.items()
+            }
+        thresholds = as_thresholds(threshold, list(self))
+
+        points: dict[Label, OperatingPoint | None] = {}
+        for label, class_threshold in zip(self, thresholds, strict=True):
+            if class_threshold is None:
+                points[label] = None
+            else:
+                points[label] = self[label].at(class_threshold)
+        return ClassPoints(points)
 
     def best(
         self,
@@ -317,14 +399,15 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         min_recall: float | None = None,
         max_fpr: float | None = None,
         min_specificity: float | None = None,
+        max_flagged: float | None = None,
         confidence: float | None = None,
     ) -> ClassPoints:
         """Return, for each class, the operating point that maximises an objective within limits.
 
         Parameters
         ----------
-        objective, min_precision, min_recall, max_fpr, min_specificity, confidence
-            As in `ThresholdCounts.best`. The confidence is each class's own.
+        objective, min_precision, min_recall, max_fpr, min_specificity, max_flagged, confidence
+            As in `ThresholdCounts.best`. The budget and the confidence are each class's own.
 
         Returns
         -------
@@ -334,18 +417,56 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         Examples
         --------
         >>> import fastroc
-        >>> counts = fastroc.class_counts([[1, 0], [0, 1], [0, 1]], [[0.4, 0.2], [0.3, 0.8], [0.1, 0.6]])
-        >>> points = counts.best("f1")
+        >>> scores = [[0.4, 0.2], [0.3, 0.8], [0.1, 0.6]]
+        >>> points = fastroc.class_counts([[1, 0], [0, 1], [0, 1]], scores).best("f1")
         >>> points.threshold, points.mean("f1")
         (array([0.4, 0.6]), 1.0)
         """
-        limits = {"min_precision": min_precision, "min_recall": min_recall, "max_fpr": max_fpr}
-        limits |= {"min_specificity": min_specificity, "confidence": confidence}
-        return ClassPoints({label: each.best(objective, **limits) for label, each in self.items()})
+        points = {}
+        for label, counts in self.items():
+            points[label] = counts.best(
+                objective,
+                min_precision=min_precision,
+                min_recall=min_recall,
+                max_fpr=max_fpr,
+                min_specificity=min_specificity,
+                max_flagged=max_flagged,
+                confidence=confidence,
+            )
+        return ClassPoints(points)
+
+
+def _by_pos_label(parts: list[ThresholdCounts]) -> dict[Label, ThresholdCounts]:
+    """Return the counts by their `pos_label`, with a warning if two have the same."""
+    by_class = {part.pos_label: part for part in parts}
+    if len(by_class) < len(parts):
+        labels = [part.pos_label for part in parts]
+        warn(
+            f"counts has the pos_labels {describe(labels)}, and only the last of each is kept. "
+            'Give each its own class, as dataclasses.replace(each, pos_label="cat") does.',
+            UserWarning,
+        )
+    return by_class
+
+
+def _shared_exact_dtype(parts: Iterable[ThresholdCounts]) -> type | None:
+    """Return the dtype of the scores, if all counts that are exact and not empty share one."""
+    dtypes = {part.thresholds.dtype.type for part in parts if part.is_exact and len(part.tp)}
+    if len(dtypes) == 1:
+        return dtypes.pop()
+    return None
 
 
 def _joined(tables: list[Table]) -> Tables:
-    """Tables of any dtypes, end to end. Empty ones have no say in the dtypes."""
-    thresholds, tp, fp = zip(*([table for table in tables if len(table.tp)] or [merging.EMPTY]), strict=True)
-    offsets = np.cumsum([0, *(len(table.tp) for table in tables)])
-    return Tables(merging.join_scores(list(thresholds)), np.concatenate(tp), np.concatenate(fp), offsets)
+    """Return tables of any dtypes end to end, in dtypes that hold them all."""
+    sizes = [len(table.tp) for table in tables]
+    offsets = np.cumsum([0, *sizes])
+
+    # Empty tables have no say in the dtypes.
+    filled = [table for table in tables if len(table.tp)]
+    if not filled:
+        filled = [merging.EMPTY]
+    thresholds = merging.join_scores([table.thresholds for table in filled])
+    tp = np.concatenate([table.tp for table in filled])
+    fp = np.concatenate([table.fp for table in filled])
+    return Tables(thresholds, tp, fp, offsets)

@@ -1,5 +1,7 @@
 """A legend that shows names as they were typed, says each thing once, and covers no curve."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -10,136 +12,224 @@ if TYPE_CHECKING:
     from matplotlib.path import Path
     from matplotlib.transforms import Bbox
 
-PLAIN: dict[str, Any] = {"parse_math": False, "usetex": False}
-_INVISIBLE = "\N{ZERO WIDTH SPACE}"
-_MOST_ENTRIES = 28  # What a figure of the default height holds in one column.
-_PLACES = ("lower right", "upper right", "lower left", "upper left", "lower center", "upper center", "center right")
-_CLEARANCE = 1.12  # The Axes can still shrink a little when the figure is laid out, and the legend does not.
+# The properties that stop matplotlib from reading a user's text as mathematics or TeX.
+PLAIN_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}
+
+# One column of this many entries fits in a figure of the default height.
+_MAX_ENTRIES = 28
+# Where to try the legend, in order, if a plot's preferred place is taken.
+_PLACES = (
+    "lower right",
+    "upper right",
+    "lower left",
+    "upper left",
+    "lower center",
+    "upper center",
+    "center right",
+)
+# Test a box this much larger than the legend, since the final layout can still shrink the Axes.
+_CLEARANCE = 1.12
 
 
 @dataclass
 class _Entry:
-    text: str
-    label: str
-    is_shared: bool = False
+    """An artist's entry in the legend."""
+
+    text: str  # As it was typed, and as our legend shows it.
+    label: str  # The text, escaped for matplotlib.
+    is_shared: bool = False  # It stands for the artists of several models, and so is grey.
 
 
-def _entry(artist: "Artist") -> _Entry | None:
-    """Our entry for an artist, unless the caller has relabelled it."""
+def _entry_of(artist: Artist) -> _Entry | None:
+    """Return our entry for an artist, or None if it has none or the caller has relabelled it."""
     entry = vars(artist).get("fastroc_entry")
-    return entry if entry and entry.label == artist.get_label() else None
+    if entry is None or entry.label != artist.get_label():
+        return None
+    return entry
 
 
-def set_label(artist: "Artist", text: str, *, is_shared: bool = False) -> None:
-    """Label an artist for the legend, which would take `$...$` for mathematics and hide a leading underscore.
+def set_label(artist: Artist, text: str, *, is_shared: bool = False) -> None:
+    """Give an artist an entry in the legend that reads exactly as `text` does.
 
-    The escaped form is for legends that the caller draws later. Ours shows the text itself.
+    Our legend shows the text itself. The artist's label is escaped for any legend that the caller
+    draws later: matplotlib reads `$...$` as mathematics, and hides labels that start with `_`.
     """
-    label = _INVISIBLE * text.startswith("_") + text.replace("$", r"\$")
+    label = text.replace("$", r"\$")
+    if label.startswith("_"):
+        label = "\N{ZERO WIDTH SPACE}" + label
     artist.set_label(label)
     vars(artist)["fastroc_entry"] = _Entry(text, label, is_shared)
 
 
-def explain(ax: "Axes", artist: "Artist", text: str, *, is_shared: bool = False) -> None:
-    """Label a band, point or guide. All that have the same text share one grey entry, after those of the curves."""
-    for entry in map(_entry, ax.get_children()):
-        if entry and entry.text == text:
+def set_label_once(ax: Axes, artist: Artist, text: str, *, is_shared: bool = False) -> None:
+    """Label a band, point or reference line. All with the same text share one grey entry."""
+    for other in ax.get_children():
+        entry = _entry_of(other)
+        if entry is not None and entry.text == text:
             entry.is_shared = True
             return
     set_label(artist, text, is_shared=is_shared)
 
 
-def draw_legend(ax: "Axes", place: str) -> None:
-    """Draw the legend at `place`, else wherever the Axes have room, else outside them."""
-    if not ax.get_legend_handles_labels()[0]:
+def draw_legend(ax: Axes, preferred_place: str) -> None:
+    """Draw the legend in its preferred place, or wherever the Axes have room, or outside them."""
+    handles, _ = ax.get_legend_handles_labels()
+    if not handles:
         return
-    if taken := vars(ax).pop("fastroc_room", None):  # Take back what an earlier legend was given.
-        anchor, cell = taken
-        ax.set_anchor(anchor)
-        if cell is not None:
-            ax.set_subplotspec(cell)
-    ax.legend_ = None
-    settle(ax)
-    legend = _legend(ax)
-    for spare_guides in (True, False):
-        for trial in (place, *_PLACES):
-            legend.set(loc=trial)
-            if _is_clear(ax, legend.get_window_extent(), spare_guides):
+    _remove_legend(ax)
+    apply_layout(ax)
+    legend = _build_legend(ax)
+
+    # Covering a reference line is better than leaving the Axes.
+    for may_cover_guides in (False, True):
+        for place in (preferred_place, *_PLACES):
+            legend.set(loc=place)
+            if _is_clear(ax, legend.get_window_extent(), may_cover_guides):
                 return
-    _put_outside(ax, legend)
-    settle(ax)  # Square Axes beside a legend need more rounds of layout than one drawing gives them.
+
+    _move_outside(ax, legend)
+    # Square Axes beside a legend need more rounds of layout than one drawing gives them.
+    apply_layout(ax)
 
 
-def settle(ax: "Axes") -> None:
-    """Give the Axes the size that they will be drawn at. In a grid, where that is slow, they start out smaller."""
-    figure = ax.figure.figure
-    if len(figure.axes) == 1 and (engine := figure.get_layout_engine()):
+def apply_layout(ax: Axes) -> None:
+    """Give the Axes the size that they will be drawn at, so that things can be fitted into them.
+
+    Laying out a grid of Axes is slow, so it is skipped. They start smaller than they will end up.
+    """
+    figure = ax.figure.figure  # The whole figure, also for Axes in a subfigure.
+    engine = figure.get_layout_engine()
+    if engine is not None and len(figure.axes) == 1:
         engine.execute(figure)
     ax.apply_aspect()
 
 
-def _legend(ax: "Axes", columns: int = 1) -> "Legend":
+def _remove_legend(ax: Axes) -> None:
+    """Remove the legend of an earlier call, and take back any room that it was given."""
+    original_layout = vars(ax).pop("fastroc_room", None)
+    if original_layout is not None:
+        anchor, cell = original_layout
+        ax.set_anchor(anchor)
+        if cell is not None:
+            ax.set_subplotspec(cell)
+    ax.legend_ = None
+
+
+def _legend_handles(ax: Axes) -> list[Artist]:
+    """Return the artists to list: as many of the models' own as fit, and then the shared ones."""
     from matplotlib.lines import Line2D
 
-    handles = ax.get_legend_handles_labels()[0]
-    shared = [handle for handle in handles if (entry := _entry(handle)) and entry.is_shared]
-    handles = [handle for handle in handles if handle not in shared]
-    if len(handles) > _MOST_ENTRIES:
-        rest = Line2D([], [], linestyle="none", label=f"and {len(handles) - _MOST_ENTRIES + 1:,} more")
-        handles[_MOST_ENTRIES - 1 :] = [rest]
-    handles += shared
-    size = "small" if len(handles) <= 16 and min(ax.bbox.size) > 2.2 * ax.figure.dpi else "x-small"
-    legend = ax.legend(handles=handles, fontsize=size, ncols=columns, handlelength=2.6, labelspacing=0.35)
-    for handle, key, text in zip(handles, legend.legend_handles, legend.get_texts(), strict=True):
-        if entry := _entry(handle):
-            text.set(text=entry.text, **PLAIN)
-            if entry.is_shared and key:
-                key.set(color="0.5", alpha=handle.get_alpha())
+    own: list[Artist] = []
+    shared: list[Artist] = []
+    handles, _ = ax.get_legend_handles_labels()
+    for handle in handles:
+        entry = _entry_of(handle)
+        if entry is not None and entry.is_shared:
+            shared.append(handle)
+        else:
+            own.append(handle)
+
+    if len(own) > _MAX_ENTRIES:
+        n_listed = _MAX_ENTRIES - 1
+        remainder = Line2D([], [], linestyle="none", label=f"and {len(own) - n_listed:,} more")
+        own = [*own[:n_listed], remainder]
+    return own + shared
+
+
+def _build_legend(ax: Axes, n_columns: int = 1) -> Legend:
+    """Create the legend, without choosing its place."""
+    handles = _legend_handles(ax)
+    has_room = len(handles) <= 16 and min(ax.bbox.size) > 2.2 * ax.figure.dpi
+    legend = ax.legend(
+        handles=handles,
+        fontsize="small" if has_room else "x-small",
+        ncols=n_columns,
+        handlelength=2.6,
+        labelspacing=0.35,
+    )
+
+    for handle, symbol, text in zip(
+        handles, legend.legend_handles, legend.get_texts(), strict=True
+    ):
+        entry = _entry_of(handle)
+        if entry is None:
+            continue
+        text.set(text=entry.text, **PLAIN_TEXT)
+        if entry.is_shared and symbol is not None:
+            symbol.set(color="0.5", alpha=handle.get_alpha())
     return legend
 
 
-def _is_clear(ax: "Axes", box: "Bbox", spare_guides: bool) -> bool:
+def _is_clear(ax: Axes, box: Bbox, may_cover_guides: bool) -> bool:
+    """Return whether a box, in pixels, fits in the Axes and covers no line, point or band."""
     if box.width > ax.bbox.width or box.height > ax.bbox.height:
         return False
     box = box.expanded(_CLEARANCE, _CLEARANCE).padded(4)
-    lines = [line for line in ax.lines if spare_guides or not hasattr(line, "fastroc_guide")]
-    shapes: list[tuple[Artist, Path, bool]] = [(line, line.get_path(), False) for line in lines]
-    shapes += [
-        (band, path, True) for band in ax.collections if hasattr(band, "fastroc_band") for path in band.get_paths()
-    ]
-    return not any(
-        artist.get_transform().transform_path(path).intersects_bbox(box, filled) for artist, path, filled in shapes
-    )
+
+    def touches_box(artist: Artist, path: Path, *, filled: bool) -> bool:
+        in_pixels = artist.get_transform().transform_path(path)
+        return in_pixels.intersects_bbox(box, filled)
+
+    for line in ax.lines:
+        if may_cover_guides and hasattr(line, "fastroc_guide"):
+            continue
+        if touches_box(line, line.get_path(), filled=False):
+            return False
+    for band in ax.collections:
+        if not hasattr(band, "fastroc_band"):
+            continue
+        if any(touches_box(band, path, filled=True) for path in band.get_paths()):
+            return False
+    return True
 
 
-def _put_outside(ax: "Axes", legend: "Legend") -> None:
-    """To the right of the Axes or below them, whichever leaves their shorter side longer."""
+def _move_outside(ax: Axes, legend: Legend) -> None:
+    """Put the legend to the right of the Axes or below them, whichever leaves them larger."""
     from matplotlib.transforms import ScaledTranslation
 
-    figure, box = ax.figure, legend.get_window_extent()
+    # Measure, in pixels, the legend and the room that it must share with the Axes.
+    figure = ax.figure
+    box = legend.get_window_extent()
     room = ax.get_position(original=True).transformed(figure.transSubfigure)
-    columns = max(1, min(int(room.width // box.width), len(legend.get_texts())))
-    labels = ax.bbox.y0 - (ax.xaxis.get_tightbbox() or ax.bbox).y0
-    width, height = room.width - box.width, room.height - labels - box.height / columns
-    if min(width, room.height) >= min(room.width, height):
+    x_labels_box = ax.xaxis.get_tightbbox() or ax.bbox
+    x_labels_height = ax.bbox.y0 - x_labels_box.y0
+
+    # Below the Axes, the legend can spread over several columns.
+    n_columns = min(int(room.width // box.width), len(legend.get_texts()))
+    n_columns = max(1, n_columns)
+    width_if_right = room.width - box.width
+    height_if_below = room.height - x_labels_height - box.height / n_columns
+
+    # Most Axes are square, so it is their shorter side that counts.
+    if min(width_if_right, room.height) >= min(room.width, height_if_below):
         legend.set(loc="upper left", bbox_to_anchor=(1, 1), frame_on=False)
-        _give_room(ax, "E", width / room.width)
-    else:
-        legend = _legend(ax, columns)
-        legend.set(loc="upper center", frame_on=False)
-        below_labels = ScaledTranslation(0, -labels / figure.dpi, figure.dpi_scale_trans)
-        legend.set_bbox_to_anchor((0.5, 0), ax.transAxes + below_labels)
-        _give_room(ax, "S", 1 - (legend.get_window_extent().height + labels / 2) / room.height)
+        _make_room(ax, "E", width_if_right / room.width)
+        return
+
+    legend = _build_legend(ax, n_columns)
+    legend.set(loc="upper center", frame_on=False)
+    below_labels = ScaledTranslation(0, -x_labels_height / figure.dpi, figure.dpi_scale_trans)
+    legend.set_bbox_to_anchor((0.5, 0), ax.transAxes + below_labels)
+    height_needed = legend.get_window_extent().height + x_labels_height / 2
+    _make_room(ax, "S", 1 - height_needed / room.height)
 
 
-def _give_room(ax: "Axes", side: Literal["E", "S"], share_kept: float) -> None:
-    """Split the Axes' cell as a colour bar does, which outlasts `tight_layout`. Constrained layout needs no help."""
-    cell = None if ax.figure.figure.get_constrained_layout() else ax.get_subplotspec()
-    vars(ax)["fastroc_room"] = ax.get_anchor(), cell
+def _make_room(ax: Axes, side: Literal["E", "S"], axes_share: float) -> None:
+    """Shrink the Axes to a share of their room, for a legend to the east or south of them."""
+    # Constrained layout makes room by itself. Otherwise split the Axes' cell of the grid, as a
+    # colour bar does, because that outlasts `tight_layout`.
+    cell = None
+    if not ax.figure.figure.get_constrained_layout():
+        cell = ax.get_subplotspec()
+    vars(ax)["fastroc_room"] = (ax.get_anchor(), cell)
     ax.set_anchor(side)
-    if cell is not None:
-        shares = [kept := max(share_kept, 0.25), 1 - kept]
-        if side == "E":
-            ax.set_subplotspec(cell.subgridspec(1, 2, width_ratios=shares, wspace=0)[0])
-        else:
-            ax.set_subplotspec(cell.subgridspec(2, 1, height_ratios=shares, hspace=0)[0])
+    if cell is None:
+        return
+
+    axes_share = max(axes_share, 0.25)
+    ratios = [axes_share, 1 - axes_share]
+    if side == "E":
+        grid = cell.subgridspec(1, 2, width_ratios=ratios, wspace=0)
+    else:
+        grid = cell.subgridspec(2, 1, height_ratios=ratios, hspace=0)
+    ax.set_subplotspec(grid[0])

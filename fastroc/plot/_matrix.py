@@ -1,5 +1,8 @@
 """The confusion matrix as a heat map."""
 
+from __future__ import annotations
+
+import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -11,48 +14,27 @@ from .._inputs.values import check_choice, check_numeric
 from .._types import Array
 from ..rates import divide
 from ._axes import axes_or_new
-from ._legend import PLAIN, settle
+from ._legend import PLAIN_TEXT, apply_layout
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.image import AxesImage
 
-_MOST_ANNOTATED = 30
-_SHARES = {"true": (1, "each true label"), "pred": (0, "each predicted label"), "all": (None, "all rows")}
-
-
-def _value_text(value: float, whole: bool) -> str:
-    if 0.995 <= value < 1:  # Two digits would read as 1.
-        return f"{value:.3f}" if value < 0.9995 else ">0.999"
-    return f"{value:,.0f}" if whole or value >= 100 else f"{value:.2g}" if value < 1 else f"{value:.3g}"
-
-
-def _share_text(share: float) -> str:
-    """A share that is not quite nothing, or not quite all, must not read as if it were."""
-    if share in (0, 1):
-        return f"{share:.0%}"
-    return "<0.1%" if share < 0.0005 else ">99.9%" if share >= 0.9995 else f"{share:.1%}"
-
-
-def _write_cells(ax: "Axes", image: "AxesImage", cells: Array, shares: Array | None, values_format: str | None) -> None:
-    whole, texts = bool((cells % 1 == 0).all()), {}
-    for place, value in np.ndenumerate(cells):
-        number = int(value) if whole and (values_format or "").endswith("d") else value
-        texts[place] = [_value_text(value, whole) if values_format is None else format(number, values_format)]
-        if shares is not None:
-            texts[place].append(_share_text(shares.item(place)))
-    longest = max(2, *(len(line) for lines in texts.values() for line in lines))
-    cell_points = min(ax.bbox.width, ax.bbox.height) * 72 / ax.figure.dpi / len(cells)
-    size = min(11, 1.25 * cell_points / max(longest, 0 if shares is None else 4))  # A digit is about 0.65 em wide.
-    light = image.to_rgba(cells if shares is None else shares)[..., :3] @ (0.299, 0.587, 0.114) > 0.5
-    for (row, column), lines in texts.items():
-        colour = "black" if light[row, column] else "white"
-        ax.text(column, row, "\n".join(lines), ha="center", va="center", color=colour, fontsize=size)
+# With more classes than this, there is no room for every name or for values in the cells.
+_MAX_LABELLED_CLASSES = 30
+# For each value of `shares`, the axis to sum along, and what the cells are then shares of.
+_SHARES = {
+    "true": (1, "each true label"),
+    "pred": (0, "each predicted label"),
+    "all": (None, "all rows"),
+}
+# How much red, green and blue each add to perceived brightness.
+_LUMA_WEIGHTS = (0.299, 0.587, 0.114)
 
 
 def confusion_matrix(
     matrix: ArrayLike,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     labels: Iterable[Any] | None = None,
     shares: Literal["true", "pred", "all"] | None = None,
@@ -61,7 +43,7 @@ def confusion_matrix(
     xticks_rotation: Literal["horizontal", "vertical"] | float | None = None,
     colorbar: bool | None = None,
     **kwargs: Any,
-) -> "Axes":
+) -> Axes:
     """Draw a confusion matrix as a heat map.
 
     Parameters
@@ -73,7 +55,8 @@ def confusion_matrix(
     labels : iterable, optional
         The classes' names. By default, their numbers.
     shares : {"true", "pred", "all"}, optional
-        Also show each cell as a share of its row, of its column or of the whole, and colour it by that share.
+        Also show each cell as a share of its row, of its column or of the whole matrix, and colour
+        it by that share.
     include_values : bool, optional
         Write the values in the cells. By default, up to 30 classes.
     values_format : str, optional
@@ -97,30 +80,122 @@ def confusion_matrix(
     ['50', '2', '3', '45']
     """
     cells = check_numeric(as_array(matrix, "matrix"), "matrix")
-    names = [str(label) for label in (range(len(cells)) if labels is None else labels)]
-    if cells.shape != (len(names), len(names)) or not names:
+    if labels is None:
+        labels = range(len(cells))
+    names = [str(label) for label in labels]
+    n_classes = len(names)
+    if cells.shape != (n_classes, n_classes) or n_classes == 0:
         raise ValueError(
-            f"matrix has shape {cells.shape}, but must be square, with a row for each of {len(names)} labels."
+            f"matrix has shape {cells.shape}, but must be square, with a row for each of "
+            f"{n_classes} labels."
         )
     check_choice(shares, (*_SHARES, None), "shares")
-    parts = None if shares is None else divide((cells, cells.sum(_SHARES[shares][0], np.float64, keepdims=True)), 0.0)
-    include_values = len(names) <= _MOST_ANNOTATED if include_values is None else include_values
-    ax = axes_or_new(ax, include_values * (1.5 + 0.42 * min(len(names), _MOST_ANNOTATED)))  # Room for legible cells.
-    defaults: dict[str, Any] = {"cmap": "Blues"} if "norm" in kwargs else {"cmap": "Blues", "vmin": 0}
-    image = ax.imshow(cells if parts is None else parts, **defaults | kwargs)
-    if colorbar or (colorbar is None and not include_values):
-        ax.figure.colorbar(image, ax=ax)
-    step = -(-len(names) // _MOST_ANNOTATED)
-    ticks, shown = range(0, len(names), step), names[::step]
-    if xticks_rotation is None:
-        xticks_rotation = 90 if len(shown) * max(map(len, shown)) > 40 else 0
-    slanted = not isinstance(xticks_rotation, str) and 0 < xticks_rotation < 90
-    anchor: dict[str, Any] = {"ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    ax.set_xticks(ticks, shown, rotation=xticks_rotation, **anchor, **PLAIN)
-    ax.set_yticks(ticks, shown, **PLAIN)
-    note = "" if shares is None else f"\n(shares of {_SHARES[shares][1]})"
-    ax.set(xlabel="Predicted label" + note, ylabel="True label")
+
+    cell_shares = None
+    xlabel = "Predicted label"
+    if shares is not None:
+        axis, description = _SHARES[shares]
+        totals = cells.sum(axis=axis, dtype=np.float64, keepdims=True)
+        cell_shares = divide((cells, totals), 0.0)
+        xlabel += f"\n(shares of {description})"
+
+    if include_values is None:
+        include_values = n_classes <= _MAX_LABELLED_CLASSES
+    if colorbar is None:
+        colorbar = not include_values
+
+    # A new figure grows with the classes, so that the values stay legible.
+    min_inches = 0.0
     if include_values:
-        settle(ax)
-        _write_cells(ax, image, cells, parts, values_format)
+        min_inches = 1.5 + 0.42 * min(n_classes, _MAX_LABELLED_CLASSES)
+    ax = axes_or_new(ax, min_inches)
+
+    image_options: dict[str, Any] = {"cmap": "Blues"}
+    if "norm" not in kwargs:  # matplotlib refuses a limit beside a norm.
+        image_options["vmin"] = 0
+    image_options |= kwargs
+    image = ax.imshow(cells if cell_shares is None else cell_shares, **image_options)
+    if colorbar:
+        ax.figure.colorbar(image, ax=ax)
+
+    _name_classes(ax, names, xticks_rotation)
+    ax.set(xlabel=xlabel, ylabel="True label")
+    if include_values:
+        apply_layout(ax)
+        _write_cells(ax, image, cells, cell_shares, values_format)
     return ax
+
+
+def _name_classes(ax: Axes, names: list[str], rotation: str | float | None) -> None:
+    """Put the classes' names along both axes, skipping some evenly if there are many."""
+    step = math.ceil(len(names) / _MAX_LABELLED_CLASSES)
+    ticks = range(0, len(names), step)
+    shown = names[::step]
+
+    if rotation is None:
+        characters_across = len(shown) * max(len(name) for name in shown)
+        rotation = 90 if characters_across > 40 else 0
+    alignment: dict[str, Any] = {}
+    if not isinstance(rotation, str) and 0 < rotation < 90:
+        # A slanted name should end at its tick, and not be centred on it.
+        alignment = {"ha": "right", "rotation_mode": "anchor"}
+
+    ax.set_xticks(ticks, shown, rotation=rotation, **alignment, **PLAIN_TEXT)
+    ax.set_yticks(ticks, shown, **PLAIN_TEXT)
+
+
+def _write_cells(
+    ax: Axes, image: AxesImage, cells: Array, shares: Array | None, values_format: str | None
+) -> None:
+    """Write each cell's value, with its share below it if there are shares."""
+    are_integers = bool((cells % 1 == 0).all())
+    lines_by_cell = {}
+    longest_line = 2 if shares is None else 4  # At least this, to leave room for the text's height.
+    for cell, value in np.ndenumerate(cells):
+        lines = [_value_text(value, are_integers, values_format)]
+        if shares is not None:
+            lines.append(_share_text(shares.item(cell)))
+        lines_by_cell[cell] = lines
+        longest_line = max(longest_line, *map(len, lines))
+
+    # A digit is about 0.65 of the font size wide, so the longest line fills 80% of its cell.
+    cell_points = min(ax.bbox.width, ax.bbox.height) * 72 / ax.figure.dpi / len(cells)
+    font_size = min(11, 1.25 * cell_points / longest_line)
+
+    backgrounds = image.to_rgba(cells if shares is None else shares)
+    is_light = backgrounds[..., :3] @ _LUMA_WEIGHTS > 0.5
+    for (row, column), lines in lines_by_cell.items():
+        colour = "black" if is_light[row, column] else "white"
+        text = "\n".join(lines)
+        ax.text(column, row, text, ha="center", va="center", color=colour, fontsize=font_size)
+
+
+def _value_text(value: float, are_integers: bool, values_format: str | None) -> str:
+    """Format a cell's value. `are_integers` says whether all cells hold whole numbers."""
+    if values_format is not None:
+        if are_integers and values_format.endswith("d"):
+            # Weighted counts are floats, which that format would refuse.
+            value = int(value)
+        return format(value, values_format)
+
+    if are_integers or value >= 100:
+        return f"{value:,.0f}"
+    # A value just below 1 must not be rounded up to it.
+    if 0.9995 <= value < 1:
+        return ">0.999"
+    if 0.995 <= value < 1:
+        return f"{value:.3f}"
+    if value < 1:
+        return f"{value:.2g}"
+    return f"{value:.3g}"
+
+
+def _share_text(share: float) -> str:
+    """Format a share as a percentage, which reads as 0% or 100% only if it is exactly that."""
+    if share in (0, 1):
+        return f"{share:.0%}"
+    if share < 0.0005:
+        return "<0.1%"
+    if share >= 0.9995:
+        return ">99.9%"
+    return f"{share:.1%}"

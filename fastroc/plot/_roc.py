@@ -1,38 +1,53 @@
 """ROC curves, one by one or averaged."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._inputs.values import OptionError, check_choice
+from .._tables.summaries import recall_at_fpr
+from .._tables.variance import AucMethod
+from .._types import Array
 from .._warnings import warn
 from ..counts import ThresholdCounts
-from ..uncertainty.results import RocBand
-from ._axes import axes_or_new, draw_band, draw_guide, draw_line, finish_square, mark, next_style, shade_under
-from ._legend import explain
-from ._models import Models, Points, as_models, own
+from ..uncertainty.results import Interval, RocBand
+from ._axes import (
+    axes_or_new,
+    draw_band,
+    draw_guide,
+    draw_line,
+    finish_square,
+    mark_points,
+    shade_under,
+)
+from ._legend import set_label_once
+from ._log_fpr import FINE_RATES, log_limits, lowest_log_rate, use_log_fpr, with_points_on_slopes
+from ._models import Model, Models, Points, as_models, option_for
+from ._styles import Style, next_style
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
-
-
-def _finish(ax: "Axes", chance: bool) -> "Axes":
-    if chance:
-        draw_guide(ax, (0, 1))
-    return finish_square(ax, "False positive rate", "True positive rate", "lower right")
+    from matplotlib.lines import Line2D
 
 
 def roc(
     counts: Models,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     shade: bool = False,
     point: Points = None,
     band: RocBand | Mapping[Any, RocBand] | None = None,
     chance: bool = True,
     drop_intermediate: bool = True,
+    interval: bool | Interval | Mapping[Any, bool | Interval] = False,
+    confidence: float = 0.95,
+    method: AucMethod = "delong",
+    log_fpr: bool = False,
     **kwargs: Any,
-) -> "Axes":
+) -> Axes:
     """Draw ROC curves, with each one's area in the legend.
 
     Parameters
@@ -51,6 +66,15 @@ def roc(
         Draw the line of a model that guesses.
     drop_intermediate : bool
         As in `ThresholdCounts.roc_curve`. The picture is the same unless the curve has markers.
+    interval : bool, Interval or dict of them
+        Show a confidence interval for the AUC in the legend. True computes it from the counts,
+        with `ThresholdCounts.roc_auc_ci`. For weighted or clustered rows, pass the result of
+        `fastroc.roc_auc_ci` instead. An `Interval` does not record its level, so none is shown.
+    confidence, method
+        As in `ThresholdCounts.roc_auc_ci`, for `interval=True`.
+    log_fpr : bool
+        Make the false positive axis logarithmic, down to the lowest rate that the counts can
+        measure. A short linear stretch leads from there to 0. Later calls on the same Axes keep it.
     **kwargs
         Passed to `Axes.plot` for each curve.
 
@@ -65,39 +89,55 @@ def roc(
     >>> ax = fastroc.plot.roc({"forest": counts}, point=counts.best("youden"), linewidth=2)
     >>> ax.get_legend().get_texts()[0].get_text()
     'forest (AUC = 0.750)'
+    >>> counts = fastroc.threshold_counts([1, 1, 0, 1, 0, 0] * 50, [6, 5, 4, 3, 2, 1] * 50)
+    >>> ax = fastroc.plot.roc(counts, interval=True, log_fpr=True)
+    >>> ax.get_legend().get_texts()[0].get_text()
+    'AUC = 0.889, 95% CI 0.853 to 0.925'
     """
-    models, ax = as_models(counts, point, band=band), axes_or_new(ax)
-    for model in models:
+    # Work out the captions first, so that a bad argument is refused before anything is drawn.
+    check_choice(log_fpr, (True, False), "log_fpr")
+    models = as_models(counts, point, band=band, interval=interval)
+    captions = [
+        _auc_caption(model, option_for(interval, model.key), confidence, method) for model in models
+    ]
+
+    ax = axes_or_new(ax)
+    if log_fpr or lowest_log_rate(ax) is not None:
+        use_log_fpr(ax, models)
+
+    for model, caption in zip(models, captions, strict=True):
         fpr, tpr, _ = model.counts.roc_curve(drop_intermediate=drop_intermediate)
-        line = draw_line(ax, fpr, tpr, model.caption(f"AUC = {model.counts.roc_auc():.3f}"), next_style(ax), kwargs)
+        line = _draw_curve(ax, fpr, tpr, caption, next_style(ax), kwargs)
         if shade:
             shade_under(ax, line)
-        if (limits := own(band, model.key)) is not None:
-            draw_band(ax, line, limits.fpr, limits.low, limits.high, f"{limits.confidence * 100:g}% pointwise band")
-        if model.point:
-            mark(ax, line, model.point, model.point.fpr, model.point.recall)
+        model_band = option_for(band, model.key)
+        if model_band is not None:
+            _draw_confidence_band(ax, line, model_band)
+        if model.point is not None:
+            mark_points(ax, line, model.point, model.point.fpr, model.point.recall)
     return _finish(ax, chance)
 
 
 def mean_roc(
     counts: Iterable[ThresholdCounts] | Mapping[Any, ThresholdCounts],
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     name: str = "Mean",
     each: bool = True,
     chance: bool = True,
     **kwargs: Any,
-) -> "Axes":
-    """Draw the mean of several ROC curves at each false positive rate, in a band of one standard deviation.
+) -> Axes:
+    """Draw the mean of several ROC curves, in a band of one standard deviation.
 
-    The legend gives the mean and the sample standard deviation of their areas. That is the spread of the curves, and
-    no confidence interval: folds share training rows, and classes share test rows.
+    The curves are averaged at each false positive rate. The legend gives the mean and the sample
+    standard deviation of their areas. These show how the curves spread. They are not a confidence
+    interval, because folds share training rows and classes share test rows.
 
     Parameters
     ----------
     counts : list or dict of ThresholdCounts, or ClassCounts
-        The folds, groups or classes, which count equally. One that lacks positives or negatives is left out, with
-        a warning.
+        The folds, groups or classes, which count equally. One that lacks positives or negatives
+        is left out, with a warning.
     name : str
         For the legend.
     each : bool
@@ -116,21 +156,136 @@ def mean_roc(
     >>> fastroc.plot.mean_roc(folds).get_legend().get_texts()[0].get_text()
     'Mean (AUC = 0.875 ± 0.177)'
     """
-    is_list = isinstance(counts, Iterable) and not isinstance(counts, Mapping)
-    models = as_models(dict(enumerate(counts)) if is_list else counts)  # type: ignore[arg-type]
-    parts = [model.counts for model in models if model.counts.positives and model.counts.negatives]
-    if len(parts) < 2:
-        raise ValueError(f"A mean needs two or more counts with both classes, but got {len(parts)}. Draw one with roc.")
-    if len(parts) < len(models):
-        warn(f"{len(models) - len(parts)} of the {len(models)} curves lack positives or negatives, and are left out.")
-    ax, fpr = axes_or_new(ax), np.linspace(0, 1, 1001)
-    heights = np.array([part.recall_at(fpr=fpr) for part in parts])
-    mean, spread, areas = heights.mean(axis=0), heights.std(axis=0, ddof=1), [part.roc_auc() for part in parts]
-    coarsened = "" if all(part.is_exact for part in parts) else ", coarsened"
-    caption = f"{name} (AUC = {np.mean(areas):.3f} ± {np.std(areas, ddof=1):.3f}{coarsened})"
-    line = draw_line(ax, np.append(0, fpr), np.append(0, mean), caption, next_style(ax) | {"linewidth": 2}, kwargs)
-    draw_band(ax, line, fpr, np.maximum(mean - spread, 0), np.minimum(mean + spread, 1), "± 1 standard deviation")
-    faint = {"color": line.get_color(), "linewidth": 0.5, "alpha": 0.45, "zorder": 1.5}
-    for part in parts if each else []:
-        explain(ax, draw_line(ax, *part.roc_curve()[:2], None, faint, {}), f"Each of {len(parts):,} curves")
+    folds = _counts_to_average(counts)
+    ax = axes_or_new(ax)
+
+    fpr = np.linspace(0, 1, 1001)
+    lowest = lowest_log_rate(ax)
+    if lowest is not None:
+        # An earlier call made the axis logarithmic, which needs finer steps near 0.
+        fpr = np.union1d(fpr, FINE_RATES[lowest <= FINE_RATES])
+    recalls = np.array([recall_at_fpr(fold._table, fpr) for fold in folds])
+    mean = recalls.mean(axis=0)
+    deviation = recalls.std(axis=0, ddof=1)
+
+    aucs = [fold.roc_auc() for fold in folds]
+    summary = f"AUC = {np.mean(aucs):.3f} ± {np.std(aucs, ddof=1):.3f}"
+    if not all(fold.is_exact for fold in folds):
+        summary += ", coarsened"
+
+    # The mean at a rate of 0 can be above 0, so join it to the origin.
+    caption = f"{name} ({summary})"
+    style = next_style(ax) | {"linewidth": 2}
+    line = draw_line(ax, np.append(0, fpr), np.append(0, mean), caption, style, kwargs)
+    low = np.maximum(mean - deviation, 0)
+    high = np.minimum(mean + deviation, 1)
+    draw_band(ax, line, fpr, low, high, "± 1 standard deviation")
+
+    if each:
+        faint = {"color": line.get_color(), "linewidth": 0.5, "alpha": 0.45, "zorder": 1.5}
+        for fold in folds:
+            fold_fpr, fold_tpr, _ = fold.roc_curve()
+            fold_line = _draw_curve(ax, fold_fpr, fold_tpr, None, faint, {})
+            set_label_once(ax, fold_line, f"Each of {len(folds):,} curves")
     return _finish(ax, chance)
+
+
+def _counts_to_average(counts: Any) -> list[ThresholdCounts]:
+    """Validate the `counts` of `mean_roc`, and return those that have both classes."""
+    if isinstance(counts, Iterable) and not isinstance(counts, Mapping):
+        counts = dict(enumerate(counts))
+    given = [model.counts for model in as_models(counts)]
+    usable = [fold for fold in given if fold.positives and fold.negatives]
+    if len(usable) < 2:
+        raise ValueError(
+            f"A mean needs two or more counts with both classes, but got {len(usable)}. Draw one "
+            "with roc."
+        )
+    if len(usable) < len(given):
+        warn(
+            f"{len(given) - len(usable)} of the {len(given)} curves lack positives or negatives, "
+            "and are left out."
+        )
+    return usable
+
+
+def _auc_caption(model: Model, interval: object, confidence: float, method: AucMethod) -> str:
+    """Return a curve's entry in the legend, given its own value of the `interval` argument."""
+    summary = f"AUC = {model.counts.roc_auc():.3f}"
+    if isinstance(interval, Interval):
+        _check_interval_is_of(model, interval)
+        summary += f", CI {interval.low:.3f} to {interval.high:.3f}"
+    elif interval is not None and not isinstance(interval, bool | np.bool_):
+        raise OptionError(
+            f"interval is {interval!r}, but must be True, False or the result of roc_auc_ci. To "
+            "choose a level, pass interval=True with confidence."
+        )
+    elif interval:
+        is_weighted = model.counts.tp.dtype.kind == "f"
+        if is_weighted:
+            raise ValueError(
+                "interval is True, but weighted counts do not say how many rows there were. "
+                "Compute it from the rows: interval=fastroc.roc_auc_ci(y_true, y_score, "
+                "sample_weight=sample_weight)."
+            )
+        limits = model.counts.roc_auc_ci(confidence, method=method)
+        summary += f", {confidence * 100:g}% CI {limits.low:.3f} to {limits.high:.3f}"
+    return model.caption(summary)
+
+
+def _check_interval_is_of(model: Model, interval: Interval) -> None:
+    """Refuse an interval for another model or metric, which would mislead beside this AUC."""
+    # The bounds differ only for coarsened counts, whose rows had an AUC somewhere between them.
+    low, high = model.counts.roc_auc_bounds()
+    rounding = 1e-9
+    if interval.estimate < low - rounding or interval.estimate > high + rounding:
+        curve = f"the curve {model.name!r}" if model.name else "the curve"
+        raise ValueError(
+            f"interval is for an AUC of {interval.estimate:.6f}, but {curve} has "
+            f"{model.counts.roc_auc():.6f}. Compute both from the same labels, scores and weights. "
+            "For several curves, pass a dict of intervals by name."
+        )
+
+
+def _draw_curve(
+    ax: Axes, fpr: Array, tpr: Array, caption: str | None, style: Style, user_style: Style
+) -> Line2D:
+    """Draw a ROC curve on a linear or a logarithmic axis. The arguments are as in `draw_line`."""
+    if lowest_log_rate(ax) is None:
+        return draw_line(ax, fpr, tpr, caption, style, user_style)
+
+    x, y = with_points_on_slopes(fpr, tpr)
+    line = draw_line(ax, x, y, caption, style, user_style, log_x=True)
+    if "marker" in user_style and "markevery" not in user_style:
+        # The caller's markers are for the thresholds, and not for the added points.
+        line.set_markevery(np.isin(line.get_xdata(), fpr).tolist())
+    return line
+
+
+def _draw_confidence_band(ax: Axes, line: Line2D, band: RocBand) -> None:
+    """Draw the result of `roc_band` around its curve."""
+    first = 0
+    if lowest_log_rate(ax) is not None:
+        # The band has no limits between 0 and its next rate, which here is much of the axis.
+        first = int(np.searchsorted(band.fpr, 0, "right"))
+    meaning = f"{band.confidence * 100:g}% pointwise band"
+    draw_band(ax, line, band.fpr[first:], band.low[first:], band.high[first:], meaning)
+
+
+def _finish(ax: Axes, chance: bool) -> Axes:
+    """Add the chance line if it is wanted, the labels and the legend."""
+    xlabel = "False positive rate"
+    x_limits = None
+    chance_fpr = np.array([0, 1])
+    legend_place = "lower right"
+
+    lowest = lowest_log_rate(ax)
+    if lowest is not None:
+        xlabel += " (log scale)"
+        x_limits = log_limits(lowest)
+        chance_fpr = np.append(0, FINE_RATES)
+        legend_place = "upper left"  # The chance line now runs through the lower right corner.
+
+    if chance:
+        draw_guide(ax, (0, 1), x=chance_fpr)
+    return finish_square(ax, xlabel, "True positive rate", legend_place, x_limits=x_limits)

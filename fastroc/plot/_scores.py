@@ -1,5 +1,7 @@
 """Plots that have the score itself along one axis."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -9,72 +11,34 @@ from .._inputs.values import check_choice
 from ..counts import ThresholdCounts
 from ..rates import RATE_NAMES
 from ._axes import (
-    DASHED_CURVES,
     UNIT_RANGE,
-    Style,
     axes_or_new,
-    dashes,
     draw_guide,
     draw_line,
     finish_square,
-    markers,
-    next_turn,
     score_text,
     threshold_text,
 )
-from ._legend import draw_legend, explain
+from ._legend import draw_legend, set_label_once
 from ._models import Model, Models, Points, as_models
+from ._styles import N_DASH_PATTERNS, Style, dashes, markers, next_model_index
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 
-def _usual_scores(counts: ThresholdCounts) -> list[float]:
-    """The highest and lowest score, but for those that lie further from the bulk than the bulk is wide.
-
-    The bulk is each class without 1%, or one row, at either end. By class, since rare positives are no outliers.
-    """
-    scores, ends = counts.thresholds.astype(np.float64), []
-    for flagged in (counts.tp, counts.fp):
-        if total := flagged[-1]:
-            one_row = 1 if flagged.dtype.kind == "i" else np.diff(flagged, prepend=0).max()
-            tail = min(max(total / 100, one_row), total / 3)
-            ends += [scores[flagged.searchsorted(tail, "right")], scores[flagged.searchsorted(total - tail)]]
-    low, high = min(ends), max(ends)
-    near = scores[(low - (high - low) <= scores) & (scores <= high + (high - low))] if low < high else scores
-    return [near[0], near[-1]]
-
-
-def _marked(model: Model) -> list[float]:
-    return [threshold for threshold in np.ravel(model.point.threshold) if np.isfinite(threshold)] if model.point else []
-
-
-def _set_threshold_axis(ax: "Axes", models: list[Model]) -> None:
-    """Fit the axis to these models, and to those of earlier calls."""
-    shown, reach = vars(ax).setdefault("fastroc_scores", ([], []))
-    for model in models:
-        if len(model.counts.thresholds):
-            shown += _usual_scores(model.counts) + _marked(model)
-            reach += model.counts.thresholds[[0, -1]].tolist()
-    beyond = []
-    if shown and (low := float(min(shown))) < (high := float(max(shown))):
-        margin = 0.03 * high - 0.03 * low
-        low, high = ax.set_xlim(low - margin, high + margin)
-        beyond = [score_text(score) for score in (min(reach), max(reach)) if not low <= score <= high]
-    ax.set_xlabel(f"Threshold (scores reach {' and '.join(beyond)})" if beyond else "Threshold")
-
-
 def thresholds(
     counts: Models,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     rates: Sequence[str] = ("precision", "recall", "f1"),
     point: Points = None,
     **kwargs: Any,
-) -> "Axes":
-    """Draw rates against the threshold. Rates differ by their dashes, and several models by colour and marker.
+) -> Axes:
+    """Draw rates, such as precision and recall, against the threshold.
 
-    The axis leaves out stray scores that lie far from the rest, and its label then says how far they reach.
+    Rates differ by their dashes, and several models by their colours and markers. The axis leaves
+    out scores that lie far from the rest, and its label then says how far they reach.
 
     Parameters
     ----------
@@ -90,48 +54,135 @@ def thresholds(
     Examples
     --------
     >>> import fastroc
-    >>> ax = fastroc.plot.thresholds(fastroc.threshold_counts([1, 0], [0.9, 0.6]), rates=["recall", "fpr"])
+    >>> counts = fastroc.threshold_counts([1, 0], [0.9, 0.6])
+    >>> ax = fastroc.plot.thresholds(counts, rates=["recall", "fpr"])
     >>> [text.get_text() for text in ax.get_legend().get_texts()]
     ['recall', 'fpr']
     """
-    rates = [rates] if isinstance(rates, str) else rates
+    if isinstance(rates, str):
+        rates = [rates]
     for rate in rates:
         check_choice(rate, RATE_NAMES, "rates")
-    models, ax = as_models(counts, point), axes_or_new(ax)
-    _set_threshold_axis(ax, models)
-    low, high = sorted(ax.get_xlim())
+    models = as_models(counts, point)
+    ax = axes_or_new(ax)
+
+    _fit_threshold_axis(ax, models)
     for model in models:
-        x, turn = model.counts.thresholds.astype(np.float64, copy=False), next_turn(ax)
-        style: Style = {"drawstyle": "steps-post"} | (markers(turn - 1) if turn else {})
-        for order, rate in enumerate(rates):
-            if len(models) == 1:
-                caption: str | None = f"{model.name}: {rate}" if model.name else rate
-            else:
-                caption = None if order else model.name
-            line = draw_line(ax, x, getattr(model.counts, rate), caption, style | dashes(order), kwargs, (high, low))
-            if len(models) > 1:
-                style["color"] = line.get_color()
-        for threshold in _marked(model):
-            upright = ax.axvline(threshold, color=style.get("color", "0.3"), linewidth=0.8, zorder=1)
-            explain(ax, upright, threshold_text(threshold))
-    for order, rate in enumerate(rates if len(models) > 1 else []):
-        explain(ax, ax.plot([], [], color="0.5", **dashes(order))[0], rate, is_shared=True)
+        _draw_rates(ax, model, rates, kwargs, is_only_model=len(models) == 1)
+    if len(models) > 1:
+        # The legend has named the models. Empty grey lines add what each dash pattern means.
+        for rate_index, rate in enumerate(rates):
+            (sample_line,) = ax.plot([], [], color="0.5", **dashes(rate_index))
+            set_label_once(ax, sample_line, rate, is_shared=True)
+
     ax.set_ylabel("Rate")
     draw_legend(ax, "lower left")
     return ax
 
 
+def _draw_rates(
+    ax: Axes, model: Model, rates: Sequence[str], user_style: Style, *, is_only_model: bool
+) -> None:
+    """Draw one model's rates, and a vertical line at each of its marked thresholds.
+
+    An only model has a colour and a legend entry for each rate. One of several has one of each.
+    """
+    x = model.counts.thresholds.astype(np.float64, copy=False)
+    low, high = sorted(ax.get_xlim())
+    style: Style = {"drawstyle": "steps-post"}
+    model_index = next_model_index(ax)
+    if model_index > 0:
+        style |= markers(model_index - 1)
+
+    for rate_index, rate in enumerate(rates):
+        caption: str | None
+        if is_only_model:
+            caption = f"{model.name}: {rate}" if model.name else rate
+        else:
+            caption = model.name if rate_index == 0 else None
+        y = getattr(model.counts, rate)
+        rate_style = style | dashes(rate_index)
+        line = draw_line(ax, x, y, caption, rate_style, user_style, visible=(high, low))
+        if not is_only_model:
+            style["color"] = line.get_color()
+
+    for threshold in _marked_thresholds(model):
+        vertical = ax.axvline(threshold, color=style.get("color", "0.3"), linewidth=0.8, zorder=1)
+        set_label_once(ax, vertical, threshold_text(threshold))
+
+
+def _marked_thresholds(model: Model) -> list[float]:
+    """Return the thresholds of the model's points. An infinite one has no place on the axis."""
+    if model.point is None:
+        return []
+    return [threshold for threshold in np.ravel(model.point.threshold) if np.isfinite(threshold)]
+
+
+def _fit_threshold_axis(ax: Axes, models: list[Model]) -> None:
+    """Set the limits and the label of the x axis for these models and those of earlier calls."""
+    # The scores that must be in view, and each model's highest and lowest score.
+    to_show, extremes = vars(ax).setdefault("fastroc_scores", ([], []))
+    for model in models:
+        scores = model.counts.thresholds
+        if len(scores):
+            to_show.extend(_range_without_outliers(model.counts))
+            to_show.extend(_marked_thresholds(model))
+            extremes.extend(scores[[0, -1]].tolist())
+
+    ax.set_xlabel("Threshold")
+    low = float(min(to_show, default=0))
+    high = float(max(to_show, default=0))
+    if low == high:
+        return
+    margin = 0.03 * high - 0.03 * low  # Scaled first, since high - low could overflow.
+    low, high = ax.set_xlim(low - margin, high + margin)
+
+    ends = (min(extremes), max(extremes))
+    out_of_view = [score_text(score) for score in ends if not low <= score <= high]
+    if out_of_view:
+        ax.set_xlabel(f"Threshold (scores reach {' and '.join(out_of_view)})")
+
+
+def _range_without_outliers(counts: ThresholdCounts) -> tuple[float, float]:
+    """Return the lowest and the highest score that are not outliers.
+
+    The central range covers each class but for 1%, or one row, at either end. It goes by class
+    because rare positives with high scores are not outliers. An outlier lies further from the
+    central range than that range is wide.
+    """
+    scores = counts.thresholds.astype(np.float64)
+    central_ends = []
+    for flagged in (counts.tp, counts.fp):
+        total = flagged[-1]
+        if total == 0:
+            continue
+        # Weighted counts do not know their rows, so take the heaviest score for one row.
+        is_unweighted = flagged.dtype.kind == "i"
+        one_row = 1 if is_unweighted else np.diff(flagged, prepend=0).max()
+        tail = min(max(total / 100, one_row), total / 3)
+        central_ends.append(scores[flagged.searchsorted(tail, "right")])
+        central_ends.append(scores[flagged.searchsorted(total - tail)])
+
+    low = min(central_ends)
+    high = max(central_ends)
+    if low < high:
+        width = high - low
+        scores = scores[(low - width <= scores) & (scores <= high + width)]
+    return scores[-1], scores[0]
+
+
 def calibration(
     counts: Models,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
     *,
     n_bins: int = 10,
     strategy: Literal["quantile", "uniform"] = "quantile",
     **kwargs: Any,
-) -> "Axes":
-    """Draw reliability diagrams: each bin's share of positives against its mean score. The legend has the Brier score.
+) -> Axes:
+    """Draw reliability diagrams, with each model's Brier score in the legend.
 
-    Both axes end just past the highest bin, so that the small probabilities of a rare class fill the picture.
+    Each bin's share of positives is drawn against its mean score. Both axes end just past the
+    highest bin, so that the small probabilities of a rare class fill the picture.
 
     Parameters
     ----------
@@ -147,20 +198,37 @@ def calibration(
     Examples
     --------
     >>> import fastroc
-    >>> ax = fastroc.plot.calibration(fastroc.threshold_counts([0, 1, 1, 1], [0.25, 0.5, 0.75, 1.0]), n_bins=2)
+    >>> counts = fastroc.threshold_counts([0, 1, 1, 1], [0.25, 0.5, 0.75, 1.0])
+    >>> ax = fastroc.plot.calibration(counts, n_bins=2)
     >>> ax.lines[0].get_xydata().tolist()
     [[0.375, 0.5], [0.875, 1.0]]
     """
-    tables = [(model, model.counts.calibration(n_bins, strategy)) for model in as_models(counts)]
+    # Bin first, so that scores which are not probabilities are refused before a figure opens.
+    models = as_models(counts)
+    bins_by_model = [model.counts.calibration(n_bins, strategy) for model in models]
     ax = axes_or_new(ax)
-    for model, bins in tables:
-        turn = next_turn(ax)
-        style = dashes(turn % DASHED_CURVES) | markers(turn) | {"markevery": None}
+    for model, bins in zip(models, bins_by_model, strict=True):
+        index = next_model_index(ax)
+        style = dashes(index % N_DASH_PATTERNS) | markers(index)
+        style["markevery"] = None  # Mark every bin.
         caption = model.caption(f"Brier = {model.counts.brier():#.3g}")
         draw_line(ax, bins["predicted"], bins["observed"], caption, style, kwargs)
     draw_guide(ax, (0, 1), "Perfectly calibrated")
-    top = max(
-        (np.max(line.get_xydata(), initial=0) for line in ax.lines if not hasattr(line, "fastroc_guide")), default=0
+
+    limits = _calibration_limits(ax)
+    return finish_square(
+        ax, "Mean predicted probability", "Share of positives", "upper left", limits
     )
-    limits = np.multiply(UNIT_RANGE, min(1.05 * top, 1) or 1)
-    return finish_square(ax, "Mean predicted probability", "Share of positives", "upper left", tuple(limits))
+
+
+def _calibration_limits(ax: Axes) -> tuple[float, float]:
+    """Return limits that end just past the highest bin on the Axes, whichever call drew it."""
+    highest = 0.0
+    for line in ax.lines:
+        if not hasattr(line, "fastroc_guide"):
+            highest = max(highest, np.max(line.get_xydata(), initial=0))
+    if highest == 0:
+        return UNIT_RANGE
+    scale = min(1.05 * highest, 1)
+    low, high = UNIT_RANGE
+    return low * scale, high * scale

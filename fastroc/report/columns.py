@@ -1,132 +1,275 @@
-"""`evaluate`'s arguments through the gate: named columns of scores, for two classes or for many."""
+"""Validation of the labels and scores that `evaluate` is given, for two classes or for many."""
+
+from __future__ import annotations
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._inputs.arrays import as_array
 from .._inputs.classes import class_rows
 from .._inputs.coded import columns_of
 from .._inputs.groups import as_grouping
+from .._inputs.indexes import warn_if_reordered
 from .._inputs.labels import positive_label
 from .._inputs.matrices import as_classes
 from .._inputs.rows import checked_rows
+from .._inputs.scores import as_scores
 from .._inputs.values import OptionError
 from .._types import Array, Label
 
 
 @dataclass(frozen=True)
-class Rows:
-    """`labels` are whether each row is positive, or for many classes the place of its class among the `scores`."""
+class ScoredRows:
+    """Validated rows, with a named column of scores for each model or for each class.
+
+    Attributes
+    ----------
+    labels : ndarray
+        For two classes, whether each row is positive. For many, the index of each row's class
+        among the columns of `scores`.
+    class_names : tuple of str
+        The negative and the positive class, or the class of each column.
+    scores : dict of ndarray
+        Higher scores mean the positive class.
+    weights, clusters : ndarray or None
+        Each row's weight, and the integer code of its cluster.
+    negated : frozenset of str
+        The models for which the user's low scores mean the positive class. Their columns in
+        `scores` have been negated.
+    """
 
     labels: Array
     class_names: tuple[str, ...]
     scores: dict[str, Array]
     weights: Array | None
     clusters: Array | None
+    negated: frozenset[str] = frozenset()
 
     @property
     def has_many_classes(self) -> bool:
         return self.labels.dtype != bool
 
-    def take(self, rows: Array) -> "Rows":
-        scores = {name: column[rows] for name, column in self.scores.items()}
-        weights, clusters = (None if column is None else column[rows] for column in (self.weights, self.clusters))
-        return Rows(self.labels[rows], self.class_names, scores, weights, clusters)
+    @property
+    def is_simple_sample(self) -> bool:
+        """Whether the rows are independent and of equal weight, as the rates' intervals need."""
+        return self.weights is None and self.clusters is None
 
+    def is_positive(self, column_index: int) -> Array:
+        """Return whether each row is positive for one of the columns of scores."""
+        if self.has_many_classes:
+            return self.labels == column_index
+        return self.labels
 
-def named_columns(scores: Any) -> dict[str, Any] | None:
-    """The columns of a dict or a frame, or None for any other container."""
-    if (pairs := list(scores.items()) if isinstance(scores, Mapping) else columns_of(scores)) is None:
-        return None
-    if not pairs or len(named := {str(name): column for name, column in pairs}) < len(pairs):
-        raise ValueError(f"scores has the columns {[name for name, _ in pairs]}. Pass one or more, named apart.")
-    return named
+    def take(self, indices: Array) -> ScoredRows:
+        """Return a copy of the rows at these indices."""
+        return replace(
+            self,
+            labels=self.labels[indices],
+            scores={name: column[indices] for name, column in self.scores.items()},
+            weights=None if self.weights is None else self.weights[indices],
+            clusters=None if self.clusters is None else self.clusters[indices],
+        )
 
 
 def has_many_classes(scores: Any, labels: Any) -> bool:
-    return labels is not None or (named_columns(scores) is None and as_array(scores, "scores").shape[1:] > (1,))
-
-
-def _names(found: list[Any], given: Sequence[str] | None) -> tuple[str, ...]:
-    names = tuple(map(str, found if given is None else given))
-    if len(names) != len(found) or (given is not None and len(set(names)) < len(names)):
-        raise OptionError(f"class_names is {given!r}, but must hold {len(found)} different names.")
-    return names
-
-
-def _codes(cluster: Any, labels: Array) -> Array | None:
-    return None if cluster is None else as_grouping(cluster, labels, "cluster").codes
+    """Return whether the columns of `scores` stand for classes, and not for models."""
+    if labels is not None:
+        return True
+    if _named_columns(scores) is not None:
+        return False
+    shape_of_a_row = as_scores(scores, "scores").shape[1:]
+    return shape_of_a_row > (1,)
 
 
 def of_two_classes(
-    y_true: Any, scores: Any, weights: Any, cluster: Any, pos_label: Label | None, names: Sequence[str] | None
-) -> Rows:
-    title = getattr(scores, "name", None)
-    models = named_columns(scores)
-    arguments = {"scores": scores} if models is None else {f"scores[{name!r}]": models[name] for name in models}
+    y_true: Any,
+    scores: Any,
+    *,
+    sample_weight: Any,
+    cluster: Any,
+    pos_label: Label | None,
+    class_names: Sequence[str] | None,
+) -> ScoredRows:
+    """Validate the scores of one or more models. The arguments are those of `evaluate`."""
+    # `arguments` has each column under the name that an error message gives it.
+    models = _named_columns(scores)
+    if models is None:
+        model_names = [_name_of_single_model(scores)]
+        arguments = {"scores": scores}
+    else:
+        model_names = list(models)
+        arguments = {f"scores[{name!r}]": column for name, column in models.items()}
+
     try:
-        rows = checked_rows(y_true, arguments, weights, pos_label)
+        rows = checked_rows(y_true, arguments, sample_weight, pos_label)
     except ValueError as error:
+        # Several columns beside labels that need a `pos_label` may well be one for each class.
         if len(arguments) > 1 and pos_label is None and "pos_label" in str(error):
-            error.args = (f"{error} If the columns of scores are classes and not models, name those with labels.",)
+            advice = "If the columns of scores are classes and not models, name those with labels."
+            error.args = (f"{error} {advice}",)
         raise
-    positive = positive_label(pos_label)
-    others = [label for label in rows.classes if label != positive]
-    shown = [
-        others[0] if len(others) == 1 else "rest",
-        next((each for each in rows.classes if each == positive), positive),
-    ]
-    columns = dict(zip(models or [title if title and isinstance(title, str) else "score"], rows.scores, strict=True))
-    return Rows(rows.positive, _names(shown, names), columns, rows.weights, _codes(cluster, rows.positive))
 
-
-def _in_order_of(classes: Array | None, scores: Any) -> Any:
-    """Columns that are named after the classes go by their names, and others by their places."""
-    columns, names = named_columns(scores) or {}, [] if classes is None else list(map(str, classes.tolist()))
-    order = names if sorted(names) == sorted(columns) else list(columns)
-    if order == list(columns) and not isinstance(scores, Mapping):
-        return scores
-    return np.column_stack([as_array(columns[name], f"scores[{name!r}]") for name in order])
+    classes = _negative_and_positive_class(rows.classes, positive_label(pos_label))
+    return ScoredRows(
+        labels=rows.positive,
+        class_names=_checked_class_names(class_names, classes),
+        scores=dict(zip(model_names, rows.scores, strict=True)),
+        weights=rows.weights,
+        clusters=_cluster_codes(cluster, rows.positive),
+    )
 
 
 def of_many_classes(
     y_true: Any,
     scores: Any,
-    weights: Any,
+    *,
+    sample_weight: Any,
     cluster: Any,
     labels: Any,
     from_logits: bool | None,
-    names: Sequence[str] | None,
-) -> Rows:
+    class_names: Sequence[str] | None,
+) -> ScoredRows:
+    """Validate one model's scores for each class. The arguments are those of `evaluate`."""
     try:
         classes = None if labels is None else as_classes(labels)
-        scores = _in_order_of(classes, scores)
-        rows = class_rows(y_true, scores, weights, classes, from_logits=from_logits)
+        warn_if_reordered(y_true, {"scores": scores})
+        matrix = _in_class_order(scores, classes)
+        rows = class_rows(
+            y_true, matrix, sample_weight, classes, from_logits=from_logits, score_name="scores"
+        )
     except ValueError as error:
+        # The shared validation calls this argument by the name that other functions give it.
         error.args = (str(error).replace("y_score", "scores"),)
         raise
-    if rows.labels.ndim > 1 or (rows.weights is not None and rows.weights.ndim > 1):
-        raise ValueError("evaluate takes one label and one weight for each row. For several, use class_counts.")
-    shown = _names(rows.classes.tolist(), names)
-    columns = dict(zip(shown, np.ascontiguousarray(rows.scores.T), strict=True))
-    return Rows(rows.labels, shown, columns, rows.weights, _codes(cluster, rows.labels))
+
+    has_weight_matrix = rows.weights is not None and rows.weights.ndim > 1
+    if rows.labels.ndim > 1 or has_weight_matrix:
+        raise ValueError(
+            "evaluate takes one label and one weight for each row. For several, use class_counts."
+        )
+
+    names = _checked_class_names(class_names, rows.classes.tolist())
+    score_columns = np.ascontiguousarray(rows.scores.T)
+    return ScoredRows(
+        labels=rows.labels,
+        class_names=names,
+        scores=dict(zip(names, score_columns, strict=True)),
+        weights=rows.weights,
+        clusters=_cluster_codes(cluster, rows.labels),
+    )
 
 
-def reversed_models(lower_is_positive: bool | Collection[str], rows: Rows) -> frozenset[str]:
+def with_direction(rows: ScoredRows, lower_is_positive: bool | Collection[str]) -> ScoredRows:
+    """Negate the scores that `lower_is_positive` names, so that higher is positive in all."""
+    names = _models_to_negate(lower_is_positive, list(rows.scores))
+    scores = dict(rows.scores)
+    for name in names:
+        scores[name] = _negate(scores[name], name)
+    return replace(rows, scores=scores, negated=names)
+
+
+def _models_to_negate(lower_is_positive: Any, model_names: list[str]) -> frozenset[str]:
+    """Return the models that `lower_is_positive` means: all, none, or those that it names."""
     if isinstance(lower_is_positive, bool | np.bool_):
-        return frozenset(rows.scores if lower_is_positive else ())
-    names = [lower_is_positive] if isinstance(lower_is_positive, str) else lower_is_positive
-    if not isinstance(names, Collection) or not set(map(str, names)) <= set(rows.scores):
-        raise OptionError(f"lower_is_positive is {names!r}, but must be a bool, or names among {list(rows.scores)}.")
-    return frozenset(map(str, names))
+        return frozenset(model_names if lower_is_positive else [])
+    if isinstance(lower_is_positive, str):
+        lower_is_positive = [lower_is_positive]
+
+    if isinstance(lower_is_positive, Collection):
+        names = frozenset(str(name) for name in lower_is_positive)
+        if names.issubset(model_names):
+            return names
+    raise OptionError(
+        f"lower_is_positive is {lower_is_positive!r}, but must be a bool, or names among "
+        f"{model_names}."
+    )
 
 
-def negated(scores: Array, name: str) -> Array:
+def _negate(scores: Array, model_name: str) -> Array:
+    """Return the negated scores. Integers become int64, since their own type could overflow."""
     if scores.dtype.kind == "f":
         return -scores
-    if max(-int(scores.min()), int(scores.max())) >= 2**63:
-        raise ValueError(f"The scores of {name!r} reach 2**63, and so cannot be negated. Rank them first.")
+    largest_magnitude = max(-int(scores.min()), int(scores.max()))
+    if largest_magnitude >= 2**63:
+        raise ValueError(
+            f"The scores of {model_name!r} reach 2**63, and so cannot be negated. Rank them first."
+        )
     return -scores.astype(np.int64)
+
+
+def _named_columns(scores: Any) -> dict[str, Any] | None:
+    """Return the columns of a dict or a frame by name, or None for any other container."""
+    pairs = list(scores.items()) if isinstance(scores, Mapping) else columns_of(scores)
+    if pairs is None:
+        return None
+
+    columns = {str(name): column for name, column in pairs}
+    if not pairs or len(columns) < len(pairs):
+        names = [name for name, _ in pairs]
+        raise ValueError(
+            f"scores has the columns {names}. Pass one or more, each with a name of its own."
+        )
+    return columns
+
+
+def _name_of_single_model(scores: Any) -> str:
+    """Return the name of a Series, or "score" for a column that has none."""
+    name = getattr(scores, "name", None)
+    if isinstance(name, str) and name:
+        return name
+    return "score"
+
+
+def _in_class_order(scores: Any, classes: Array | None) -> Any:
+    """Return `scores` as a matrix or a frame with a column for each class, in their order.
+
+    Columns that are named after the classes go by their names, and others by their positions.
+    """
+    columns = _named_columns(scores)
+    if columns is None:
+        return scores
+
+    order = list(columns)
+    if classes is not None:
+        class_names = [str(label) for label in classes.tolist()]
+        if sorted(class_names) == sorted(columns):
+            order = class_names
+
+    if order == list(columns) and not isinstance(scores, Mapping):
+        return scores
+    return np.column_stack([as_scores(columns[name], f"scores[{name!r}]") for name in order])
+
+
+def _negative_and_positive_class(classes: Collection[Any], pos_label: Label) -> list[Any]:
+    """Return the two classes as the labels spell them. Several negative ones are "rest"."""
+    positive = pos_label
+    negatives = []
+    for label in classes:
+        if label == pos_label:
+            # The label can be True or 1.0 where `pos_label` is 1.
+            positive = label
+        else:
+            negatives.append(label)
+    negative = negatives[0] if len(negatives) == 1 else "rest"
+    return [negative, positive]
+
+
+def _checked_class_names(class_names: Sequence[str] | None, classes: list[Any]) -> tuple[str, ...]:
+    """Return a name for each class: the one that the user gave, or else its label as text."""
+    if class_names is None:
+        return tuple(str(label) for label in classes)
+
+    names = tuple(str(name) for name in class_names)
+    if len(names) != len(classes) or len(set(names)) < len(names):
+        raise OptionError(
+            f"class_names is {class_names!r}, but must hold {len(classes)} different names."
+        )
+    return names
+
+
+def _cluster_codes(cluster: Any, labels: Array) -> Array | None:
+    if cluster is None:
+        return None
+    return as_grouping(cluster, labels, "cluster").codes

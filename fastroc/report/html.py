@@ -1,15 +1,19 @@
-"""A report as HTML: tables for a notebook, and a whole page with the figure in it. Every text goes through `_text`."""
+"""A report as HTML: tables for a notebook, and a whole page with the figure in it.
+
+Users name the models, classes and slices, so every text goes through `_escape`.
+"""
+
+from __future__ import annotations
 
 import base64
 import html
-from typing import TYPE_CHECKING
 
-from . import drawing, wording
+from . import drawing, tables
+from .records import ReportData
+from .tables import Cell, DisplayTable
 from .text import printable
-from .wording import Cell, Grid
 
-if TYPE_CHECKING:
-    from .results import Report
+_CSS_PIXELS_PER_INCH = 96
 
 # No colour is set for text, so that a notebook's dark theme keeps its own.
 _STYLE = """
@@ -22,6 +26,7 @@ _STYLE = """
 .fastroc small { display: block; opacity: 0.7 }
 .fastroc li { text-align: left; overflow-wrap: anywhere }
 """
+
 _PAGE = """<!DOCTYPE html>
 <html lang="en">
 <head>
@@ -29,55 +34,102 @@ _PAGE = """<!DOCTYPE html>
 <meta name="viewport" content="width=device-width, initial-scale=1">
 <title>fastroc report</title>
 <link rel="icon" href="data:,">
-<style>body {{ font: 15px/1.4 system-ui, sans-serif; max-width: 100em; margin: 2em auto; padding: 0 1em }}</style>
+<style>body {{ font: 15px/1.4 system-ui, sans-serif; max-width: 100em; \
+margin: 2em auto; padding: 0 1em }}</style>
 </head>
 <body>
 <h1>fastroc report</h1>
 {tables}
-<img style="max-width: 100%" width="{width}" alt="Curves and confusion matrices" src="data:image/png;base64,{picture}">
+<img style="max-width: 100%" width="{width}" alt="Curves and confusion matrices" \
+src="data:image/png;base64,{picture}">
 </body>
 </html>
 """
 
 
-def _text(text: str) -> str:
-    """A notebook would typeset what stands between two dollar signs, unless they are in different elements."""
-    return html.escape(printable(text)).replace("$", "<span>$</span>")
-
-
-def _cell(cell: Cell, scope: str) -> str:
-    content = _text(cell.value) + f"<small>{_text(cell.aside)}</small>" * bool(cell.aside)
-    return f'<th scope="{scope}">{content}</th>' if scope else f"<td>{content}</td>"
-
-
-def _table(grid: Grid) -> str:
-    top = "".join(_cell(cell, "col") for cell in grid.rows[0])
-    rows = (_cell(name, "row") + "".join(_cell(cell, "") for cell in cells) for name, *cells in grid.rows[1:])
-    body = "".join(f"<tr>{row}</tr>\n" for row in rows)
-    caption = f"<caption>{_text(grid.title)}</caption>" * bool(grid.title)
-    return f"<table>{caption}<thead><tr>{top}</tr></thead>\n<tbody>{body}</tbody></table>"
-
-
-def _side_by_side(report: "Report") -> Grid:
-    columns = [wording.facts(report, model) for model in report.models]
-    names = [*max(columns, key=len)]
-    names += dict.fromkeys(name for column in columns for name in column if name not in names)
-    rows = [[Cell(name), *(column.get(name, Cell("")) for column in columns)] for name in names]
-    return Grid("", [[Cell(""), *(Cell(model.name) for model in report.models)], *rows])
-
-
-def fragment(report: "Report") -> str:
-    shelves = (
-        [] if report.overall else [[_side_by_side(report)], list(filter(None, map(wording.matrix, report.models)))]
+def page(report: ReportData) -> str:
+    """Return a whole page, with the figure embedded so that it loads nothing."""
+    png, width_in_inches = drawing.as_png(report)
+    return _PAGE.format(
+        tables=fragment(report),
+        width=round(width_in_inches * _CSS_PIXELS_PER_INCH),
+        picture=base64.b64encode(png).decode(),
     )
-    shelves += ([grid] for grid in wording.grids(report))
-    parts = [f"<style>{_STYLE}</style>", f"<p>{_text(wording.headline(report))}</p>"]
-    if report.notes:
-        parts.append(f"<ul>{''.join(f'<li>{_text(note)}</li>' for note in report.notes)}</ul>")
-    parts += (f'<div class="tables">{"".join(map(_table, shelf))}</div>' for shelf in shelves)
-    return '<div class="fastroc">' + "\n".join(parts) + "</div>"
 
 
-def page(report: "Report") -> str:
-    picture, inches = drawing.as_png(report)
-    return _PAGE.format(tables=fragment(report), width=round(inches * 96), picture=base64.b64encode(picture).decode())
+def fragment(report: ReportData) -> str:
+    """Return one element with the headline, the notes and the tables."""
+    elements = [f"<style>{_STYLE}</style>", f"<p>{_escape(tables.headline(report))}</p>"]
+    findings, notes = tables.findings_and_notes(report)
+    for finding in findings:
+        elements.append(f"<p><strong>{_escape(finding)}</strong></p>")
+    if notes:
+        items = "".join(f"<li>{_escape(note)}</li>" for note in notes)
+        elements.append(f"<ul>{items}</ul>")
+    if report.overall is None:
+        elements.append(_side_by_side([_summary_table(report)]))
+        elements.append(_side_by_side(_confusion_tables(report)))
+    for table in tables.breakdown_tables(report):
+        elements.append(_side_by_side([table]))
+
+    content = "\n".join(elements)
+    return f'<div class="fastroc">{content}</div>'
+
+
+def _summary_table(report: ReportData) -> DisplayTable:
+    """Return a table with a column for each model and a row for each metric."""
+    summaries = [tables.model_summary(report, model) for model in report.models]
+
+    # Models can lack some metrics. The longest summary sets the order, and any others follow.
+    longest = max(summaries, key=len)
+    titles = list(longest)
+    for summary in summaries:
+        titles += [title for title in summary if title not in titles]
+
+    rows = [tables.headings([model.name for model in report.models])]
+    for title in titles:
+        cells = [summary.get(title, Cell("")) for summary in summaries]
+        rows.append([Cell(title), *cells])
+    return DisplayTable("", rows)
+
+
+def _confusion_tables(report: ReportData) -> list[DisplayTable]:
+    """Return the confusion matrix of each model that has a threshold."""
+    matrices = []
+    for model in report.models:
+        if model.operating_point is not None:
+            matrices.append(tables.confusion_table(model.name, model.operating_point))
+    return matrices
+
+
+def _side_by_side(group: list[DisplayTable]) -> str:
+    """Return an element that sets tables next to each other, as far as the page's width allows."""
+    content = "".join(_table_element(table) for table in group)
+    return f'<div class="tables">{content}</div>'
+
+
+def _table_element(table: DisplayTable) -> str:
+    """Return a table as HTML, with its first row and first column marked as headings."""
+    caption = ""
+    if table.title:
+        caption = f"<caption>{_escape(table.title)}</caption>"
+
+    head = "".join(f'<th scope="col">{_cell_content(cell)}</th>' for cell in table.rows[0])
+    body = ""
+    for heading, *cells in table.rows[1:]:
+        values = "".join(f"<td>{_cell_content(cell)}</td>" for cell in cells)
+        body += f'<tr><th scope="row">{_cell_content(heading)}</th>{values}</tr>\n'
+    return f"<table>{caption}<thead><tr>{head}</tr></thead>\n<tbody>{body}</tbody></table>"
+
+
+def _cell_content(cell: Cell) -> str:
+    if cell.detail:
+        return f"{_escape(cell.value)}<small>{_escape(cell.detail)}</small>"
+    return _escape(cell.value)
+
+
+def _escape(text: str) -> str:
+    """Make text safe in HTML, and keep a notebook from reading it as mathematics."""
+    escaped = html.escape(printable(text))
+    # A notebook typesets what stands between two dollar signs, unless each is in its own element.
+    return escaped.replace("$", "<span>$</span>")

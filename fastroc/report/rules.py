@@ -1,54 +1,165 @@
-"""How a report's thresholds are chosen, and applied on the scale of the user's scores."""
+"""The rules by which a report gets each model's threshold.
+
+A rule has a `description` for the reader, and a method that finds a model's operating point in its
+counts. Thresholds are always on the scale of the user's scores, even if the counts are of negated
+scores.
+"""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
+import numpy as np
+
+from .._inputs.values import OptionError, as_threshold, check_choice, check_range
 from .._types import RateName
 from ..counts import ThresholdCounts
 from ..points import OperatingPoint
+from ..rates import RATE_NAMES
+from .columns import ScoredRows
+from .formatting import format_count, metric_title
 
-# With one floor, the rate that it trades against.
-_TRADED: dict[str, RateName] = {"precision": "recall", "recall": "precision", "specificity": "recall"}
-_WORDS = {"f1": "F1", "youden": "Youden's J", "mcc": "MCC", "npv": "NPV"}
+# For a floor on one rate, the rate to maximize: the one that raising the floor makes worse.
+_OBJECTIVE_UNDER_FLOOR: dict[str, RateName] = {
+    "precision": "recall",
+    "recall": "precision",
+    "specificity": "recall",
+}
 
 
 @dataclass(frozen=True)
-class Given:
-    """A threshold for each model. None is for one that has none."""
+class GivenThresholds:
+    """A fixed threshold for each model by name, or None for a model that has no threshold."""
 
     thresholds: Mapping[str, Any]
-    wording: str = "as given"
+    description: str = "as given"
 
-    def point(self, name: str, counts: ThresholdCounts, is_negated: bool) -> OperatingPoint | None:
-        if (threshold := self.thresholds[name]) is None:
+    def operating_point(
+        self, model_name: str, counts: ThresholdCounts, is_negated: bool
+    ) -> OperatingPoint | None:
+        """Return the point at the model's threshold, or None if it has none."""
+        threshold = self.thresholds[model_name]
+        if threshold is None:
             return None
-        return _on_users_scale(counts.at(-threshold if is_negated else threshold), is_negated)
+        if is_negated:
+            return _with_negated_threshold(counts.at(-threshold))
+        return counts.at(threshold)
 
 
 @dataclass(frozen=True)
-class Best:
-    """The best threshold by a rate, under floors on other rates."""
+class BestThreshold:
+    """The threshold with the best `objective` among those that meet the floors and the budget."""
 
-    rate: RateName | None
+    objective: RateName
     floors: Mapping[str, float]
-    confidence: float | None
+    floor_confidence: float | None
+    max_flagged: float | None
 
     @property
-    def objective(self) -> RateName:
-        return self.rate or (_TRADED[next(iter(self.floors))] if len(self.floors) == 1 else "f1")
+    def description(self) -> str:
+        """The rule in words, as in "best recall with precision >= 0.7"."""
+        description = f"best {metric_title(self.objective)}"
+        if self.floors:
+            conditions = [f"{rate} >= {floor:g}" for rate, floor in self.floors.items()]
+            description += " with " + " and ".join(conditions)
+        if self.floor_confidence is not None:
+            description += f" at {self.floor_confidence * 100:g}% confidence"
+        if self.max_flagged is not None:
+            description += f", flagging at most {format_count(self.max_flagged)}"
+        return description
 
-    @property
-    def wording(self) -> str:
-        limits = " and ".join(f"{rate} >= {floor:g}" for rate, floor in self.floors.items())
-        sure = f" at {self.confidence * 100:g}% confidence" if self.confidence else ""
-        return f"best {_WORDS.get(self.objective, self.objective)}" + f" with {limits}{sure}" * bool(limits)
+    def operating_point(
+        self, model_name: str, counts: ThresholdCounts, is_negated: bool
+    ) -> OperatingPoint | None:
+        """Return the best point in the counts, or None if no threshold meets the limits."""
+        floors: dict[str, Any] = {f"min_{rate}": floor for rate, floor in self.floors.items()}
+        point = counts.best(
+            self.objective, max_flagged=self.max_flagged, confidence=self.floor_confidence, **floors
+        )
+        if point is not None and is_negated:
+            return _with_negated_threshold(point)
+        return point
 
-    def point(self, name: str, counts: ThresholdCounts, is_negated: bool) -> OperatingPoint | None:
-        limits: dict[str, Any] = {f"min_{rate}": floor for rate, floor in self.floors.items()}
-        point = counts.best(self.objective, confidence=self.confidence, **limits)
-        return point and _on_users_scale(point, is_negated)
+
+ThresholdRule = GivenThresholds | BestThreshold
 
 
-def _on_users_scale(point: OperatingPoint, is_negated: bool) -> OperatingPoint:
-    return replace(point, threshold=0 - point.threshold) if is_negated else point  # Unlike -x, this gives no -0.0.
+def _with_negated_threshold(point: OperatingPoint) -> OperatingPoint:
+    # Subtracting from zero never gives -0.0, as a minus sign would.
+    return replace(point, threshold=0 - point.threshold)
+
+
+def choose_rule(
+    rows: ScoredRows,
+    *,
+    threshold: Any,
+    best: RateName | None,
+    floors: Mapping[str, float | None],
+    floor_confidence: float | None,
+    max_flagged: float | None,
+) -> ThresholdRule | None:
+    """Validate the arguments of `evaluate` that concern thresholds, and return their rule.
+
+    `floors` has the lowest allowed value of each rate, or None where the user set none. The
+    result is None for many classes with no such argument: each row's top score then decides.
+    """
+    check_choice(best, (None, *RATE_NAMES), "best")
+    given_floors = {}
+    for rate, floor in floors.items():
+        if floor is not None:
+            given_floors[rate] = check_range(floor, "[0, 1]", f"min_{rate}")
+    if floor_confidence is not None and not (given_floors and rows.is_simple_sample):
+        raise OptionError(
+            "floor_confidence needs a floor such as min_precision, and rows with no clusters or "
+            "weights."
+        )
+
+    if max_flagged is not None:
+        max_flagged = check_range(max_flagged, "[0, inf]", "max_flagged")
+
+    asks_for_search = best is not None or bool(given_floors) or max_flagged is not None
+    if threshold is not None:
+        if asks_for_search:
+            raise OptionError(
+                "threshold cannot be combined with best, min_precision, min_recall, "
+                "min_specificity or max_flagged."
+            )
+        return GivenThresholds(_checked_thresholds(threshold, list(rows.scores)))
+    if rows.has_many_classes and not asks_for_search:
+        return None
+    objective = best or _default_objective(given_floors, max_flagged)
+    return BestThreshold(objective, given_floors, floor_confidence, max_flagged)
+
+
+def _default_objective(floors: Mapping[str, float], max_flagged: float | None) -> RateName:
+    """Return the rate to maximize if the user names none."""
+    if len(floors) == 1:
+        (rate,) = floors
+        return _OBJECTIVE_UNDER_FLOOR[rate]
+    if not floors and max_flagged is not None:
+        return "recall"
+    return "f1"
+
+
+def _checked_thresholds(threshold: Any, model_names: list[str]) -> dict[str, Any]:
+    """Return a threshold for each model, from one number or from a dict of them."""
+    if isinstance(threshold, Mapping):
+        given = {str(name): value for name, value in threshold.items()}
+    else:
+        given = dict.fromkeys(model_names, threshold)
+
+    are_scalars = all(np.ndim(value) == 0 for value in given.values())
+    if set(given) != set(model_names) or not are_scalars:
+        raise OptionError(
+            f"threshold must be one number, or a dict with one for each of {model_names}."
+        )
+
+    thresholds = {}
+    for name, value in given.items():
+        if isinstance(value, np.integer):
+            # A NumPy integer could overflow when it is negated, and Python's cannot.
+            value = value.item()
+        thresholds[name] = as_threshold(value)
+    return thresholds

@@ -1,4 +1,16 @@
-"""The accumulator of binary batches."""
+"""The accumulator of binary batches.
+
+A row passes through up to three places, and is in exactly one of them at a time.
+
+1. The *buffer* takes *plain* batches: NumPy arrays or CPU tensors with float scores and labels of 0
+   and 1. See `append_buffer`. It is *flushed* into the next place when it declines a batch, or when
+   the rows are read.
+2. The *pending* batches have been checked and copied, but not sorted. Other batches start here.
+3. The *counts* have a row for each distinct score. `base` decides when pending rows join them.
+   Rows that were counted on a GPU or in the buffer's histogram come straight here.
+"""
+
+from __future__ import annotations
 
 import copy
 from typing import Self
@@ -6,41 +18,52 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _engines, _tuning
-from .._engines.rows import Rows, Unclean
-from .._inputs.labels import as_label, check_default_classes, check_same_pos_label, describe, positive_label
+from .. import _tuning
+from .._inputs.labels import (
+    as_label,
+    check_default_classes,
+    check_same_pos_label,
+    describe,
+    positive_label,
+)
 from .._inputs.padding import check_positives_count
-from .._inputs.rows import CheckedRows, checked_rows
-from .._kernels.switch import either
-from .._problems import binary
+from .._inputs.rows import checked_rows
+from .._inputs.scores import common_scales, scales_of
+from .._sorting import devices, engines
+from .._sorting.rows import InvalidValues, Rows
+from .._tables.lazy import LazyCounts, UnsortedRows
 from .._tables.merging import join_scores
-from .._tables.storage import Settings
+from .._tables.storage import StoredSettings
 from .._tables.table import Table
-from .._tables.tally import Tally, Uncounted
 from .._types import Count, Label
 from .._warnings import warn
 from ..counts import ThresholdCounts
-from .buffering import Buffered
-from .trays import Tray, as_padding, size_of, tray_for
+from .append_buffer import AppendBuffer, suits_a_buffer
+from .base import BaseAccumulator, Contents
 
-_LABELS_KEPT = 7  # One more than a message shows.
+# Labels are remembered for messages, and to refuse a mix such as -1, 0 and 1 across batches.
+# This is one more than a message shows.
+_MAX_LABELS_SEEN = 7
 
 
-class Accumulator(Buffered[Rows]):
+class Accumulator(BaseAccumulator[Rows]):
     """Collect binary labels and scores batch by batch.
 
-    Any batching and any order of merging give the same counts, bit for bit without weights. `a + b` and
-    `sum(parts)` merge accumulators, under the smaller of their caps. They can be pickled, and `save` and `load`.
+    Any batching gives the counts of one call on all the rows, bit for bit if there are no weights.
+    `a + b` and `sum(parts)` merge accumulators in any order, under the smallest of their caps.
+    An accumulator can be pickled, or stored with `save` and `load`.
 
     Parameters
     ----------
     pos_label : int, float, bool or str, optional
         As in `threshold_counts`.
     ignore_label : int, float or str, optional
-        Rows with this label are padding, and are dropped whatever their score. NaN also matches nulls.
+        Rows with this label are padding, and are dropped whatever their score. NaN also matches
+        nulls.
     max_bytes : int, optional
-        A cap, of 1024 or more, on the state kept between calls. Past `max_bytes / 32` distinct scores, neighbouring
-        ones are merged, only as far as needed: see `ThresholdCounts.is_exact` and `roc_auc_bounds`.
+        A cap, of 1024 or more, on the state that is kept between calls. Past `max_bytes / 32`
+        distinct scores, neighbouring scores are merged as far as needed. See
+        `ThresholdCounts.is_exact` and `ThresholdCounts.roc_auc_bounds`.
 
     Examples
     --------
@@ -52,23 +75,33 @@ class Accumulator(Buffered[Rows]):
     0.75
     """
 
-    _tray: Tray | None
-    _seen: list[Label]
+    # The latest rows, if they came in plain batches. They are not part of `_contents` yet.
+    _buffer: AppendBuffer | None
+    # Some of the labels of the rows in `_contents`.
+    _labels_seen: list[Label]
 
     def __init__(
-        self, pos_label: Label | None = None, ignore_label: Label | None = None, max_bytes: int | None = None
+        self,
+        pos_label: Label | None = None,
+        ignore_label: Label | None = None,
+        max_bytes: int | None = None,
     ) -> None:
         super().__init__(ignore_label, max_bytes)
         self._pos_label = as_label(pos_label, "pos_label")
         check_positives_count(self._ignore_label, self._pos_label)
 
-    def update(self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None) -> None:
-        """Add a batch. It is copied, so its buffers can be reused, and one that is refused changes nothing.
+    def update(
+        self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> None:
+        """Add a batch. If this raises any error, the accumulator is as it was before.
+
+        The batch is copied, so the caller may reuse its arrays.
 
         Parameters
         ----------
         y_true, y_score : array-like
-            Labels and finite scores, of any one shape. Tensors may require grad and be on any device.
+            Labels and finite scores, of any one shape. Tensors may require grad, and may be on any
+            device.
         sample_weight : array-like, optional
             Weights of that shape. Rows of a batch without them weigh 1.
 
@@ -81,20 +114,25 @@ class Accumulator(Buffered[Rows]):
         3.0
         """
         with self._lock:
-            if self._tray and self._tray.take(y_true, y_score, sample_weight):
+            # Most batches are like the one before, and fit in the buffer.
+            if self._buffer is not None and self._buffer.append(y_true, y_score, sample_weight):
                 return
-            tray_rows = _tuning.TRAY_GROWTH * self._tray.filled if self._tray else 0
-            self._settle()
-            if binary.stays_on_device(y_score) and self._update_on_device(y_true, y_score, sample_weight):
-                return
-            if isinstance(batch := self._admitted(y_true, y_score, sample_weight, tray_rows), Tray):
-                self._tray = batch
-                if batch.nbytes > self._most_waiting() - self._pile.nbytes:
-                    self._settle()
-            else:
-                seen = self._seen_with(batch.classes)
-                rows = Rows(batch.positive, batch.scores[0].copy(), copy.copy(batch.weights))
-                (self._pile, self._tally), self._seen = self._with(rows), seen
+
+            # There is no buffer, or it declined. Flush it, and plan a larger one.
+            wanted_rows = 0
+            if self._buffer is not None:
+                wanted_rows = _tuning.BUFFER_GROWTH * self._buffer.n_rows
+                self._flush_buffer()
+
+            # Two fast paths take labels of 0 and 1. Each declines whatever it cannot handle.
+            if self._pos_label in (None, 1):
+                if self._try_counting_on_device(y_true, y_score, sample_weight):
+                    return
+                if self._try_new_buffer(y_true, y_score, sample_weight, wanted_rows):
+                    return
+
+            # Full validation accepts any other batch, or says what is wrong with it.
+            self._validate_and_add(y_true, y_score, sample_weight)
 
     def compute(self) -> ThresholdCounts:
         """Return the counts of all rows so far. Updating may go on, and does not change them.
@@ -106,11 +144,16 @@ class Accumulator(Buffered[Rows]):
         <ThresholdCounts: 0 thresholds, 0 positives, 0 negatives>
         """
         with self._lock:
-            counts, seen = self._computed(), self._seen
-        if self._pos_label is not None and seen and self._pos_label not in seen and not counts.positives:
+            counts = self._all_counts()
+            labels_seen = self._labels_seen
+
+        if self._pos_label is None or not labels_seen:
+            return counts
+        if self._pos_label not in labels_seen and not counts.positives:
             warn(
-                f"pos_label is {self._pos_label!r}, which has not occurred: the labels so far are {describe(seen)}. "
-                "If one of those is the positive class, pass it as pos_label.",
+                f"pos_label is {self._pos_label!r}, which has not occurred: the labels so far are "
+                f"{describe(labels_seen)}. If one of those is the positive class, pass it as "
+                "pos_label.",
                 UserWarning,
             )
         return counts
@@ -132,115 +175,207 @@ class Accumulator(Buffered[Rows]):
 
     def _clear(self) -> None:
         super()._clear()
-        self._tray, self._seen = None, []
+        self._buffer = None
+        self._labels_seen = []
 
-    def _update_on_device(self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None) -> bool:
-        is_plain = self._pos_label in (None, 1)
-        if not (rows := is_plain and binary.on_device(y_true, y_score, sample_weight, self._ignore_label, "batch")):
+    # ---- The steps of `update`. Each does all that can fail before it stores anything.
+
+    def _try_counting_on_device(
+        self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None
+    ) -> bool:
+        """Count a large batch on its GPU, and return True. Return False for any other batch."""
+        if not devices.stays_on_device(y_score):
+            return False
+        rows = devices.on_device(y_true, y_score, sample_weight, self._ignore_label, "batch")
+        if rows is None:
             return False
         try:
-            counted = _engines.table(rows)
-        except Unclean:
+            table = engines.table(rows)
+        except InvalidValues:
             return False
-        seen = self._seen_with(_labels_of(*counted.totals))
-        self._include(Tally.of(counted.alone()))
-        self._seen = seen
+        self._add_table(table)
         return True
 
-    def _admitted(
-        self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None, tray_rows: int
-    ) -> Tray | CheckedRows:
-        """The batch in a new tray if one takes it, and otherwise as the gate gives it."""
+    def _try_new_buffer(
+        self,
+        y_true: ArrayLike,
+        y_score: ArrayLike,
+        sample_weight: ArrayLike | None,
+        wanted_rows: int,
+    ) -> bool:
+        """Start a buffer with a plain batch, and return True. Return False for any other batch."""
+        # After a label of -1, a label of 0 is an error, which the buffer would not notice.
+        if -1 in self._labels_seen or not suits_a_buffer(y_true, y_score, self._ignore_label):
+            return False
 
-        def checked() -> Tray | CheckedRows:
-            scores, ignored = {"y_score": y_score}, self._ignore_label
-            return checked_rows(y_true, scores, sample_weight, self._pos_label, ignore_label=ignored, batch=True)
+        free_bytes = self._pending_limit(self._contents) - self._contents.pending.nbytes
+        is_weighted = sample_weight is not None
+        buffer = AppendBuffer(
+            y_true, y_score, is_weighted, self._ignore_label, wanted_rows, free_bytes
+        )
+        if not buffer.append(y_true, y_score, sample_weight):
+            return False
 
-        kind, padding = tray_for(y_true, y_score), as_padding(self._ignore_label)
-        if kind is None or padding is None or self._pos_label not in (None, 1) or -1 in self._seen:
-            return checked()
-
-        def in_tray() -> Tray | CheckedRows:
-            room = self._most_waiting() - self._pile.nbytes
-            tray = kind(y_true, y_score, sample_weight is not None, padding, tray_rows, room)
-            return tray if tray.take(y_true, y_score, sample_weight) else checked()
-
-        return either(in_tray, checked, size_of(y_score))
-
-    def _settle(self) -> None:
-        if not self._tray:
-            return
-        if counted := self._tray.table():
-            state, (positives, negatives) = (self._pile, self._plus(Tally.of(counted.alone()))), counted.totals
+        if buffer.nbytes <= free_bytes:
+            self._buffer = buffer
         else:
-            rows = self._tray.rows()
+            # This one batch takes the pending rows over their limit.
+            self._add_buffer(buffer)
+        return True
+
+    def _validate_and_add(
+        self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None
+    ) -> None:
+        batch = checked_rows(
+            y_true,
+            {"y_score": y_score},
+            sample_weight,
+            self._pos_label,
+            ignore_label=self._ignore_label,
+            batch=True,
+        )
+        scales = common_scales(self._scales, scales_of(y_score))
+        # The scores and any weights may be views of the caller's arrays.
+        rows = Rows(batch.positive, batch.scores[0].copy(), copy.copy(batch.weights))
+        self._add_rows(rows, batch.classes)
+        self._scales = scales
+
+    def _flush_buffer(self) -> None:
+        if self._buffer is not None:
+            self._add_buffer(self._buffer)
+
+    def _add_buffer(self, buffer: AppendBuffer) -> None:
+        if buffer.has_histogram:
+            self._add_table(buffer.table())
+        else:
+            rows = buffer.close()
             positives = int(np.count_nonzero(rows.labels))
-            state, negatives = self._with(rows), len(rows.labels) - positives
-        seen = self._seen_with(_labels_of(positives, negatives))
-        (self._pile, self._tally), self._seen, self._tray = state, seen, None
+            self._add_rows(rows, _labels_present(positives, len(rows.labels) - positives))
 
-    def _seen_with(self, classes: list[Label]) -> list[Label]:
-        """The labels seen so far. 0 in one batch and -1 in another would be refused by one call, too."""
-        if classes == self._seen:
-            return self._seen
-        seen = sorted({*self._seen, *classes}, key=lambda each: (each != self._pos_label, isinstance(each, str), each))
+    def _add_rows(self, rows: Rows, labels: list[Label]) -> None:
+        """Add checked rows, whose distinct labels were `labels`."""
+        labels_seen = self._labels_seen_with(labels)
+        self._store(self._with_batch(self._contents, rows), labels_seen)
+
+    def _add_table(self, table: Table) -> None:
+        """Add the counts of rows whose labels were 0 and 1."""
+        labels_seen = self._labels_seen_with(_labels_present(table.positives, table.negatives))
+        counts = LazyCounts.of(table.as_tables())
+        self._store(self._with_counts(self._contents, counts), labels_seen)
+
+    def _store(self, contents: Contents[Rows], labels_seen: list[Label]) -> None:
+        """Adopt new contents, which include the rows of any buffer."""
+        # There is no call between these lines, so neither an error nor Ctrl-C can come between.
+        self._contents = contents
+        self._labels_seen = labels_seen
+        self._buffer = None
+
+    def _labels_seen_with(self, labels: list[Label]) -> list[Label]:
+        """Return the labels seen so far and these, or raise if one call would refuse the mix."""
+        if labels == self._labels_seen:
+            return self._labels_seen
+
+        def order(label: Label) -> tuple[bool, bool, Label]:
+            # The positive label comes first, so that it is never cut off. Numbers precede text.
+            return label != self._pos_label, isinstance(label, str), label
+
+        all_labels = sorted({*self._labels_seen, *labels}, key=order)
         if self._pos_label is None:
-            check_default_classes(seen)
-        return seen[:_LABELS_KEPT]
+            check_default_classes(all_labels)
+        return all_labels[:_MAX_LABELS_SEEN]
 
-    def _blank_for(self, loaded: Self) -> Self:
-        blank = super()._blank_for(loaded)
-        blank._pos_label = loaded._pos_label if self._pos_label is None else self._pos_label
-        return blank
+    # ---- Counting.
 
-    def _count(self, batches: list[Rows]) -> Tally:
+    def _count(self, batches: list[Rows]) -> LazyCounts:
         rows = _joined(batches)
         if rows.weights is not None:
-            return Tally.of(_engines.table(rows).alone())
+            return LazyCounts.of(engines.table(rows).as_tables())
+
+        # Put off the table, since an area can be computed without it.
         positives = np.array([np.count_nonzero(rows.labels)], np.int64)
-        uncounted = Uncounted(
-            lambda: _engines.table(rows).alone(),
-            lambda area: np.array([_engines.area(rows, area)]),
-            positives,
-            len(rows.labels) - positives,
+        unsorted = UnsortedRows(
+            tables=lambda: engines.table(rows).as_tables(),
+            areas=lambda area: np.array([engines.area(rows, area)]),
+            positives=positives,
+            negatives=len(rows.labels) - positives,
         )
-        return Tally.of_rows(uncounted, rows.scores.dtype)
+        return LazyCounts.of_rows(unsorted, rows.scores.dtype)
 
-    def _computed(self) -> ThresholdCounts:
-        return ThresholdCounts._of_tally(self._counted(), positive_label(self._pos_label))
+    def _all_counts(self) -> ThresholdCounts:
+        return ThresholdCounts._of_lazy(self._count_all(), positive_label(self._pos_label))
 
-    def _agree_with(self, other: Self) -> None:
+    # ---- Adding and storing.
+
+    def _merge_settings(self, other: Self) -> None:
         check_same_pos_label(positive_label(self._pos_label), positive_label(other._pos_label))
-        self._pos_label = other._pos_label if self._pos_label is None else self._pos_label
-        self._seen = self._seen_with(other._seen)
+        if self._pos_label is None:
+            self._pos_label = other._pos_label
+        self._labels_seen = self._labels_seen_with(other._labels_seen)
 
-    def _state(self) -> tuple[Settings, list[Table]]:
+    def _empty_copy_for(self, loaded: Self) -> Self:
+        empty = super()._empty_copy_for(loaded)
+        # In a sum, no pos_label means 1. Here it means whatever the checkpoint has.
+        if self._pos_label is None:
+            empty._pos_label = loaded._pos_label
+        return empty
+
+    def _state(self) -> tuple[StoredSettings, list[Table]]:
         with self._lock:
-            counts, tables = self._computed()._state()
-            options = {"pos_label": self._pos_label, "ignore_label": self._ignore_label, "max_bytes": self._max_bytes}
-            return {"options": options, "labels_seen": self._seen, "counts": counts}, tables
+            counts_settings, tables = self._all_counts()._state()
+            settings = {
+                "options": {
+                    "pos_label": self._pos_label,
+                    "ignore_label": self._ignore_label,
+                    "max_bytes": self._max_bytes,
+                },
+                "labels_seen": self._labels_seen,
+                "counts": counts_settings,
+            }
+            return settings, tables
 
     @classmethod
-    def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
-        accumulator, counts = cls(**settings["options"]), ThresholdCounts._from_state(settings["counts"], tables)
+    def _from_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
+        accumulator = cls(**settings["options"])
+
+        counts = ThresholdCounts._from_state(settings["counts"], tables)
         check_same_pos_label(positive_label(accumulator._pos_label), counts.pos_label)
-        accumulator._include(counts._tally)
-        seen = settings["labels_seen"]
-        if not isinstance(seen, list) or not all(isinstance(each, Label) and each == each for each in seen):
-            raise ValueError(f"labels_seen is {seen!r}.")
-        accumulator._seen = accumulator._seen_with(seen)
+        accumulator._contents = accumulator._with_counts(accumulator._contents, counts._lazy_counts)
+
+        labels_seen = settings["labels_seen"]
+        if not isinstance(labels_seen, list) or not all(map(_is_label, labels_seen)):
+            raise ValueError(f"labels_seen is {labels_seen!r}.")
+        accumulator._labels_seen = accumulator._labels_seen_with(labels_seen)
         return accumulator
 
 
-def _labels_of(positives: Count, negatives: Count) -> list[Label]:
-    return [label for label, count in enumerate((negatives, positives)) if count]
+def _is_label(value: object) -> bool:
+    is_nan = value != value
+    return isinstance(value, Label) and not is_nan
+
+
+def _labels_present(positives: Count, negatives: Count) -> list[Label]:
+    """Return those of the labels 0 and 1 that have any rows."""
+    labels: list[Label] = []
+    if negatives:
+        labels.append(0)
+    if positives:
+        labels.append(1)
+    return labels
 
 
 def _joined(batches: list[Rows]) -> Rows:
+    """Concatenate batches. If any has weights, the rows of the others weigh 1."""
     if len(batches) == 1:
         return batches[0]
-    weights = None
-    if any(batch.weights is not None for batch in batches):
-        weights = np.concatenate([np.ones(len(labels)) if each is None else each for labels, _, each in batches])
-    labels, scores, _ = zip(*batches, strict=True)
-    return Rows(np.concatenate(labels), join_scores(list(scores)), weights)
+    labels = np.concatenate([batch.labels for batch in batches])
+    scores = join_scores([batch.scores for batch in batches])
+    if all(batch.weights is None for batch in batches):
+        return Rows(labels, scores)
+
+    weights = []
+    for batch in batches:
+        if batch.weights is None:
+            weights.append(np.ones(len(batch.labels)))
+        else:
+            weights.append(batch.weights)
+    return Rows(labels, scores, np.concatenate(weights))

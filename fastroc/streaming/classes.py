@@ -1,5 +1,7 @@
 """The accumulator of multiclass and multilabel batches."""
 
+from __future__ import annotations
+
 import copy
 import math
 from typing import Self
@@ -10,31 +12,36 @@ from numpy.typing import ArrayLike
 from .._inputs.classes import ClassRows, check_class_options, class_batch
 from .._inputs.labels import check_same_classes
 from .._inputs.matrices import as_classes
-from .._inputs.probabilities import doubt_about_small_batches
-from .._problems import columns
-from .._tables.storage import Settings
+from .._inputs.probabilities import doubt_about_small_batches, softmax
+from .._inputs.scores import common_scales, scales_of
+from .._sorting import columns
+from .._tables.lazy import LazyCounts, UnsortedRows
+from .._tables.storage import StoredSettings
 from .._tables.table import Table
-from .._tables.tally import Tally, Uncounted
 from .._types import Array, Label
 from .._warnings import warn
 from ..multiclass import ClassCounts, warn_if_labels_may_start_at_one
-from .buffering import LEAST_BYTES, Buffered
+from .base import MIN_BYTES_PER_TABLE, BaseAccumulator
 
 
-class ClassAccumulator(Buffered[ClassRows]):
-    """Collect multiclass or multilabel batches. It merges, pickles, saves and loads as `Accumulator` does.
+class ClassAccumulator(BaseAccumulator[ClassRows]):
+    """Collect multiclass or multilabel batches.
+
+    It can be added, pickled, saved and loaded as an `Accumulator` can.
 
     Parameters
     ----------
     labels : array-like, optional
-        The class of each column. By default the first batch decides, as `class_counts` would. So name them unless
-        labels are column numbers.
+        The class of each column. By default the first batch decides, as it would in
+        `class_counts`. A batch may lack a class, so pass this unless labels are column numbers.
     ignore_label : int, float or str, optional
-        Rows with this label are dropped. In a multilabel matrix, single entries are. NaN also matches nulls.
+        Rows with this label are dropped. In a multilabel matrix, single entries are. NaN also
+        matches nulls.
     max_bytes : int, optional
         As in `Accumulator`. The classes share it equally, and each needs at least 1024 bytes.
     class_axis : int, optional
-        The axis of `y_score` that holds the classes. By default the last, with a warning if another could be.
+        The axis of `y_score` that holds the classes. By default it is the last, with a warning if
+        another axis could be meant.
     from_logits : bool, optional
         As in `class_counts`: True applies a softmax, which the logits of exclusive classes need.
 
@@ -61,12 +68,25 @@ class ClassAccumulator(Buffered[ClassRows]):
         check_class_options(class_axis, from_logits)
         self._class_axis = None if class_axis is None else int(class_axis)
         self._from_logits = None if from_logits is None else bool(from_logits)
-        self._labels = None if labels is None else self._affordable(as_classes(labels).copy())
-        self._classes = self._labels
-        self._warned: set[str] = set()  # Shared with copies, and kept over a reset: each warning is given once.
 
-    def update(self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None) -> None:
-        """Add a batch. It is copied, and one that is refused changes nothing.
+        # `_labels` are the classes that the user named. `_classes` are the same, or else those
+        # that the first batch showed.
+        self._labels: Array | None = None
+        if labels is not None:
+            self._labels = as_classes(labels).copy()
+            self._check_cap(self._labels)
+        self._classes = self._labels
+
+        # The kinds of warning that were given. Copies share this set, and `reset` keeps it, so
+        # that each kind is given once.
+        self._warned: set[str] = set()
+
+    def update(
+        self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> None:
+        """Add a batch. If this raises any error, the accumulator is as it was before.
+
+        The batch is copied, so the caller may reuse its arrays.
 
         Parameters
         ----------
@@ -96,10 +116,19 @@ class ClassAccumulator(Buffered[ClassRows]):
                 from_logits=self._from_logits,
                 warned=self._warned,
             )
-            if rows:
-                classes = self._affordable(rows.classes)
-                own = ClassRows(classes, rows.labels.copy(), rows.scores.copy(), copy.copy(rows.weights))
-                (self._pile, self._tally), self._classes = self._with(own), classes
+            if rows is None:
+                return
+            self._check_cap(rows.classes)
+            scales = common_scales(self._scales, scales_of(y_score))
+
+            # The arrays may be views of the caller's. Logits wait as they are, and get their
+            # softmax when they are counted: its float64 results would take twice the memory.
+            batch = ClassRows(
+                rows.classes, rows.labels.copy(), rows.scores.copy(), copy.copy(rows.weights)
+            )
+            self._contents = self._with_batch(self._contents, batch)
+            self._classes = rows.classes
+            self._scales = scales
 
     def compute(self) -> ClassCounts:
         """Return the counts of all rows so far. Updating may go on, and does not change them.
@@ -110,12 +139,8 @@ class ClassAccumulator(Buffered[ClassRows]):
         >>> fastroc.ClassAccumulator(labels=["cat", "dog"]).compute()
         <ClassCounts: 2 classes, {'cat', 'dog'}>
         """
-        counts = self._computed()
-        if self._labels is None and "start" not in self._warned and (positives := counts.positives.sum()):
-            # Positives that add up to the rows mean one label a row. One batch could not tell that 0 never occurs.
-            is_exclusive = math.isclose(positives, counts.positives[0] + counts.negatives[0])
-            if is_exclusive and self._ignore_label != 0 and warn_if_labels_may_start_at_one(counts):
-                self._warned.add("start")
+        counts = self._all_counts()
+        self._warn_if_label_zero_is_missing(counts)
         return counts
 
     def reset(self) -> None:
@@ -134,71 +159,142 @@ class ClassAccumulator(Buffered[ClassRows]):
             self._clear()
             self._classes = self._labels
 
-    def _affordable(self, classes: Array) -> Array:
-        if self._max_bytes is not None and self._max_bytes < LEAST_BYTES * len(classes):
-            least = LEAST_BYTES * len(classes)
-            raise ValueError(f"max_bytes is {self._max_bytes}, but {len(classes)} classes need at least {least}.")
-        return classes
-
-    def _names(self) -> list[Label]:
-        return [] if self._classes is None else self._classes.tolist()
-
-    def _count(self, batches: list[ClassRows]) -> Tally:
-        rows = columns.joined(batches)
-        is_open = self._from_logits is None and "logits" not in self._warned
-        if is_open and (doubt := doubt_about_small_batches(rows.labels, rows.scores, len(batches[0].scores))):
-            self._warned.add("logits")
-            warn(doubt, UserWarning)
-        if rows.weights is not None and rows.weights.dtype != bool:
-            return Tally.of(columns.tables(rows))
-        positives = columns.positives(rows._replace(weights=None))  # The gate leaves no ignored entry positive.
-        counted = len(rows.scores) if rows.weights is None else np.count_nonzero(rows.weights, axis=0)
-        uncounted = Uncounted(
-            lambda: columns.tables(rows), lambda area: columns.areas(rows, area), positives, counted - positives
-        )
-        return Tally.of_rows(uncounted, rows.scores.dtype)
-
-    def _computed(self) -> ClassCounts:
-        with self._lock:
-            tally, names = self._counted(), self._names()
-        return ClassCounts._of_tally(names, tally if tally.weight else Tally.empty(len(names)))
-
-    def _has_a_scale(self) -> bool:
-        """Whether it is settled that its scores do, or do not, go through a softmax."""
-        return self._from_logits is not None or bool(self._pile.weight or self._tally.weight)
-
-    def _agree_with(self, other: Self) -> None:
-        if self._classes is not None and other._classes is not None:
-            check_same_classes(self._names(), other._names())
-        stated = {bool(each._from_logits) for each in (self, other) if each._has_a_scale()}
-        if len(stated) > 1:
+    def _check_cap(self, classes: Array) -> None:
+        needed = MIN_BYTES_PER_TABLE * len(classes)
+        if self._max_bytes is not None and self._max_bytes < needed:
             raise ValueError(
-                f"One side has from_logits={self._from_logits} and the other {other._from_logits}, so they cannot be "
-                "added. Give both the same."
+                f"max_bytes is {self._max_bytes}, but {len(classes)} classes need at least "
+                f"{needed}."
             )
-        self._from_logits = other._from_logits if self._from_logits is None else self._from_logits
-        self._class_axis = other._class_axis if self._class_axis is None else self._class_axis
-        self._warned = self._warned if other._warned <= self._warned else self._warned | other._warned
-        classes = other._classes if self._classes is None else self._classes
-        self._classes = None if classes is None else self._affordable(classes)
-        self._labels = other._labels if self._labels is None else self._labels
 
-    def _state(self) -> tuple[Settings, list[Table]]:
+    def _class_list(self) -> list[Label]:
+        if self._classes is None:
+            return []
+        return self._classes.tolist()
+
+    # ---- Warnings that no single batch has enough rows for.
+
+    def _warn_if_label_zero_is_missing(self, counts: ClassCounts) -> None:
+        """Warn if labels that were taken for column numbers may be numbered from 1."""
+        if self._labels is not None or self._ignore_label == 0 or "start" in self._warned:
+            return
+        positives = counts.positives.sum()
+        if not positives:
+            return
+        # With one label for each row, the positives of all classes add up to the rows.
+        is_multiclass = math.isclose(positives, counts.positives[0] + counts.negatives[0])
+        if is_multiclass and warn_if_labels_may_start_at_one(counts):
+            self._warned.add("start")
+
+    def _warn_if_scores_may_be_logits(self, rows: ClassRows, first_batch_rows: int) -> None:
+        """Warn if joined batches turn out to have one-hot labels, but not probabilities."""
+        if self._from_logits is not None or "logits" in self._warned:
+            return
+        message = doubt_about_small_batches(rows.labels, rows.scores, first_batch_rows)
+        if message:
+            warn(message, UserWarning)
+            self._warned.add("logits")
+
+    # ---- Counting.
+
+    def _as_counted(self, scores: Array) -> Array:
+        if not self._from_logits:
+            return scores
+        if scores.dtype == np.float64:
+            return softmax(scores, out=scores)
+        return softmax(scores)
+
+    def _count(self, batches: list[ClassRows]) -> LazyCounts:
+        rows = columns.joined(batches)
+        self._warn_if_scores_may_be_logits(rows, len(batches[0].scores))
+        if self._from_logits and len(batches) == 1:
+            # Joining made no copy, and other accumulators may share the batch.
+            rows = rows._replace(scores=rows.scores.astype(np.float64))
+        rows = rows._replace(scores=self._as_counted(rows.scores))
+
+        # Boolean weights only mark the entries that are not ignored.
+        if rows.weights is None:
+            n_counted = len(rows.scores)
+        elif rows.weights.dtype == bool:
+            n_counted = np.count_nonzero(rows.weights, axis=0)
+        else:
+            return LazyCounts.of(columns.tables(rows))
+
+        # Put off the tables, since areas can be computed without them. Validation leaves no
+        # ignored entry positive.
+        positives = columns.positives(rows._replace(weights=None))
+        unsorted = UnsortedRows(
+            tables=lambda: columns.tables(rows),
+            areas=lambda area: columns.areas(rows, area),
+            positives=positives,
+            negatives=n_counted - positives,
+        )
+        return LazyCounts.of_rows(unsorted, rows.scores.dtype)
+
+    def _all_counts(self) -> ClassCounts:
         with self._lock:
-            counts, tables = self._computed()._state()
-            labels = None if self._labels is None else self._labels.tolist()
-            options = {"labels": labels, "ignore_label": self._ignore_label, "max_bytes": self._max_bytes}
-            # These are left out unless they are set, so that a release that lacks them reads all other files.
-            newer = {"class_axis": self._class_axis, "from_logits": self._from_logits}
-            options |= {name: value for name, value in newer.items() if value is not None}
-            return {"options": options, "counts": counts}, tables
+            counts = self._count_all()
+            classes = self._class_list()
+        if not counts.weight:
+            counts = LazyCounts.empty(len(classes))
+        return ClassCounts._of_lazy(classes, counts)
+
+    # ---- Adding and storing.
+
+    def _is_softmax_decided(self) -> bool:
+        """Return whether `from_logits` was given, or rows were added without a softmax."""
+        return self._from_logits is not None or self._contents.weight > 0
+
+    def _merge_settings(self, other: Self) -> None:
+        if self._classes is not None and other._classes is not None:
+            check_same_classes(self._class_list(), other._class_list())
+        both_decided = self._is_softmax_decided() and other._is_softmax_decided()
+        if both_decided and bool(self._from_logits) != bool(other._from_logits):
+            raise ValueError(
+                f"One side has from_logits={self._from_logits} and the other "
+                f"{other._from_logits}, so they cannot be added. Give both the same."
+            )
+
+        if self._from_logits is None:
+            self._from_logits = other._from_logits
+        if self._class_axis is None:
+            self._class_axis = other._class_axis
+        if self._labels is None:
+            self._labels = other._labels
+        if self._classes is None:
+            self._classes = other._classes
+        if self._classes is not None:
+            self._check_cap(self._classes)
+        # Go on sharing the set with this side's copies, unless the other side adds to it.
+        if not other._warned <= self._warned:
+            self._warned = self._warned | other._warned
+
+    def _state(self) -> tuple[StoredSettings, list[Table]]:
+        with self._lock:
+            counts_settings, tables = self._all_counts()._state()
+            options: StoredSettings = {
+                "labels": None if self._labels is None else self._labels.tolist(),
+                "ignore_label": self._ignore_label,
+                "max_bytes": self._max_bytes,
+            }
+            # Older releases lack these options, and can read a file that leaves them out.
+            if self._class_axis is not None:
+                options["class_axis"] = self._class_axis
+            if self._from_logits is not None:
+                options["from_logits"] = self._from_logits
+            return {"options": options, "counts": counts_settings}, tables
 
     @classmethod
-    def _from_state(cls, settings: Settings, tables: list[Table]) -> Self:
-        accumulator, counts = cls(**settings["options"]), ClassCounts._from_state(settings["counts"], tables)
+    def _from_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
+        accumulator = cls(**settings["options"])
+        counts = ClassCounts._from_state(settings["counts"], tables)
+        classes = list(counts)
         if accumulator._labels is not None:
-            check_same_classes(accumulator._names(), list(counts))
-        if counts:
-            accumulator._classes = accumulator._affordable(as_classes(list(counts)))
-            accumulator._include(counts._tally)
+            check_same_classes(accumulator._class_list(), classes)
+        if not classes:
+            return accumulator
+
+        accumulator._classes = as_classes(classes)
+        accumulator._check_cap(accumulator._classes)
+        accumulator._contents = accumulator._with_counts(accumulator._contents, counts._lazy_counts)
         return accumulator

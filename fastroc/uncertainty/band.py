@@ -1,5 +1,7 @@
 """A confidence band for the ROC curve."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Sequence
 
@@ -7,13 +9,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._inputs.values import check_count, check_range
+from .._tables.summaries import recall_at_fpr
 from .._tables.table import Table
 from .._types import Array, Label
-from . import limits
-from .ranking import Ranking
+from . import percentiles
 from .resampling import Resampler, Seed
 from .results import RocBand
 from .sample import as_sample
+from .sorted_rows import SortedRows
+
+# The band has limits at this many equal steps of the false positive rate.
+_N_STEPS = 200
 
 
 def roc_band(
@@ -29,9 +35,9 @@ def roc_band(
 ) -> RocBand:
     """Compute a pointwise bootstrap band for the ROC curve, which `fastroc.plot.roc` can draw.
 
-    Pointwise means that the level holds at each false positive rate alone. The chance that the whole true curve
-    lies within the band is lower. The ends of every curve rest on a few rows, so the resamples are always padded,
-    as by `bootstrap_ci(method="padded")`.
+    Pointwise means that the level holds at each false positive rate alone. The chance that the
+    whole true curve lies within the band is lower. The ends of every curve rest on a few rows, so
+    the resamples are always padded, as by `bootstrap_ci(method="padded")`.
 
     Parameters
     ----------
@@ -45,28 +51,45 @@ def roc_band(
     Examples
     --------
     >>> import fastroc
-    >>> band = fastroc.roc_band([1, 1, 0, 1, 0, 0] * 50, [0.9, 0.8, 0.7, 0.6, 0.5, 0.4] * 50, seed=0)
+    >>> y = [1, 1, 0, 1, 0, 0] * 50
+    >>> band = fastroc.roc_band(y, [0.9, 0.8, 0.7, 0.6, 0.5, 0.4] * 50, seed=0)
     >>> print(band.fpr[20], band.low[20] < 2 / 3 < band.high[20])
     0.1 True
     """
     confidence = check_range(confidence, "(0, 1)", "confidence")
     n_resamples = check_count(n_resamples, 2, "n_resamples")
-    sample = as_sample(y_true, sample_weight, cluster, pos_label, y_score=y_score)
-    resampler = Resampler([sample], sample.positive if cluster is None else None, n_resamples, seed)
-    fpr = np.arange(201) / 200
+    sample = as_sample(y_true, {"y_score": y_score}, sample_weight, cluster, pos_label)
+
+    # Rows are drawn within their class. A cluster may hold both, so clusters are not.
+    unit_classes = sample.positive if cluster is None else None
+    resampler = Resampler([sample], unit_classes, n_resamples, seed)
+
+    fpr = np.arange(_N_STEPS + 1) / _N_STEPS
     undefined = np.full_like(fpr, math.nan)
-
-    def curve(table: Table) -> Array:
-        if not all(table.totals):
-            return undefined
-        return np.interp(fpr * table.negatives, np.append(0, table.fp), np.append(0, table.tp)) / table.positives
-
-    def measure(rankings: Sequence[Ranking], times: Array) -> Array:
-        return np.array([curve(table) for table in rankings[0].each_table(times)])
-
-    if sample.too_few() or len(curves := limits.defined(resampler.run(measure, padded=True)[0])) < 2:
+    if sample.warn_if_too_few():
         return RocBand(fpr, undefined, undefined, confidence)
-    seen = np.asarray(sample.counts(sample.models[0]).recall_at(fpr=fpr))
-    stretch = limits.stretch(sample.sizes(), confidence)
-    low, high = (seen + stretch * (limit - seen) for limit in limits.percentiles(curves, confidence))
-    return RocBand(fpr, low.clip(0, seen), high.clip(seen, 1), confidence)
+
+    def measure_curves(classes: Sequence[SortedRows], draws: Array) -> Array:
+        (rows,) = classes
+        return np.array([_heights(table, fpr) for table in rows.each_table(draws)])
+
+    (all_curves,) = resampler.run(measure_curves, padded=True)
+    curves = percentiles.drop_undefined(all_curves)
+    if len(curves) < 2:
+        return RocBand(fpr, undefined, undefined, confidence)
+
+    # Widen the percentiles about the sample's own curve, which always lies within the band.
+    recall = recall_at_fpr(sample.counts(sample.models[0])._table, fpr)
+    low, high = percentiles.central_range(curves, confidence)
+    widening = percentiles.widening_factor(sample.sizes(), confidence)
+    low = recall + widening * (low - recall)
+    high = recall + widening * (high - recall)
+    return RocBand(fpr, low.clip(0, recall), high.clip(recall, 1), confidence)
+
+
+def _heights(table: Table, fpr: Array) -> Array:
+    """Return the recall at each false positive rate, or nan if the table lacks a class."""
+    if not all(table.totals):
+        return np.full_like(fpr, math.nan)
+    tp = np.interp(fpr * table.negatives, np.append(0, table.fp), np.append(0, table.tp))
+    return tp / table.positives

@@ -1,4 +1,6 @@
-"""Bootstrap intervals. The rows are sorted once, and a resample only redraws how often each is taken."""
+"""`bootstrap_ci`. The rows are sorted once, and a resample only redraws how often each is taken."""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable
@@ -7,30 +9,33 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _catalog
-from .._inputs.arrays import as_array
 from .._inputs.lazy import computed
-from .._inputs.values import OptionError, check_choice, check_count, check_range
-from .._tables.variance import Sizes
+from .._inputs.scores import as_scores
+from .._inputs.values import OptionError, as_returned_number, check_choice, check_count, check_range
+from .._tables import catalog
+from .._tables.table import Table
+from .._tables.variance import SampleSizes, warn_of_narrowness
 from .._types import Array, Label, MetricName
-from .._warnings import warn
+from .._warnings import collected_warnings, warn
 from ..counts import ThresholdCounts
 from ..multiclass import ClassCounts
 from ..multiclass.averaging import Average, Undefined, check_options
-from . import limits, measures
+from . import measures, percentiles, tails
 from .classes import ClassSample, as_class_sample
 from .resampling import Measure, Resampler, Seed, class_of_each_unit
 from .results import Interval
 from .sample import Sample, as_sample
 
-Metric = MetricName | Callable[[ThresholdCounts], float | None] | Callable[[ClassCounts], float | None]
+MetricOrFunction = (
+    MetricName | Callable[[ThresholdCounts], float | None] | Callable[[ClassCounts], float | None]
+)
 Method = Literal["percentile", "padded"]
 
 
 def bootstrap_ci(
     y_true: ArrayLike,
     y_score: ArrayLike,
-    metric: Metric = "roc_auc",
+    metric: MetricOrFunction = "roc_auc",
     baseline: ArrayLike | None = None,
     n_resamples: int = 2000,
     confidence: float = 0.95,
@@ -52,14 +57,16 @@ def bootstrap_ci(
     Parameters
     ----------
     y_true, y_score, sample_weight, pos_label, ignore_label
-        As in `threshold_counts`, or for a matrix of scores as in `class_counts`. A row is drawn together with its
-        weight, so weights are sampling weights, as in `roc_auc_ci`.
+        As in `threshold_counts`, or for a matrix of scores as in `class_counts`. A row is drawn
+        together with its weight, so weights are sampling weights, as in `roc_auc_ci`.
     metric : str or callable
-        Any name that `ThresholdCounts.metric` takes. Or a function from `ThresholdCounts`, or for a matrix from
-        `ClassCounts`, to a number, which may be infinite. It runs on the calling thread.
+        Any name that `ThresholdCounts.metric` takes, or a function from `ThresholdCounts` to a
+        number, which may be infinite. For a matrix, the function gets `ClassCounts`. It runs on
+        the calling thread: for the sample, for each resample, and a few more times to check the
+        interval.
     baseline : array-like shaped like y_score, optional
-        Another model's scores. The result is then the metric of `y_score` minus that of `baseline`, with both
-        measured on the same resamples.
+        Another model's scores. The result is then the metric of `y_score` minus that of
+        `baseline`, with both measured on the same resamples.
     n_resamples : int
         At least 2.
     confidence, cluster
@@ -67,14 +74,15 @@ def bootstrap_ci(
     seed : int or numpy.random.Generator, optional
         The same seed gives the same result, on any number of threads.
     stratified : bool, optional
-        Whether each class is resampled apart, and so keeps exactly its number of rows, or of clusters. The default
-        does so only where the class sizes cannot matter: for "roc_auc", "gini", "ks" and "equal_error_rate" on
-        binary rows without clusters.
+        Whether each class is resampled apart, and so keeps its number of rows or clusters. The
+        default does so only where the class sizes cannot matter: for "roc_auc", "gini", "ks" and
+        "equal_error_rate", on binary rows without clusters.
     method : {"percentile", "padded"}
-        "percentile" takes percentiles of the resamples, and widens them for bias. It warns where they tend to be
-        too narrow: with few rows or clusters of a class, or a value near 0 or 1. "padded" holds there too. It also
-        resamples with half a row of each class added at the highest and at the lowest score, which makes the counts
-        weighted, and widens the limits by Student's t.
+        "percentile" takes percentiles of the resamples, and widens them for bias. It warns where
+        they tend to be too narrow: with few rows or clusters of a class, a value near 0 or 1, a
+        far tail of the curve, or a maximum such as KS near chance. "padded" holds there too. It
+        also resamples with half a row of each class added at the highest and at the lowest score,
+        which makes the counts weighted, and it widens the limits by Student's t.
     labels, from_logits
         For a matrix, as in `class_counts`. Two columns for two classes need `labels`.
     average, undefined
@@ -83,7 +91,8 @@ def bootstrap_ci(
     Returns
     -------
     Interval
-        The limits are nan, with a warning, unless each class has two rows, or occurs in two clusters.
+        The limits are nan, with a warning, unless each class has two rows, or occurs in two
+        clusters.
 
     Examples
     --------
@@ -93,99 +102,226 @@ def bootstrap_ci(
     >>> round(interval.low, 2), round(interval.estimate, 2), round(interval.high, 2)
     (0.89, 0.92, 0.94)
     """
-    moves_with_prevalence = callable(metric) or _catalog.named(metric).moves_with_prevalence
+    moves_with_prevalence = callable(metric) or catalog.named(metric).moves_with_prevalence
     confidence = check_range(confidence, "(0, 1)", "confidence")
     n_resamples = check_count(n_resamples, 2, "n_resamples")
     check_choice(stratified, (True, False, None), "stratified")
     check_choice(method, get_args(Method), "method")
     check_options(average, undefined, allow_none=False)
-    models = {"y_score": y_score} | ({} if baseline is None else {"baseline": baseline})
+
+    # Validate the rows, and measure each model on all of them.
+    models = {"y_score": y_score}
+    if baseline is not None:
+        models["baseline"] = baseline
     y_true, models, sample_weight, cluster = computed(y_true, models, sample_weight, cluster)
-    if has_classes := _has_classes(y_true, models["y_score"], labels, from_logits):
+    has_class_columns = _has_class_columns(y_true, models["y_score"], labels, from_logits)
+    if has_class_columns:
         if pos_label is not None:
-            raise OptionError(f"pos_label is {pos_label!r}, but y_score has a column for each class. Pass one column.")
-        by_class = as_class_sample(y_true, models, sample_weight, cluster, labels, ignore_label, from_logits)
-        job = _of_classes(by_class, metric, bool(stratified), average, undefined)
+            raise OptionError(
+                f"pos_label is {pos_label!r}, but y_score has a column for each class. "
+                "Pass one column."
+            )
+        class_sample = as_class_sample(
+            y_true, models, sample_weight, cluster, labels, ignore_label, from_logits
+        )
+        plan = _plan_for_classes(class_sample, metric, bool(stratified), average, undefined)
     else:
         if stratified is None:
             stratified = cluster is None and not moves_with_prevalence
-        sample = as_sample(y_true, sample_weight, cluster, pos_label, ignore_label, **models)
-        job = _of_binary(sample, metric, stratified)
-    estimate = job.estimates[0] - sum(job.estimates[1:])
-    if math.isnan(estimate) and callable(metric):
-        warn("The interval is undefined, and so nan: the metric has no value on the whole sample.")
-    if math.isnan(estimate) or max(job.samples, key=lambda each: min(each.class_units)).too_few():
+        sample = as_sample(y_true, models, sample_weight, cluster, pos_label, ignore_label)
+        plan = _plan_for_binary(sample, metric, stratified)
+
+    estimate = plan.estimates[0]
+    if baseline is not None:
+        estimate -= plan.estimates[1]
+    if not _can_resample(plan, estimate, metric):
         return Interval(estimate, math.nan, math.nan, math.nan)
-    resampler = Resampler(job.samples, job.unit_classes, n_resamples, seed)
-    plain = resampler.run(job.measure, is_foreign=callable(metric))
-    padded = resampler.run(job.measure, is_foreign=callable(metric), padded=True) if method == "padded" else None
-    better = 'method="padded"'
-    if metric == "roc_auc" and baseline is None and not has_classes:
-        better += ', or roc_auc_ci with method="score"'
-    sizes = _typical_sizes(job.samples, not stratified if callable(metric) else moves_with_prevalence)
-    bounds = _bounds(metric, job.samples, plain if padded is None else np.append(plain, padded))
-    return limits.interval(estimate, plain, padded, sizes, confidence, bounds, better)
+
+    # Measure each model in each resample. A function has given its warnings on the whole sample,
+    # so those of the resamples are dropped.
+    resampler = Resampler(plan.samples, plan.unit_classes, n_resamples, seed)
+    with collected_warnings():
+        values = resampler.run(plan.measure, on_one_thread=callable(metric))
+        padded_values = None
+        all_values = values
+        if method == "padded":
+            padded_values = resampler.run(plan.measure, on_one_thread=callable(metric), padded=True)
+            all_values = np.append(values, padded_values)
+
+    # Turn those values into limits. A function may be like precision, unless it is stratified.
+    is_like_precision = not stratified if callable(metric) else moves_with_prevalence
+    sizes = _typical_sizes(plan.samples, is_like_precision)
+    bounds = _range_of(metric, plan.samples, all_values)
+    interval = percentiles.interval(estimate, values, padded_values, sizes, confidence, bounds)
+    if method == "padded" or math.isnan(interval.standard_error):
+        return interval
+
+    # Give at most one reason to doubt them.
+    better_method = 'method="padded"'
+    if metric == "roc_auc" and baseline is None and not has_class_columns:
+        better_method += ', or roc_auc_ci with method="score"'
+    has_warned = percentiles.warn_if_too_narrow(estimate, values, sizes, bounds, better_method)
+    if not has_warned and _reads_far_tail(plan, values):
+        reason = "the metric rests on the few highest negatives or lowest positives"
+        warn_of_narrowness(sizes, better_method, reason)
+    return interval
 
 
-class _Job(NamedTuple):
-    """Each model's estimate, and what to resample. `unit_classes` is None unless it is to be stratified."""
+class _Plan(NamedTuple):
+    """What to resample, and what to measure in each resample.
+
+    Attributes
+    ----------
+    estimates : list of float
+        Each model's value on the whole sample.
+    samples : list of Sample
+        A binary problem, or one for each class.
+    unit_classes : ndarray or None
+        The class of each unit, if the resamples are stratified.
+    measure : Measure
+    tables : list of list of Table
+        Each model's table in each sample. They are kept only if the metric is a function.
+    """
 
     estimates: list[float]
     samples: list[Sample]
     unit_classes: Array | None
     measure: Measure
+    tables: list[list[Table]]
 
 
-def _has_classes(y_true: ArrayLike, y_score: ArrayLike, labels: ArrayLike | None, from_logits: bool | None) -> bool:
-    """Two columns for one of labels are usually a binary `predict_proba`, which the binary gate explains."""
-    shape = as_array(y_score, "y_score").shape
+def _has_class_columns(
+    y_true: ArrayLike, y_score: ArrayLike, labels: ArrayLike | None, from_logits: bool | None
+) -> bool:
+    """Return whether `y_score` has a column for each class, and is not a binary model's scores."""
+    shape = as_scores(y_score, "y_score").shape
     is_matrix = len(shape) == 2 and shape[1] > 1
     if labels is None and from_logits is None:
+        # Two columns beside one of labels are usually a binary model's `predict_proba`. The
+        # validation of binary input has the advice for that.
         return is_matrix and (shape[1] > 2 or np.shape(y_true)[1:] == (2,))
     if not is_matrix:
         raise OptionError(
-            f"labels and from_logits are for a column for each class, but y_score has shape {shape}. Leave them out, "
-            "and name the positive class with pos_label."
+            "labels and from_logits are for a column for each class, but y_score has shape "
+            f"{shape}. Leave them out, and name the positive class with pos_label."
         )
     return True
 
 
-def _of_binary(sample: Sample, metric: Metric, stratified: bool) -> _Job:
-    counts = [sample.counts(scores) for scores in sample.models]
-    classes = class_of_each_unit(sample.clusters, sample.positive) if stratified else None
+def _plan_for_binary(sample: Sample, metric: MetricOrFunction, stratified: bool) -> _Plan:
+    counts_of_models = [sample.counts(scores) for scores in sample.models]
+    unit_classes = None
+    if stratified:
+        unit_classes = class_of_each_unit(sample.clusters, sample.positive)
+
+    measure: Measure
+    tables = []
     if callable(metric):
-        measure = measures.OfCounts(metric, sample.pos_label)
-        return _Job([measures.as_number(measure.function(each)) for each in counts], [sample], classes, measure)
-    return _Job([each.metric(metric) for each in counts], [sample], classes, measures.Named(metric, False))
+        measure = measures.FunctionOfCounts(metric, sample.pos_label)
+        estimates = [as_returned_number(measure.function(counts)) for counts in counts_of_models]
+        tables = [[counts._table] for counts in counts_of_models]
+    else:
+        measure = measures.NamedMetric(metric, weighs_classes=False)
+        estimates = [counts.metric(metric) for counts in counts_of_models]
+    return _Plan(estimates, [sample], unit_classes, measure, tables)
 
 
-def _of_classes(sample: ClassSample, metric: Metric, stratified: bool, average: Average, undefined: Undefined) -> _Job:
-    classes = sample.unit_classes() if stratified else None
+def _plan_for_classes(
+    sample: ClassSample,
+    metric: MetricOrFunction,
+    stratified: bool,
+    average: Average,
+    undefined: Undefined,
+) -> _Plan:
+    unit_classes = None
+    if stratified:
+        unit_classes = sample.unit_classes()
+
+    measure: Measure
     if callable(metric):
         samples = sample.by_class()
-        measure = measures.OfClassCounts(metric, [each.pos_label for each in samples])
-        estimates = [measures.as_number(measure.function(each)) for each in sample.counts]
-        return _Job(estimates, samples, classes, measure)
-    estimates = [float(each.metric(metric, average, undefined)) for each in sample.counts]
-    samples = [sample.pooled()] if average == "micro" else sample.by_class()
-    samples = [each for each in samples if _catalog.named(metric).is_defined(*np.array(each.class_rows))]
-    return _Job(estimates, samples, classes, measures.Named(metric, average == "weighted"))
+        labels = [each.pos_label for each in samples]
+        measure = measures.FunctionOfClassCounts(metric, labels)
+        estimates = [as_returned_number(measure.function(counts)) for counts in sample.counts]
+        tables = [[counts[label]._table for label in labels] for counts in sample.counts]
+        return _Plan(estimates, samples, unit_classes, measure, tables)
+
+    measure = measures.NamedMetric(metric, weighs_classes=average == "weighted")
+    estimates = [float(counts.metric(metric, average, undefined)) for counts in sample.counts]
+    all_samples = [sample.pooled()] if average == "micro" else sample.by_class()
+
+    # A class that has no value on the whole sample has none in any resample.
+    samples = []
+    for each in all_samples:
+        positives, negatives = np.array(each.class_rows)
+        if catalog.named(metric).is_defined(positives, negatives):
+            samples.append(each)
+    return _Plan(estimates, samples, unit_classes, measure, tables=[])
 
 
-def _typical_sizes(samples: list[Sample], like_precision: bool) -> Sizes:
-    """The harmonic mean over classes, since a class's bias and variance go as one over its size."""
-    sizes_of = Sample.sizes_for_precision if like_precision else Sample.sizes
-    sizes = np.array([sizes_of(each) for each in samples if all(each.class_rows)], float)
-    rows, units = (sizes[0] if len(sizes) == 1 else 1 / (1 / sizes).mean(axis=0)).tolist()
-    return Sizes(tuple(rows), tuple(units))
+def _can_resample(plan: _Plan, estimate: float, metric: MetricOrFunction) -> bool:
+    """Return whether there is an interval to find. If there is none, the user has been warned."""
+    if math.isnan(estimate):
+        # A metric by name has given its own warning.
+        if callable(metric):
+            warn(
+                "The interval is undefined, and so nan: the metric has no value on the whole "
+                "sample."
+            )
+        return False
+    largest = max(plan.samples, key=lambda sample: min(sample.class_units))
+    return not largest.warn_if_too_few()
 
 
-def _bounds(metric: Metric, samples: list[Sample], values: Array) -> tuple[float, float]:
-    """The metric's range. A function that never passes 0, 1 or the scores themselves is taken to be unable to."""
+def _reads_far_tail(plan: _Plan, model_values: Array) -> bool:
+    """Return whether a few extreme rows decide the value of the user's function, for any model."""
+    if not isinstance(plan.measure, measures.FunctionOfCounts | measures.FunctionOfClassCounts):
+        return False
+    function = plan.measure.of_tables
+    with collected_warnings():
+        for tables, estimate, values in zip(plan.tables, plan.estimates, model_values, strict=True):
+            error = percentiles.standard_error(values)
+            if tails.is_decided_by_extreme_rows(function, tables, plan.samples, estimate, error):
+                return True
+    return False
+
+
+def _typical_sizes(samples: list[Sample], is_like_precision: bool) -> SampleSizes:
+    """Return the sizes of one sample, or their mean over the samples of many classes."""
+    all_sizes = []
+    for sample in samples:
+        if not all(sample.class_rows):
+            continue
+        if is_like_precision:
+            all_sizes.append(sample.sizes_for_precision())
+        else:
+            all_sizes.append(sample.sizes())
+    if len(all_sizes) == 1:
+        return all_sizes[0]
+
+    # The mean is harmonic, since a class's bias and variance go as one over its size.
+    reciprocals = 1 / np.array(all_sizes, float)
+    rows, units = (1 / reciprocals.mean(axis=0)).tolist()
+    return SampleSizes(tuple(rows), tuple(units))
+
+
+def _range_of(
+    metric: MetricOrFunction, samples: list[Sample], values: Array
+) -> tuple[float, float]:
+    """Return the least and the greatest value that a metric can take.
+
+    For a function, they are judged from the `values` that it gave in the resamples.
+    """
     if not callable(metric):
-        return _catalog.named(metric).span
+        return catalog.named(metric).span
+
+    # A function that always gives one of the scores is a threshold.
     if len(samples) == 1 and np.isfinite(values).all():
         scores = np.concatenate(samples[0].models)
         if np.isin(values, scores).all():
             return float(scores.min()), float(scores.max())
-    return -math.inf if (values < 0).any() else 0.0, math.inf if (values > 1).any() else 1.0
+
+    # A function that never passes 0, or 1, is taken to be unable to.
+    least = -math.inf if (values < 0).any() else 0.0
+    greatest = math.inf if (values > 1).any() else 1.0
+    return least, greatest

@@ -1,4 +1,10 @@
-"""What the bootstrap measures: a metric by name or a function, of a binary problem or of many classes."""
+"""What the bootstrap measures in each resample: a metric by name, or the user's function.
+
+Each of these is a `resampling.Measure`. It takes one model's sorted rows for each class and a
+matrix of draws, and returns a value for each resample.
+"""
+
+from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
@@ -6,66 +12,95 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .. import _catalog
-from .._tables.table import Tables
+from .._inputs.values import as_returned_number
+from .._tables import catalog
+from .._tables.table import Table, Tables
 from .._types import Array, Label, MetricName
 from ..counts import ThresholdCounts
 from ..multiclass import ClassCounts
-from .ranking import Ranking
-
-
-def as_number(value: object) -> float:
-    if value is None:
-        return math.nan
-    if (array := np.asarray(value)).ndim or array.dtype.kind not in "biuf":
-        raise ValueError(f"metric must return a single number, but it returned a {type(value).__name__}.")
-    return float(array)
+from .sorted_rows import SortedRows
 
 
 @dataclass
-class Named:
-    """A metric of the catalog, averaged over the classes in which a resample defines it."""
+class NamedMetric:
+    """A metric of the catalog, averaged over the classes in which a resample defines it.
+
+    If it `weighs_classes`, each class counts for its positives in that resample.
+    """
 
     name: MetricName
-    is_weighted: bool
+    weighs_classes: bool
 
-    def __call__(self, rankings: Sequence[Ranking], times: Array) -> Array:
-        if len(rankings) == 1:
-            return self._of_class(rankings[0], times)[0]
-        values, weights = map(np.array, zip(*(self._of_class(each, times) for each in rankings), strict=True))
-        weights = weights * ~np.isnan(values)
+    def __call__(self, classes: Sequence[SortedRows], draws: Array) -> Array:
+        if len(classes) == 1:
+            values, _ = self._of_class(classes[0], draws)
+            return values
+
+        values = np.empty((len(classes), len(draws)))
+        weights = np.empty_like(values)
+        for index, rows in enumerate(classes):
+            values[index], weights[index] = self._of_class(rows, draws)
+        weights *= ~np.isnan(values)
         with np.errstate(invalid="ignore"):
             return np.nansum(values * weights, axis=0) / weights.sum(axis=0)
 
-    def _of_class(self, ranking: Ranking, times: Array) -> tuple[Array, Array]:
-        if self.name in ("roc_auc", "gini") and ranking.counts_pairs and not self.is_weighted:
-            areas = ranking.roc_auc(times)
-            return _catalog.gini(areas) if self.name == "gini" else areas, np.ones(len(times))
-        metric = _catalog.named(self.name)
-        tables = ranking.tables(times, fleeting=not metric.needs_probabilities)
-        values, positives = np.hstack([[metric.of_tables(each), each.positives] for each in tables])
-        return values, positives if self.is_weighted else np.ones(len(times))
+    def _of_class(self, rows: SortedRows, draws: Array) -> tuple[Array, Array]:
+        """Return one class's value in each resample, and its weight in the average."""
+        equal_weights = np.ones(len(draws))
+        if self.name in ("roc_auc", "gini") and rows.can_count_pairs and not self.weighs_classes:
+            values = rows.roc_auc(draws)
+            if self.name == "gini":
+                values = catalog.gini(values)
+            return values, equal_weights
+
+        metric = catalog.named(self.name)
+        batch_values = []
+        batch_positives = []
+        for tables in rows.tables(draws, temporary=not metric.needs_probabilities):
+            batch_values.append(metric.of_tables(tables))
+            batch_positives.append(tables.positives)
+        if self.weighs_classes:
+            return np.concatenate(batch_values), np.concatenate(batch_positives)
+        return np.concatenate(batch_values), equal_weights
 
 
 @dataclass
-class OfCounts:
-    """A function of `ThresholdCounts`. It is not asked about a resample that lacks a class."""
+class FunctionOfCounts:
+    """A function of `ThresholdCounts`. It is not called for a resample that lacks a class."""
 
     function: Callable[..., object]
     pos_label: Label
 
-    def __call__(self, rankings: Sequence[Ranking], times: Array) -> Array:
-        counts = (ThresholdCounts._of(table, self.pos_label) for table in rankings[0].each_table(times))
-        return np.array([as_number(self.function(each)) if all(each._table.totals) else math.nan for each in counts])
+    def __call__(self, classes: Sequence[SortedRows], draws: Array) -> Array:
+        (rows,) = classes
+        return np.array([self.of_tables([table]) for table in rows.each_table(draws)])
+
+    def of_tables(self, tables: Sequence[Table]) -> float:
+        """Return the function's value, given a list of one table."""
+        (table,) = tables
+        if not all(table.totals):
+            return math.nan
+        return as_returned_number(self.function(ThresholdCounts._of(table, self.pos_label)))
 
 
 @dataclass
-class OfClassCounts:
-    """A function of `ClassCounts`."""
+class FunctionOfClassCounts:
+    """A function of `ClassCounts`, whose classes have these `labels`."""
 
     function: Callable[..., object]
-    classes: list[Label]
+    labels: list[Label]
 
-    def __call__(self, rankings: Sequence[Ranking], times: Array) -> Array:
-        joined = (Tables.join([next(each.tables(row[None])) for each in rankings]) for row in times)
-        return np.array([as_number(self.function(ClassCounts._of(self.classes, each))) for each in joined])
+    def __call__(self, classes: Sequence[SortedRows], draws: Array) -> Array:
+        values = np.empty(len(draws))
+        for resample in range(len(draws)):
+            one_resample = draws[resample : resample + 1]
+            values[resample] = self._of_parts([next(rows.tables(one_resample)) for rows in classes])
+        return values
+
+    def of_tables(self, tables: Sequence[Table]) -> float:
+        """Return the function's value, given a table for each class."""
+        return self._of_parts([table.as_tables() for table in tables])
+
+    def _of_parts(self, parts: list[Tables]) -> float:
+        counts = ClassCounts._of(self.labels, Tables.join(parts))
+        return as_returned_number(self.function(counts))

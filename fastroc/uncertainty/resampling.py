@@ -1,106 +1,182 @@
 """Run a measurement over resamples. A seed draws the same units for every model and every class."""
 
+from __future__ import annotations
+
 import math
 import threading
 from collections.abc import Callable, Sequence
+from typing import TypeAlias
 
 import numpy as np
 
 from .. import _tuning
-from .._engines.rows import Rows
 from .._inputs.values import OptionError
-from .._kernels.switch import either
+from .._sorting.rows import Rows
 from .._threads import blocks, run_tasks, threads_for
 from .._types import Array
-from . import draws
-from .ranking import Ranking
+from .draws import draw, empty_draws
 from .sample import Sample
+from .sorted_rows import SortedRows
 
-Seed = int | np.random.Generator | None
-# Takes one model's ranking of each class, and `times`. Returns a value, or a row of values, for each resample.
-Measure = Callable[[Sequence[Ranking], Array], Array]
+# As text, so that importing fastroc does not import numpy.random.
+Seed: TypeAlias = "int | np.random.Generator | None"
+# Takes one model's sorted rows for each class, and a matrix of draws. Returns a value, or a row of
+# values, for each resample.
+Measure = Callable[[Sequence[SortedRows], Array], Array]
 
-# The made-up rows: a positive and a negative at the highest score, and the same at the lowest.
-_PADDING_LABELS, _PADDING_ON_TOP = np.array([True, False, True, False]), np.array([True, True, False, False])
-_PADDING_STEPS = 16  # A made-up row is taken in sixteenths.
+# Padding adds four rows: a positive and a negative at the highest score, and two at the lowest.
+_PADDING_LABELS = np.array([True, False, True, False])
+_PADDING_IS_ON_TOP = np.array([True, True, False, False])
+# Draws are whole numbers, so a padding row is drawn in this many parts.
+_PADDING_PARTS = 16
+
+# The kernel for ROC AUC counts this many resamples at once.
+_RESAMPLES_PER_VECTOR = 4
+# From this many resamples, a batch leaves only a small share of its vectors' lanes empty.
+_SHORT_BATCH = 16
 
 
 def class_of_each_unit(units: Array | None, classes: Array) -> Array:
-    """From each row's unit, if it is not the row itself, and each row's class."""
+    """Return each unit's class, given each row's. `units` is None if every row is a unit."""
     if units is None:
         return classes
-    of_unit = np.empty(units.max() + 1, classes.dtype)
-    of_unit[units] = classes
-    if (strays := of_unit[units] != classes).any():
+    unit_classes = np.empty(units.max() + 1, classes.dtype)
+    unit_classes[units] = classes
+    differs = unit_classes[units] != classes
+    if differs.any():
+        n_mixed = len(np.unique(units[differs]))
         raise OptionError(
-            f"stratified is True, but {len(np.unique(units[strays]))} of the clusters hold more than one class, so no "
+            f"stratified is True, but {n_mixed} of the clusters hold more than one class, so no "
             "way of drawing them keeps the class sizes. Leave stratified out."
         )
-    return of_unit
+    return unit_classes
 
 
 class Resampler:
-    """`samples` has one sample for each class, whose clusters are the units. Without any, the rows are.
+    """Draws resamples of some rows, and measures each model in them.
 
-    Given `unit_classes`, units are drawn within their class.
+    Parameters
+    ----------
+    samples : list of Sample
+        A binary problem, or one for each class. They number their clusters alike.
+    unit_classes : ndarray or None
+        The class of each unit, to draw the units within their classes.
+    n_resamples, seed
+        As in `bootstrap_ci`.
     """
 
-    def __init__(self, samples: list[Sample], unit_classes: Array | None, n_resamples: int, seed: Seed) -> None:
-        self._samples, self._count, self._scratch = samples, n_resamples, threading.local()
+    def __init__(
+        self, samples: list[Sample], unit_classes: Array | None, n_resamples: int, seed: Seed
+    ) -> None:
+        self._samples = samples
+        self._n_resamples = n_resamples
         self._entropy = np.random.default_rng(seed).integers(2**63, size=2).tolist()
-        self._units = [np.arange(len(each.positive)) if each.clusters is None else each.clusters for each in samples]
-        self._strata = np.array([0, int(max(units.max() for units in self._units)) + 1])
-        if unit_classes is not None:  # Renumber the units, so that each class's are side by side.
-            numbers = np.empty(len(unit_classes), np.int64)
-            numbers[unit_classes.argsort(kind="stable")] = np.arange(len(numbers))
-            self._units = [numbers[units] for units in self._units]
+        self._scratch = threading.local()
+
+        # For each sample, the unit of each row.
+        self._units = []
+        for sample in samples:
+            if sample.clusters is None:
+                self._units.append(np.arange(len(sample.positive)))
+            else:
+                self._units.append(sample.clusters)
+
+        # The first unit of each stratum, and then the number of all units.
+        if unit_classes is None:
+            n_units = 1 + int(max(units.max() for units in self._units))
+            self._strata = np.array([0, n_units])
+        else:
+            # Renumber the units, so that those of each class are side by side.
+            new_numbers = np.empty(len(unit_classes), np.int64)
+            new_numbers[unit_classes.argsort(kind="stable")] = np.arange(len(unit_classes))
+            self._units = [new_numbers[units] for units in self._units]
             self._strata = np.unique(np.append(0, np.bincount(unit_classes).cumsum()))
 
-    def run(self, measure: Measure, *, padded: bool = False, is_foreign: bool = False) -> Array:
-        """Each model's value in each resample. A user's function `is_foreign`: it runs once, on the calling thread."""
-        longest, rows = max(map(len, self._units)), sum(map(len, self._units))
-        work = rows * self._count // _tuning.DRAWS_PER_SORTED_ROW
-        models = [self._rankings(model, work, padded) for model in range(len(self._samples[0].models))]
-        # The data alone decides the batches, and each has a generator of its own, so threads change nothing.
-        batches = blocks(0, self._count, max(1, _tuning.DRAW_ROWS // longest))
+    def run(self, measure: Measure, *, padded: bool = False, on_one_thread: bool = False) -> Array:
+        """Return what `measure` gives, with a row for each model and a column for each resample.
 
-        def run_batch(batch: slice) -> Array:
-            generator = np.random.Generator(np.random.SFC64([*self._entropy, batch.start]))
-            times = draws.draw(generator, self._strata, batch.stop - batch.start, work)
+        A user's function may not be safe on threads, so it is run `on_one_thread`.
+        """
+        n_models = len(self._samples[0].models)
+        models = [self._sorted_classes(model, padded) for model in range(n_models)]
+
+        # The data alone decides the batches, and each has a generator of its own. So the number of
+        # threads changes nothing.
+        sample_rows = [len(units) for units in self._units]
+        batch_size = max(1, _tuning.DRAW_ROWS // max(sample_rows))
+
+        def run_task(resamples: slice) -> Array:
+            draws = self._draw(resamples, batch_size, padded)
+            return np.array([measure(classes, draws) for classes in models])
+
+        # Short batches are joined, so that they fill the kernel's vectors.
+        task_size = batch_size
+        if batch_size < _SHORT_BATCH:
+            task_size = math.lcm(batch_size, _RESAMPLES_PER_VECTOR)
+        tasks = blocks(0, self._n_resamples, task_size)
+        threads = 1
+        if not on_one_thread:
+            threads = threads_for(sum(sample_rows) * self._n_resamples)
+        return np.concatenate(run_tasks(run_task, tasks, threads), axis=1)
+
+    def _draw(self, resamples: slice, batch_size: int, padded: bool) -> Array:
+        """Return the matrix of draws for some resamples, which begin with a new batch."""
+        n_units = self._strata[-1]
+        n_padding_rows = len(_PADDING_LABELS) if padded else 0
+        draws = empty_draws(resamples.stop - resamples.start, n_units + n_padding_rows)
+        for batch in blocks(0, len(draws), batch_size):
+            seeds = [*self._entropy, resamples.start + batch.start]
+            generator = np.random.Generator(np.random.SFC64(seeds))
+            draw(generator, self._strata, draws[batch])
             if padded:
-                weights = generator.gamma(_tuning.PADDING, size=(len(times), len(_PADDING_LABELS)))
-                times = np.hstack([times, np.rint(weights * _PADDING_STEPS).clip(max=255).astype(np.uint8)])
-            return np.array([measure(each, times) for each in models])
+                draws[batch, n_units:] = _draw_padding(generator, batch.stop - batch.start)
+        return draws
 
-        def run_all() -> Array:
-            threads = 1 if is_foreign else threads_for(rows * self._count)
-            return np.concatenate(run_tasks(run_batch, batches, threads), axis=1)
+    def _sorted_classes(self, model: int, padded: bool) -> list[SortedRows]:
+        """Sort one model's scores in each sample."""
+        # A second model gets the opposite scores, so that the two disagree on every padding row.
+        is_on_top = _PADDING_IS_ON_TOP if model == 0 else ~_PADDING_IS_ON_TOP
 
-        # One decision for all batches, or a small job could run out of patience halfway and compile.
-        return run_all() if is_foreign else either(run_all, run_all, work)
-
-    def _rankings(self, model: int, work: int, padded: bool) -> list[Ranking]:
-        rankings = []
+        classes = []
         for sample, units in zip(self._samples, self._units, strict=True):
             rows = Rows(sample.positive, sample.models[model], sample.weights)
-            if padded:  # A second model gets the opposite scores, so that the two disagree on every made-up row.
-                rows, units = _padded(rows, units, self._strata[-1], _PADDING_ON_TOP ^ bool(model))
-            rankings.append(Ranking(rows, units, work, self._scratch))
-        return rankings
+            if padded:
+                rows, units = _with_padding(rows, units, self._strata[-1], is_on_top)
+            classes.append(SortedRows(rows, units, self._scratch))
+        return classes
 
 
-def _padded(rows: Rows, units: Array, first_unit: int, on_top: Array) -> tuple[Rows, Array]:
-    """The rows, and made-up ones for each class that they have."""
-    positive, scores = rows.labels, rows.scores
-    weights = np.ones(len(scores)) if rows.weights is None else rows.weights
-    added = np.flatnonzero(np.isin(_PADDING_LABELS, [positive.any(), positive.all()]))
-    sides = [positive == label for label in _PADDING_LABELS[added]]
-    # The geometric mean of a row's weight and a unit's, as the rows of a cluster are neither independent nor copies.
-    typical = [
-        weights[side].sum() / math.sqrt(side.sum() * np.count_nonzero(np.bincount(units[side]))) for side in sides
-    ]
-    scores = np.append(scores, np.where(on_top[added], scores.max(), scores.min()))
-    padded = Rows(
-        np.append(positive, _PADDING_LABELS[added]), scores, np.append(weights, np.divide(typical, _PADDING_STEPS))
+def _draw_padding(generator: np.random.Generator, n_resamples: int) -> Array:
+    """Return how many parts of each padding row each resample takes."""
+    # Gamma weights are those of the Bayesian bootstrap, which lets a row have a mean below 1.
+    weights = generator.gamma(_tuning.PADDING, size=(n_resamples, len(_PADDING_LABELS)))
+    return np.rint(weights * _PADDING_PARTS).clip(max=255).astype(np.uint8)
+
+
+def _with_padding(rows: Rows, units: Array, n_units: int, is_on_top: Array) -> tuple[Rows, Array]:
+    """Return the rows and their units, with the padding rows of each class that they have.
+
+    The padding rows are units of their own, numbered from `n_units`.
+    """
+    weights = np.ones(len(rows.scores)) if rows.weights is None else rows.weights
+    added = []
+    added_weights = []
+    for index, label in enumerate(_PADDING_LABELS):
+        is_in_class = rows.labels == label
+        if not is_in_class.any():
+            continue
+        # The rows of a cluster are neither independent nor copies of each other. So a padding row
+        # weighs the geometric mean of a typical row's weight and a typical unit's.
+        class_rows = is_in_class.sum()
+        class_units = np.count_nonzero(np.bincount(units[is_in_class]))
+        typical_weight = weights[is_in_class].sum() / math.sqrt(class_rows * class_units)
+        added.append(index)
+        added_weights.append(typical_weight / _PADDING_PARTS)
+
+    added_scores = np.where(is_on_top[added], rows.scores.max(), rows.scores.min())
+    padded_rows = Rows(
+        np.append(rows.labels, _PADDING_LABELS[added]),
+        np.append(rows.scores, added_scores),
+        np.append(weights, added_weights),
     )
-    return padded, np.append(units, first_unit + added)
+    return padded_rows, np.append(units, n_units + np.array(added))

@@ -1,5 +1,7 @@
 """What the intervals and tests return."""
 
+from __future__ import annotations
+
 from typing import NamedTuple
 
 from .._tables.variance import Interval as Interval

@@ -1,21 +1,48 @@
-"""Checked rows, with the weights and clusters that say how they were sampled."""
+"""Validated rows, with the weights and clusters that say how they were sampled."""
 
+from __future__ import annotations
+
+import functools
+from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _engines
-from .._engines.rows import Rows
 from .._inputs.labels import encode, positive_label
 from .._inputs.rows import checked_rows
-from .._tables.variance import Sizes, too_few
+from .._native import kernels
+from .._native.dtypes import contiguous
+from .._sorting import engines
+from .._sorting.rows import Rows
+from .._tables import variance
+from .._tables.variance import SampleSizes
 from .._types import Array, Label
 from ..counts import ThresholdCounts
 
 
-class Sample(NamedTuple):
-    """A binary problem's rows of weight above zero, and each model's scores for them."""
+class ClassWeights(NamedTuple):
+    """What the weights of each class come to, positives first."""
+
+    totals: Array
+    effective_rows: tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The rows of a binary problem that have a weight above zero.
+
+    Attributes
+    ----------
+    positive : ndarray of bool
+    weights : ndarray or None
+    clusters : ndarray or None
+        The integer code of each row's cluster.
+    models : list of ndarray
+        Each model's scores.
+    pos_label : label
+    """
 
     positive: Array
     weights: Array | None
@@ -24,66 +51,127 @@ class Sample(NamedTuple):
     pos_label: Label
 
     def counts(self, scores: Array) -> ThresholdCounts:
-        return ThresholdCounts._of(_engines.table(Rows(self.positive, scores, self.weights)), self.pos_label)
+        table = engines.table(Rows(self.positive, scores, self.weights))
+        return ThresholdCounts._of(table, self.pos_label)
 
-    @property
+    @functools.cached_property
     def class_rows(self) -> tuple[int, int]:
-        return (positives := int(np.count_nonzero(self.positive))), len(self.positive) - positives
+        """The number of positive and of negative rows."""
+        positives = int(np.count_nonzero(self.positive))
+        return positives, len(self.positive) - positives
 
-    @property
+    @functools.cached_property
     def class_units(self) -> tuple[int, int]:
-        """The independent units, rows or clusters, that hold a positive and that hold a negative."""
+        """The number of units that hold a positive, and of those that hold a negative."""
         if self.clusters is None:
             return self.class_rows
-        positives, negatives = (np.count_nonzero(self.by_unit(side)) for side in (self.positive, ~self.positive))
-        return int(positives), int(negatives)
+        with_positive = np.count_nonzero(self.sum_by_unit(self.positive))
+        with_negative = np.count_nonzero(self.sum_by_unit(~self.positive))
+        return int(with_positive), int(with_negative)
 
-    def too_few(self) -> bool:
-        return too_few(*self.class_units, clustered=self.clusters is not None)
+    def warn_if_too_few(self) -> bool:
+        """Warn if a class has too few units for an interval, and return whether it has."""
+        positives, negatives = self.class_units
+        are_clusters = self.clusters is not None
+        return variance.warn_if_too_few(positives, negatives, are_clusters=are_clusters)
 
-    def by_unit(self, values: Array) -> Array:
-        return values if self.clusters is None else np.bincount(self.clusters, values)
+    def sum_by_unit(self, values: Array) -> Array:
+        """Given a value for each row, return their sum in each unit."""
+        if self.clusters is None:
+            return values
+        return np.bincount(self.clusters, values)
 
-    def masses(self) -> tuple[Array, Array]:
-        """Each row's weight as a positive and as a negative. The heaviest of a class has 1, so squares are safe."""
-        positives, negatives = (
-            side * (1.0 if self.weights is None else self.weights) for side in (self.positive, ~self.positive)
-        )
-        return positives / positives.max(), negatives / negatives.max()
+    def weights_by_class(self) -> tuple[Array, Array]:
+        """Return each row's weight as a positive, and as a negative. One of the two is 0.
 
-    def sizes(self) -> Sizes:
-        if self.weights is None and self.clusters is None:
-            return Sizes(self.class_rows, self.class_rows)
-        masses = self.masses()
-        rows, units = (
-            [float(each.sum() ** 2 / (each**2).sum()) for each in pair]  # Kish's effective size.
-            for pair in (masses, map(self.by_unit, masses))
-        )
-        return Sizes((rows[0], rows[1]), (units[0], units[1]))
+        The heaviest row of each class gets 1, so that squares neither overflow nor vanish.
+        """
+        weights = 1.0 if self.weights is None else self.weights
+        as_positive = self.positive * weights
+        as_negative = ~self.positive * weights
+        return as_positive / as_positive.max(), as_negative / as_negative.max()
 
-    def sizes_for_precision(self) -> Sizes:
-        """Precision rests on the top negatives, which weigh about what the positives do: few, if they are heavy."""
-        rows, units = sizes = self.sizes()
+    @functools.cached_property
+    def class_weights(self) -> ClassWeights:
+        """The total weight and the effective number of rows of each class. Both must occur."""
+        if self.weights is None:
+            return ClassWeights(np.array(self.class_rows, float), self.class_rows)
+
+        # In units of each class's heaviest weight, squares neither overflow nor vanish.
+        positive = contiguous(self.positive)
+        units = np.array(kernels.spread.heaviest_weights(self.weights, positive))
+        sums = np.empty(4)
+        kernels.spread.weighted_sums(self.weights, positive, None, units, units, 0.0, sums)
+        positive_rows, negative_rows = _effective_size(sums[:2], sums[2:]).tolist()
+        return ClassWeights(sums[:2] * units, (positive_rows, negative_rows))
+
+    def sizes(self) -> SampleSizes:
+        """Return the effective number of rows and of units in each class."""
+        rows = self.class_weights.effective_rows
+        if self.clusters is None:
+            return SampleSizes(rows, rows)
+
+        units = []
+        for weights in self.weights_by_class():
+            unit_weights = self.sum_by_unit(weights)
+            units.append(float(_effective_size(unit_weights.sum(), (unit_weights**2).sum())))
+        return SampleSizes(rows, (units[0], units[1]))
+
+    def sizes_for_precision(self) -> SampleSizes:
+        """Return the sizes with only those negatives that precision rests on.
+
+        Those are the top ones, which weigh about as much as all the positives. If negatives are
+        heavy, that is few rows.
+        """
+        sizes = self.sizes()
         if self.weights is None:
             return sizes
-        top = rows[1] * (self.weights[self.positive].sum() / self.weights[~self.positive].sum())
-        return Sizes((rows[0], min(rows[1], top)), (units[0], min(units[1], top)))
+        positive_rows, negative_rows = sizes.rows
+        positive_units, negative_units = sizes.units
+        positive_weight, negative_weight = self.class_weights.totals
+        top_negatives = float(negative_rows * (positive_weight / negative_weight))
+        return SampleSizes(
+            rows=(positive_rows, min(negative_rows, top_negatives)),
+            units=(positive_units, min(negative_units, top_negatives)),
+        )
+
+
+def _effective_size(total: Array, sum_of_squares: Array) -> Array:
+    """Return Kish's effective size: how many equal weights would give as precise a mean."""
+    return total**2 / sum_of_squares
 
 
 def as_sample(
     y_true: ArrayLike,
+    models: Mapping[str, ArrayLike],
     sample_weight: ArrayLike | None,
     cluster: ArrayLike | None,
     pos_label: Label | None,
     ignore_label: Label | None = None,
-    /,
-    **scores: ArrayLike,
 ) -> Sample:
-    rows = checked_rows(y_true, scores, sample_weight, pos_label, ignore_label=ignore_label, keys={"cluster": cluster})
-    positive, models, weights, (groups,) = rows.positive, rows.scores, rows.weights, rows.groups
+    """Validate a binary problem. `models` has each column of scores under its argument's name."""
+    keys = {"cluster": cluster}
+    rows = checked_rows(
+        y_true, models, sample_weight, pos_label, ignore_label=ignore_label, keys=keys
+    )
+    (groups,) = rows.groups
     clusters = None if groups is None else groups.codes
-    if weights is not None and not weights.all():
-        counted = weights > 0
-        positive, weights, models = positive[counted], weights[counted], [each[counted] for each in models]
-        clusters = None if clusters is None else encode(clusters[counted])[1]
-    return Sample(positive, weights, clusters, models, positive_label(pos_label))
+    sample = Sample(rows.positive, rows.weights, clusters, rows.scores, positive_label(pos_label))
+    return without_weightless_rows(sample)
+
+
+def without_weightless_rows(sample: Sample) -> Sample:
+    """Drop the rows of weight 0, and any clusters that this leaves empty."""
+    if sample.weights is None or sample.weights.all():
+        return sample
+    is_kept = sample.weights > 0
+    clusters = None
+    if sample.clusters is not None:
+        _, clusters = encode(sample.clusters[is_kept])
+    return Sample(
+        positive=sample.positive[is_kept],
+        weights=sample.weights[is_kept],
+        clusters=clusters,
+        models=[scores[is_kept] for scores in sample.models],
+        pos_label=sample.pos_label,
+    )

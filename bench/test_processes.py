@@ -1,0 +1,115 @@
+"""Time whole processes, from the start of Python to its exit."""
+
+import compileall
+import functools
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import polars as pl
+import pytest
+
+import fastroc
+
+from . import data
+from .answers import assert_close, numpy_areas
+from .markdown import row_count
+
+START_SCRIPT = Path(__file__).with_name("start_script.py")
+MODULES = {"scikit-learn": "sklearn.metrics", "fastroc": "fastroc"}
+PANDAS_SCRIPT = """
+import sys
+
+import pandas
+from sklearn.metrics import average_precision_score, roc_auc_score
+
+path = sys.argv[1]
+read = pandas.read_csv if path.endswith(".csv") else pandas.read_parquet
+frame = read(path)
+print(roc_auc_score(frame.y, frame.score), average_precision_score(frame.y, frame.score))
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def compile_bytecode():
+    """pip compiles the peers' bytecode as it installs them, but not that of an editable install."""
+    compileall.compile_dir(fastroc.__path__[0], quiet=1)
+
+
+def run_python(*arguments):
+    """Run Python with an empty Numba cache, as on a first run, and give what it prints."""
+    with tempfile.TemporaryDirectory() as cache:
+        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        return subprocess.check_output([sys.executable, *arguments], env=environment, text=True)
+
+
+def numbers_in(output):
+    return [float(word) for word in output.split()]
+
+
+def run_start_script(side, n_rows):
+    return numbers_in(run_python(START_SCRIPT, MODULES[side], str(data.sized(n_rows))))
+
+
+@pytest.fixture(scope="module", params=[500, 10**6], ids=row_count)
+def start_case(request):
+    """Give a number of rows, and what the script prints for them with scikit-learn."""
+    return request.param, run_start_script("scikit-learn", request.param)
+
+
+@pytest.mark.parametrize("side", MODULES)
+def test_start(benchmark, cell, start_case, side):
+    n_rows, expected = start_case
+    cell("start", f"{row_count(n_rows)} rows", side)
+    call = functools.partial(run_start_script, side, n_rows)
+
+    answer = benchmark.pedantic(call, rounds=data.sized(7, tiny=1))
+
+    assert_close(answer, expected)
+
+
+@pytest.fixture(scope="module")
+def predictions():
+    """Give a frame of 10M predictions, and its two areas."""
+    sample = data.binary(10**7)
+    return pl.DataFrame({"y": sample.y, "score": sample.score}), numpy_areas(sample)
+
+
+@pytest.fixture(scope="module", params=["Parquet", "CSV"])
+def predictions_file(request, predictions):
+    """Give the name of a format, and a file of the predictions in that format."""
+    frame, _ = predictions
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, f"predictions.{request.param.lower()}")
+        if request.param == "CSV":
+            frame.write_csv(path)
+        else:
+            frame.write_parquet(path)
+        yield request.param, path
+
+
+def run_command(path):
+    output = run_python("-m", "fastroc", "report", path, "--label=y", "--score=score", "--json")
+    (model,) = json.loads(output)["models"]
+    return model["roc_auc"], model["average_precision"]
+
+
+def run_pandas_script(path):
+    return numbers_in(run_python("-c", PANDAS_SCRIPT, path))
+
+
+COMMANDS = {"pandas and scikit-learn": run_pandas_script, "fastroc": run_command}
+
+
+@pytest.mark.parametrize("side", COMMANDS)
+def test_command(cell, measure, predictions, predictions_file, side):
+    _, expected = predictions
+    file_format, path = predictions_file
+    cell("command", f"10M float64 in a {file_format} file", side)
+
+    answer = measure(functools.partial(COMMANDS[side], path), once=True)
+
+    assert_close(answer, expected)

@@ -1,1 +1,0 @@
-"""The methods of `ThresholdCounts`, as one base class for each job."""

@@ -1,0 +1,52 @@
+"""The compiled kernels: `kernels.packing.pack` is `pack` of `_kernels/packing.py`.
+
+The first use of any of them loads the machine code of all.
+"""
+
+from __future__ import annotations
+
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
+
+# This import cannot wait until the first call. Ctrl-C during it could leave Python's import lock
+# held for ever, and the loader's thread needs that lock.
+from . import loader
+
+if TYPE_CHECKING:
+    # A type checker reads each kernel's signature from its source.
+    from .._kernels import appending as appending
+    from .._kernels import areas as areas
+    from .._kernels import blocks as blocks
+    from .._kernels import calibration as calibration
+    from .._kernels import chunks as chunks
+    from .._kernels import counting as counting
+    from .._kernels import curves as curves
+    from .._kernels import few as few
+    from .._kernels import histogram as histogram
+    from .._kernels import merging as merging
+    from .._kernels import packing as packing
+    from .._kernels import pairs as pairs
+    from .._kernels import partition as partition
+    from .._kernels import placements as placements
+    from .._kernels import planning as planning
+    from .._kernels import rankings as rankings
+    from .._kernels import resample as resample
+    from .._kernels import row_values as row_values
+    from .._kernels import segments as segments
+    from .._kernels import spread as spread
+    from .._kernels import summaries as summaries
+    from .._kernels import ties as ties
+    from .._kernels import wide as wide
+else:
+
+    def __getattr__(name: str) -> SimpleNamespace:
+        if not name.startswith("_"):
+            load()
+        if name not in globals():
+            raise AttributeError(f"There is no kernel module named {name!r}.")
+        return globals()[name]
+
+
+def load() -> None:
+    """Make each kernel module an attribute of this one, so that later uses cost nothing."""
+    globals().update(loader.load())

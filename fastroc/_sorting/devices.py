@@ -1,0 +1,99 @@
+"""Leave large tensors on their device, so that they are counted there.
+
+This accepts only plain, valid tensors. Anything else goes to the host, where validation converts
+it or explains what is wrong.
+"""
+
+from __future__ import annotations
+
+import math
+import sys
+from typing import Any
+
+from .. import _tuning
+from .._inputs.arrays import is_matrix, is_tensor
+from .._inputs.padding import as_ignore_label
+from .._inputs.rows import Form
+from .._types import Label
+from .rows import Rows
+
+_MOST_ROWS = 2**31  # Up to here, counts of pairs fit int64.
+_MOST_WEIGHT = 1e200  # Beyond this, sums of weights could overflow while they are scaled.
+_DTYPE_NAMES = (
+    "bool",
+    "uint8",
+    "int8",
+    "int16",
+    "int32",
+    "int64",
+    "float16",
+    "bfloat16",
+    "float32",
+    "float64",
+)
+
+
+def stays_on_device(scores: Any) -> bool:
+    """Return whether scores are a tensor that is worth counting on its device."""
+    return (
+        is_tensor(scores)
+        and _tuning.DEVICE_ROWS <= scores.numel() < _MOST_ROWS
+        and scores.device.type in _tuning.DEVICE_TYPES
+    )
+
+
+def _is_plain(tensor: Any) -> bool:
+    torch = sys.modules["torch"]
+    return (
+        type(tensor) in (torch.Tensor, torch.nn.Parameter)
+        and any(tensor.dtype == getattr(torch, name) for name in _DTYPE_NAMES)
+        and tensor.layout == torch.strided
+    )
+
+
+def _have_allowed_shapes(tensors: list[Any], form: Form) -> bool:
+    """Return whether the labels, which come first, and the other tensors have a shape of `form`."""
+    if len({tensor.squeeze().shape for tensor in tensors}) > 1:
+        return False
+    labels = tensors[0]
+    if form == "batch" or (form == "mask" and labels.ndim > 2 and is_matrix(labels)):
+        return True
+    return not any(is_matrix(tensor) for tensor in tensors)
+
+
+def _without_padding(tensors: list[Any], padding: Label | None) -> list[Any]:
+    """Drop from flat tensors the rows whose label, in the first tensor, is `padding`."""
+    if padding is None or isinstance(padding, str):
+        return tensors
+    labels = tensors[0]
+    if isinstance(padding, float) and math.isnan(padding):
+        kept = ~labels.isnan()
+    else:
+        # Compared in its own dtype, the uint8 label 255 would equal -1.
+        kept = labels.double() != padding
+    return [tensor[kept] for tensor in tensors]
+
+
+def on_device(
+    labels: Any, scores: Any, weights: Any, ignore_label: Label | None = None, form: Form = "column"
+) -> Rows | None:
+    """Return tensors as rows on the scores' device, or None if they must go to the host."""
+    tensors = [labels, scores]
+    if weights is not None:
+        tensors.append(weights)
+    if not all(_is_plain(tensor) for tensor in tensors) or not _have_allowed_shapes(tensors, form):
+        return None
+    padding = as_ignore_label(ignore_label)
+    if padding == 1 or scores.dtype == sys.modules["torch"].bool:
+        return None
+
+    tensors = [tensor.detach().to(scores.device).reshape(-1) for tensor in tensors]
+    tensors = _without_padding(tensors, padding)
+    if len(tensors[0]) == 0:
+        return None
+    if weights is None:
+        return Rows(tensors[0], tensors[1])
+    weights = tensors[2].double()
+    if not (weights.min() >= 0 and 0 < weights.sum() < _MOST_WEIGHT):
+        return None
+    return Rows(tensors[0], tensors[1], weights)

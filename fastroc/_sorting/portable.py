@@ -1,0 +1,101 @@
+"""The engine for CUDA tensors: a sort and a cumulative sum, on the tensors' own device.
+
+Only the result crosses to the host. The engine uses only operations that NumPy and torch share, so
+the tests also run it on arrays, as a check on the kernels.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from .._formulas import unit_of
+from .._inputs.arrays import as_array, library_of
+from .._tables.areas import Area
+from .._tables.curves import Points, points_of_table
+from .._tables.table import Table, Totals
+from .._types import Array
+from .rows import InvalidValues, Rows
+
+
+def order(rows: Rows) -> tuple[Array, Array]:
+    """Return the rows' numbers by descending score, and whether each ends its tie."""
+    library = library_of(rows.scores)
+    descending = library.flip(rows.scores.argsort(), (0,))
+    scores = rows.scores[descending]
+    differs_from_next = scores[1:] != scores[:-1]
+    last_row = library.ones_like(scores[:1], dtype=bool)
+    return descending, library.concatenate([differs_from_next, last_row])
+
+
+def _precise_cumsum(weights: Array) -> Array:
+    """Return a cumulative sum that rounds about once.
+
+    Each weight is cut into two leading parts and a remainder. The leading parts add up exactly, so
+    the result does not depend on the order in which a GPU adds them.
+    """
+    library = library_of(weights)
+    sums = []
+    for _ in range(2):
+        unit = unit_of(float(weights.sum()))
+        leading = library.floor(weights * unit * 2.0**52) * 2.0**-52 / unit
+        sums.append(leading.cumsum(0))
+        weights = weights - leading
+    return sums[0] + (sums[1] + weights.cumsum(0))
+
+
+def _count(rows: Rows, cumsum: Callable[[Array], Array]) -> Table:
+    """Return the table, on the rows' device. `cumsum` adds up the weights."""
+    labels, scores, weights = rows
+    library = library_of(scores)
+    is_positive = labels == 1
+    is_valid = (is_positive | (labels == 0)) & library.isfinite(scores)
+    if not is_valid.all():
+        raise InvalidValues
+
+    # A row that weighs nothing sets no threshold.
+    if weights is not None:
+        has_weight = weights > 0
+        if not has_weight.all():
+            is_positive = is_positive[has_weight]
+            scores = scores[has_weight]
+            weights = weights[has_weight]
+
+    descending, ends_tie = order(Rows(is_positive, scores))
+    is_positive = is_positive[descending]
+    tie_ends = library.where(ends_tie)[0]
+    if weights is None:
+        tp = is_positive.cumsum(0)[tie_ends]
+        fp = tie_ends + 1 - tp
+    else:
+        weights = weights[descending]
+        tp = cumsum(weights * is_positive)[tie_ends]
+        fp = cumsum(weights * ~is_positive)[tie_ends]
+    return Table(scores[descending[tie_ends]], tp, fp)
+
+
+def table(rows: Rows) -> Table:
+    if library_of(rows.scores) is np:
+        # On the host, weights add up in one sequence, as they do in the radix engine.
+        counted = _count(rows, np.cumsum)
+    else:
+        counted = _count(rows, _precise_cumsum)
+    thresholds, tp, fp = (as_array(column, "y_score") for column in counted)
+    # Adding zero turns -0.0 into 0.0, and makes the byte order native.
+    return Table(thresholds + thresholds.dtype.type(0), tp, fp)
+
+
+def area(rows: Rows, area: Area) -> float:
+    _, tp, fp = _count(rows, _precise_cumsum)
+    if len(tp) == 0:
+        return math.nan
+    totals = Totals(tp[-1].item(), fp[-1].item())
+    if not area.is_defined(totals.positives, totals.negatives):
+        return math.nan
+    return area.finish(area.sum_on_device(tp, fp, totals), totals)
+
+
+def points(rows: Rows, curve: int, only_corners: bool) -> Points:
+    return points_of_table(curve, table(rows), only_corners)

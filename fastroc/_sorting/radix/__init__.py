@@ -1,0 +1,247 @@
+"""The engine for any scores: a radix pass into buckets, and a sorting network within each.
+
+`partitioning` puts the rows into buckets, and groups those into chunks. `chunks` sorts and counts
+one chunk. The functions here run the chunks on threads, and join their results in order of score.
+A *stretch* is one chunk's part of the table, counted from zero. Adding the totals of the rows
+`above` it gives its place in the whole. docs/kernel.md follows an example through all of it.
+"""
+
+from __future__ import annotations
+
+import functools
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from ... import _tuning
+from ..._constants import LAST
+from ..._native import kernels
+from ..._native.dtypes import ScoreEncoding, orderable
+from ..._tables.areas import PAIR_AREA, PRECISION_AREA, Area
+from ..._tables.curves import Points, points_of_table
+from ..._tables.table import NO_THRESHOLDS, ZERO_TOTALS, Table, Tables, Totals, shorten
+from ..._threads import run_in_order, run_tasks, threads_for
+from ..._types import Array
+from ..rows import Rows
+from .chunks import Chunk, SortedChunk, WeightedTie
+from .curve_writer import CurveWriter
+from .partitioning import Partitioned, into_chunks, pack
+from .ranks import auc_of_chunks
+
+_ONE_RUN = 2**62  # More weights than there can be, so that they are summed in one sequence.
+
+
+def _partitioned(
+    rows: Rows, chunk_rows: int, rows_per_thread: int | None = None
+) -> tuple[Partitioned, ScoreEncoding]:
+    """Return the rows in chunks, and the way from the scores that are sorted back to the rows'.
+
+    `chunk_rows` is the size of a chunk of unweighted rows.
+    """
+    if rows.weights is not None:
+        # Whether weighted rows are partitioned must not depend on the number of threads.
+        chunk_rows = _tuning.CHUNK_ROWS
+        rows_per_thread = _tuning.PARTITION_ROWS // 2 + 1
+    threads = threads_for(len(rows.scores), rows_per_thread)
+    scores, encoding = orderable(rows.scores)
+    return into_chunks(Rows(rows.labels, scores, rows.weights), chunk_rows, threads), encoding
+
+
+def _empty_table(n_rows: int, score_dtype: np.dtype[Any], count_dtype: type) -> Table:
+    """Return room for a table. Pages that ties leave unused are never touched."""
+    thresholds = np.empty(n_rows, score_dtype)
+    return Table(thresholds, np.empty(n_rows, count_dtype), np.empty(n_rows, count_dtype))
+
+
+def table(rows: Rows) -> Table:
+    partitioned, encoding = _partitioned(rows, _tuning.CHUNK_ROWS)
+    if rows.weights is None:
+        counted = _empty_table(len(rows.scores), encoding.ordered, np.int64)
+        size = _write_counts(partitioned, counted)
+    else:
+        counted = _empty_table(len(rows.scores), encoding.ordered, np.float64)
+        size = _write_weights(partitioned, counted)
+    shorten(counted, size)
+    return Table(encoding.restore(counted.thresholds), counted.tp, counted.fp)
+
+
+def _write_counts(partitioned: Partitioned, target: Table) -> int:
+    """Write the table of unweighted rows, and return its length."""
+    thresholds, tp, fp = target
+    if len(partitioned.chunks) == 1:
+        return partitioned.chunks[0].write_table(thresholds, tp, fp)
+    size = 0
+    above = ZERO_TOTALS
+
+    def count(chunk: Chunk) -> Table:
+        return chunk.stretch(thresholds.dtype)
+
+    def place(stretch: Table) -> Callable[[], None]:
+        nonlocal size, above
+        step = functools.partial(copy, stretch, above, size)
+        size += len(stretch.tp)
+        above = above.plus(stretch.totals)
+        return step
+
+    def copy(stretch: Table, above: Totals, start: int) -> None:
+        thresholds[start : start + len(stretch.tp)] = stretch.thresholds
+        tp_above, fp_above = map(int, above)
+        kernels.counting.copy_counts(
+            stretch.tp, stretch.fp, tp_above, fp_above, tp[start:], fp[start:]
+        )
+
+    run_in_order(count, place, partitioned.chunks, partitioned.threads)
+    return size
+
+
+def _write_weights(partitioned: Partitioned, target: Table) -> int:
+    """Write the table of weighted rows, and return its length.
+
+    The weights add up in one sequence, as scikit-learn's do, because their rounding decides which
+    points a curve drops. Only the order within a tie may differ. So the chunks are sorted at the
+    same time, but counted one after another.
+    """
+    thresholds, tp, fp = target
+    size = 0
+
+    def place(rows: SortedChunk | WeightedTie) -> Callable[[], None]:
+        nonlocal size
+        start = size
+        above = ZERO_TOTALS
+        if start > 0:
+            above = Totals(tp[start - 1], fp[start - 1])
+        size += rows.write_counts(above, _ONE_RUN, tp[start:], fp[start:])
+        return functools.partial(rows.write_thresholds, thresholds[start:size])
+
+    run_in_order(Chunk.sort_weighted, place, partitioned.chunks, partitioned.threads)
+    return size
+
+
+def area(rows: Rows, area: Area) -> float:
+    if area is PAIR_AREA:
+        partitioned, _ = _partitioned(rows, _tuning.RANKED_CHUNK_ROWS)
+        return auc_of_chunks(run_tasks(Chunk.rank, partitioned.chunks, partitioned.threads))
+
+    partitioned, _ = _partitioned(rows, _tuning.COUNTED_CHUNK_ROWS)
+    chunks, totals, weight_totals, threads = partitioned
+
+    def count(chunk: Chunk) -> Table:
+        if rows.weights is not None:
+            return _weigh(chunk)
+        return chunk.stretch(None, only_gains=area is PRECISION_AREA)
+
+    if weight_totals is None:
+        # The rows were too few to be partitioned, so the only stretch is the whole table.
+        return area.of_table(count(chunks[0]))
+    if rows.weights is not None:
+        totals = weight_totals
+    if not area.is_defined(totals.positives, totals.negatives):
+        return math.nan
+    above = ZERO_TOTALS
+
+    def place(stretch: Table) -> Callable[[], int]:
+        nonlocal above
+        step = functools.partial(area.sum, stretch.tp, stretch.fp, above, totals)
+        above = above.plus(stretch.totals)
+        return step
+
+    return area.finish(sum(run_in_order(count, place, chunks, threads)), totals)
+
+
+def _weigh(chunk: Chunk) -> Table:
+    """Return the stretch of the table for a chunk of weighted rows, without its thresholds."""
+    rows = chunk.sort_weighted()
+    tp = np.empty(rows.most_table_rows)
+    fp = np.empty(rows.most_table_rows)
+    size = rows.write_counts(ZERO_TOTALS, _tuning.WEIGHT_RUN, tp, fp)
+    return Table(NO_THRESHOLDS, tp[:size], fp[:size])
+
+
+def points(rows: Rows, curve: int, only_corners: bool) -> Points:
+    if rows.weights is not None:
+        return points_of_table(curve, table(rows), only_corners)
+    partitioned, encoding = _partitioned(
+        rows, _tuning.COUNTED_CHUNK_ROWS, _tuning.CURVE_ROWS_PER_THREAD
+    )
+    return CurveWriter(partitioned, encoding, curve, only_corners).write()
+
+
+def tables(rows: Rows, offsets: Array, with_thresholds: bool) -> Tables:
+    """Return a table for each of many short segments, on the calling thread."""
+    scores, encoding = orderable(rows.scores)
+    longest = int(np.diff(offsets).max())
+    chunk, _ = pack(Rows(rows.labels, scores, rows.weights), offsets, longest)
+
+    count_dtype = np.int64 if rows.weights is None else np.float64
+    thresholds, tp, fp = counted = _empty_table(len(scores), encoding.ordered, count_dtype)
+    table_offsets = np.zeros(len(offsets), np.int64)
+    if rows.weights is None:
+        size = chunk.write_table(thresholds if with_thresholds else None, tp, fp)
+        # Each segment has two buckets, and its table ends with the second.
+        table_offsets[1:] = chunk.buckets["table_stop"][1::2]
+    else:
+        sorted_rows = chunk.sort()
+        size = kernels.counting.tabulate_weighted_segments(
+            sorted_rows.marks, sorted_rows.payload, offsets, tp, fp, table_offsets
+        )
+        if with_thresholds:
+            sorted_rows.write_thresholds(thresholds)
+
+    if not with_thresholds:
+        return Tables(NO_THRESHOLDS, tp[:size], fp[:size], table_offsets)
+    shorten(counted, size)
+    return Tables(encoding.restore(thresholds), tp, fp, table_offsets)
+
+
+def _sort_row_numbers(rows: Rows, use: Callable[[SortedChunk, Totals, Totals], None]) -> None:
+    """Sort with each row's number as its payload.
+
+    `use` gets each sorted chunk, the totals of the rows above it, and the totals of all rows.
+    """
+    numbers = np.arange(len(rows.scores), dtype=np.float64)
+    partitioned, _ = _partitioned(Rows(rows.labels, rows.scores, numbers), _tuning.CHUNK_ROWS)
+    chunks, totals, _, threads = partitioned
+    above = ZERO_TOTALS
+
+    def sort(chunk: Chunk) -> tuple[SortedChunk, Totals]:
+        sorted_rows = chunk.sort()
+        positives = int(np.count_nonzero(sorted_rows.marks & 1))
+        return sorted_rows, Totals(positives, chunk.n_rows - positives)
+
+    def place(prepared: tuple[SortedChunk, Totals]) -> Callable[[], None]:
+        nonlocal above
+        sorted_rows, chunk_totals = prepared
+        step = functools.partial(use, sorted_rows, above, totals)
+        above = above.plus(chunk_totals)
+        return step
+
+    run_in_order(sort, place, chunks, threads)
+
+
+def placements(rows: Rows) -> Array:
+    n_rows = len(rows.scores)
+    result = np.empty(n_rows, np.int32 if n_rows < 2**30 else np.int64)
+
+    def write(chunk: SortedChunk, above: Totals, totals: Totals) -> None:
+        tp_above = int(above.positives)
+        fp_below = int(totals.negatives - above.negatives)
+        kernels.counting.find_placements(chunk.marks, chunk.payload, tp_above, fp_below, result)
+
+    _sort_row_numbers(rows, write)
+    return result
+
+
+def order(rows: Rows) -> tuple[Array, Array]:
+    numbers = np.empty(len(rows.scores), np.int64)
+    ends_tie = np.empty(len(rows.scores), bool)
+
+    def write(chunk: SortedChunk, above: Totals, _totals: Totals) -> None:
+        start = int(above.positives + above.negatives)
+        places = slice(start, start + len(chunk.marks))
+        numbers[places] = chunk.payload
+        ends_tie[places] = chunk.marks >= LAST
+
+    _sort_row_numbers(rows, write)
+    return numbers, ends_tie

@@ -1,0 +1,136 @@
+"""Many binary problems at once, each a *segment* of the same arrays.
+
+Short segments are counted in batches, with one thread for each batch. A long one gets all threads.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections.abc import Callable
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from .. import _tuning
+from .._native import kernels
+from .._native.dtypes import contiguous
+from .._tables.areas import Area
+from .._tables.table import Tables
+from .._threads import blocks, run_tasks, threads_for
+from .._types import Array
+from . import engines
+from .rows import Rows
+
+_Result = TypeVar("_Result")
+
+
+class Segments(NamedTuple):
+    """Checked rows, one segment after another. `offsets` has each one's start, and then the end."""
+
+    rows: Rows
+    offsets: Array
+
+    def tables(self) -> Tables:
+        """Return each segment's table."""
+
+        def table_of_long(rows: Rows) -> Tables:
+            return engines.table(rows).as_tables()
+
+        return Tables.join(self._map(engines.tables, table_of_long))
+
+    def areas(self, area: Area) -> Array:
+        """Return each segment's area, or nan where it is undefined. No table outlives its batch."""
+
+        def areas_of_batch(rows: Rows, offsets: Array) -> Array:
+            return engines.areas(rows, offsets, area)
+
+        def area_of_long(rows: Rows) -> Array:
+            return np.array([engines.area(rows, area)])
+
+        return np.concatenate(self._map(areas_of_batch, area_of_long))
+
+    def sizes(self, *, only_positives: bool) -> Array:
+        """Return the number of rows in each segment, or their weight. None may be empty."""
+        is_positive, _, weights = self.rows
+        if weights is None and not only_positives:
+            return np.diff(self.offsets)
+        if weights is None:
+            counted = is_positive
+        elif only_positives:
+            counted = is_positive * weights
+        else:
+            counted = weights
+        return np.add.reduceat(counted, self.offsets[:-1])
+
+    def _map(
+        self, of_batch: Callable[[Rows, Array], _Result], of_long: Callable[[Rows], _Result]
+    ) -> list[_Result]:
+        """Return the result for each batch of short segments and for each long one, in order."""
+        # A batch ends when it is full, and on either side of a long segment.
+        is_long = np.diff(self.offsets) >= _tuning.LONG_SEGMENT
+        fills_batch = np.diff(self.offsets // _tuning.SEGMENT_BATCH_ROWS) > 0
+        is_before_long_or_last = np.append(is_long[1:], True)
+        stops = np.flatnonzero(fills_batch | is_long | is_before_long_or_last) + 1
+        batches = list(itertools.pairwise([0, *stops.tolist()]))
+
+        def run_batch(batch: tuple[int, int]) -> _Result:
+            part = self._part(batch)
+            return of_batch(part.rows, part.offsets)
+
+        short_batches = [batch for batch in batches if not is_long[batch[0]]]
+        threads = threads_for(len(self.rows.scores))
+        short_results = iter(run_tasks(run_batch, short_batches, threads))
+
+        results = []
+        for batch in batches:
+            if is_long[batch[0]]:
+                results.append(of_long(self._part(batch).rows))
+            else:
+                results.append(next(short_results))
+        return results
+
+    def _part(self, batch: tuple[int, int]) -> Segments:
+        first, stop = batch
+        offsets = self.offsets[first : stop + 1]
+        return Segments(self.rows.cut(slice(offsets[0], offsets[-1])), offsets - offsets[0])
+
+
+def of_rows(is_positive: Array, scores: Array, flat_weights: Array | None = None) -> Segments:
+    """Return a segment for each row of two matrices."""
+    n_segments, length = scores.shape
+    rows = Rows(is_positive.ravel(), scores.ravel(), flat_weights)
+    return Segments(rows, np.arange(n_segments + 1) * length)
+
+
+def transposed(matrix: Array) -> Array:
+    """Return the transpose in C order. Unlike NumPy, this copies in bands that fit the cache."""
+    if matrix.flags.f_contiguous:
+        return matrix.T
+    n_rows, n_columns = matrix.shape
+    result = np.empty((n_columns, n_rows), matrix.dtype)
+
+    def copy_band(band: slice) -> None:
+        result[:, band] = matrix[band].T
+
+    band_rows = max(256, _tuning.BAND_SCORES // n_columns)
+    run_tasks(copy_band, blocks(0, n_rows, band_rows), threads_for(matrix.size))
+    return result
+
+
+def of_groups(codes: Array, rows: Rows) -> Segments:
+    """Return a segment for each code, from 0 to the greatest. No other thread may change them."""
+    offsets = np.append(0, np.bincount(codes).cumsum())
+    codes = codes.astype(np.int64, copy=False)
+
+    def gather(column: Array) -> Array:
+        if column.itemsize > 8:
+            # No kernel reads long doubles.
+            return column[codes.argsort(kind="stable")]
+        # As unsigned words, all dtypes of one width share a variant of the kernel.
+        words = contiguous(column.view(f"u{column.itemsize}"))
+        gathered = np.empty_like(words)
+        kernels.segments.gather_groups(codes, words, offsets.copy(), gathered)
+        return gathered.view(column.dtype)
+
+    columns = [column for column in rows if column is not None]
+    return Segments(Rows(*run_tasks(gather, columns, threads_for(len(codes)))), offsets)

@@ -1,0 +1,92 @@
+"""What the figures that read scores as probabilities share: their check, and a pass over rows."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+
+import numpy as np
+
+from .. import _tuning
+from .._native import kernels
+from .._native.dtypes import contiguous
+from .._threads import blocks, run_tasks, threads_for
+from .._types import Array
+from .table import Tables
+
+
+def stray_score(tables: Tables) -> float | None:
+    """Return a score that lies outside 0 to 1, or None if there is none."""
+    # Each table is sorted, so only its first and last scores need a look.
+    if len(tables.offsets) == 2 and len(tables.tp):
+        # For one table, plain numbers are quicker than the arrays below.
+        highest = tables.thresholds[0]
+        lowest = tables.thresholds[-1]
+        if lowest >= 0 and highest <= 1:
+            return None
+
+    is_filled = tables.sizes > 0
+    end_rows = np.append(tables.starts[is_filled], tables.ends[is_filled] - 1)
+    extremes = tables.thresholds[end_rows]
+    strays = extremes[(extremes < 0) | (extremes > 1)]
+    if len(strays):
+        return strays[0].item()
+    return None
+
+
+def check_probabilities(tables: Tables) -> None:
+    """Raise unless every score lies from 0 to 1."""
+    stray = stray_score(tables)
+    if stray is not None:
+        raise ValueError(
+            f"The scores include {stray!s}, but log loss, Brier score, calibration and net benefit "
+            "need probabilities, from 0 to 1. For logits, count 1 / (1 + np.exp(-y_score)), or for "
+            "exclusive classes pass from_logits=True. Divide percentages by 100. If rounding put a "
+            "score just outside, count np.clip(y_score, 0, 1)."
+        )
+
+
+def row_terms(tables: Tables, term: Callable[[Array, Array, Array], Array]) -> Array:
+    """Check the scores, and return `term(scores, positives, negatives)` for every row.
+
+    `term` is given float64 arrays: some rows' scores, and the counts at exactly those scores.
+    """
+
+    def write(scores: Array, positives: Array, negatives: Array, terms: Array) -> None:
+        terms[:] = term(scores, positives, negatives)
+
+    return written_row_terms(tables, write)
+
+
+def written_row_terms(tables: Tables, write: Callable[[Array, Array, Array, Array], None]) -> Array:
+    """Do as `row_terms` does, with a function that writes the terms to a fourth array.
+
+    It is called on blocks of rows, so that its temporary arrays stay in the cache.
+    """
+    check_probabilities(tables)
+    n_rows = len(tables.tp)
+    terms = np.empty(n_rows)
+
+    def fill(rows: slice) -> None:
+        scores = contiguous(np.asarray(tables.thresholds[rows], np.float64))
+        positives, negatives = own_counts(tables, rows)
+        write(scores, positives, negatives, terms[rows])
+
+    run_tasks(fill, blocks(0, n_rows, _tuning.TABLE_BLOCK_ROWS), threads_for(n_rows))
+    return terms
+
+
+def own_counts(tables: Tables, rows: slice) -> tuple[Array, Array]:
+    """Return the positives and the negatives that each of some rows adds, as float64."""
+    positives = np.empty(rows.stop - rows.start)
+    negatives = np.empty(rows.stop - rows.start)
+    kernels.calibration.write_own_counts(
+        tables.tp, tables.fp, tables.offsets, rows.start, positives, negatives
+    )
+    return positives, negatives
+
+
+def cell_tops(lower_edges: Array, dropped_bits: int) -> Array:
+    """Return the highest probability that coarsening rounds down to each float64 edge."""
+    low_bits = np.uint64((1 << dropped_bits) - 1)
+    tops = (lower_edges.view(np.uint64) | low_bits).view(np.float64)
+    return np.fmin(tops, 1.0)

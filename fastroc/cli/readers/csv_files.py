@@ -1,0 +1,208 @@
+"""Reading CSV and other delimited text. Every column is loaded as text."""
+
+from __future__ import annotations
+
+import itertools
+import re
+import string
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from ..database import literal, reader_call
+from .batch import Batch
+from .header import WHITESPACE, find_header, is_comment, names_and_delimiter
+from .text_files import MAX_LINE_LENGTH, TextFile
+
+# The end of our message, by DuckDB's name for what is wrong with a line.
+_EXPLANATIONS = {
+    "MISSING COLUMNS": (
+        "has too few fields. Pass --comment if it is a comment, or --lenient if its last fields "
+        "are left off."
+    ),
+    "TOO MANY COLUMNS": (
+        "has too many fields. Give each column a name, and quote values that hold the separator."
+    ),
+    "UNQUOTED VALUE": (
+        "has a stray quotation mark. Correct it, or pass --quote '' if no value is quoted."
+    ),
+    "LINE SIZE OVER MAXIMUM": (
+        f"starts a row that is longer than the limit of {MAX_LINE_LENGTH:,} bytes."
+    ),
+}
+
+
+class _CsvFile(NamedTuple):
+    """A UTF-8 file that starts with its header. The original had `n_lines_cut` lines above it."""
+
+    path: Path
+    n_lines_cut: int
+    names: list[str]
+    delimiter: str
+    quote: str
+
+
+class _BadLine(NamedTuple):
+    """A line that does not fit the header. Its `number` is that in the original file, from 1."""
+
+    number: int
+    text: str
+    explanation: str
+
+    @property
+    def description(self) -> str:
+        return f"Line {self.number:,}, {self.text.strip()[:60]!r},"
+
+
+def load_csv(batch: Batch, text: TextFile, scratch: Path) -> None:
+    """Load a file of delimited text, or raise an error that names its first bad line."""
+    header = find_header(batch, text)
+    names, delimiter = names_and_delimiter(batch, header)
+
+    # DuckDB gets the file itself where possible, since copying it line by line is slow.
+    path = text.path
+    has_lines_to_cut = header.line_index > 0 or batch.options.comment
+    if text.needs_copy or has_lines_to_cut or delimiter == WHITESPACE:
+        path = scratch / "utf8"
+        _write_clean_copy(batch, text, header.line_index, delimiter, path)
+    file = _CsvFile(path, header.line_index, names, delimiter or " ", header.quote)
+
+    # A quote inside a value is usually doubled, but Spark and R put a backslash before it.
+    bad_if_doubled = _load_good_lines(batch, file, escape=file.quote)
+    if bad_if_doubled is None:
+        return
+    bad_if_backslashed = _load_good_lines(batch, file, escape="\\")
+    if bad_if_backslashed is None:
+        return
+
+    # Neither style fits the whole file. The one that gets further is taken to be the file's.
+    if bad_if_backslashed.number > bad_if_doubled.number:
+        bad_line = bad_if_backslashed
+        escape = "\\"
+    else:
+        bad_line = bad_if_doubled
+        escape = file.quote
+
+    if batch.options.lenient:
+        still_bad = _load_good_lines(batch, file, escape, strict=False)
+        if still_bad is None:
+            batch.notes.append(_lenient_note(batch, file, bad_line))
+            return
+        bad_line = still_bad
+
+    message = f"{bad_line.description} {bad_line.explanation}"
+    if delimiter == WHITESPACE:
+        message += " If two spaces in it enclose a blank value, pass --delimiter ' '."
+    raise ValueError(message)
+
+
+def _write_clean_copy(
+    batch: Batch, text: TextFile, header_index: int, delimiter: str, path: Path
+) -> None:
+    """Write the file from its header on to `path`, as UTF-8 and without comments or padding."""
+    lines = itertools.islice(text.lines(), header_index, None)
+    if batch.options.comment:
+        without_comments = _without_comments(batch, lines, header_index + 1)
+    else:
+        without_comments = lines
+
+    with path.open("w", encoding="utf-8", newline="") as copy:
+        if delimiter == WHITESPACE:
+            copy.writelines(" ".join(line.split()) + "\n" for line in without_comments)
+        else:
+            copy.writelines(without_comments)
+
+
+def _without_comments(batch: Batch, lines: Iterator[str], header_number: int) -> Iterator[str]:
+    """Yield the lines, which start with the header, without their comments.
+
+    A line that is all comment becomes blank, so that later lines keep their numbers. A comment at
+    the end of a line must follow a number, since a text value such as "#1 fan" can hold the mark.
+    """
+    mark = batch.options.comment
+    comment_after_number = re.compile(rf'(?<=\d)[ \t]*{re.escape(mark)}[^"\n]*$')
+    changed_lines = []
+    for number, line in enumerate(lines, start=header_number):
+        if mark not in line or number == header_number:
+            yield line
+            continue
+        if is_comment(line, mark):
+            kept = "\n"
+        else:
+            kept = comment_after_number.sub("", line)
+        if kept != line:
+            changed_lines.append(number)
+        yield kept
+
+    if changed_lines:
+        batch.notes.append(
+            f"--comment left out all or part of {len(changed_lines):,} of its lines, starting "
+            f"with line {changed_lines[0]:,}."
+        )
+
+
+def _load_good_lines(
+    batch: Batch, file: _CsvFile, escape: str, strict: bool = True
+) -> _BadLine | None:
+    """Load the lines that fit the header, and return the first that does not, or None.
+
+    `escape` is the character before a quote inside a value. Unless `strict`, stray quotes and
+    rows of the wrong length count as fitting.
+    """
+    if not file.quote:
+        escape = ""
+    # Columns are named by position, so that the file's own names never enter a query.
+    column_types = {f"f{position}": "VARCHAR" for position in range(len(file.names))}
+    source = reader_call(
+        "read_csv",
+        [file.path],
+        columns=column_types,
+        auto_detect=False,
+        header=True,
+        compression="'uncompressed'",  # It has been decompressed, whatever its name says.
+        delim=literal(file.delimiter),
+        quote=literal(file.quote),
+        escape=literal(escape),
+        strict_mode=strict,
+        null_padding=not strict,
+        parallel=strict,  # In parallel, DuckDB cannot pad rows if a value holds a line end.
+        store_rejects=True,  # Lines that do not fit go to the table `reject_errors`.
+    )
+    batch.database.run("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
+    batch.select_columns(source, file.names, list(column_types))
+    return _first_rejected_line(batch, file)
+
+
+def _first_rejected_line(batch: Batch, file: _CsvFile) -> _BadLine | None:
+    """Return the first line that DuckDB rejected, other than empty ones such as `,,,`."""
+    empty_row_characters = literal(file.delimiter + file.quote + string.whitespace)
+    # A line may have several errors. In descending order a stray quote comes first, and that is
+    # then the cause of the others.
+    rejected = batch.database.run(f"""
+        SELECT line_byte_position, error_type::VARCHAR, csv_line
+        FROM reject_errors
+        WHERE trim(csv_line, {empty_row_characters}) != ''
+        ORDER BY 1, 2 DESC
+        LIMIT 1
+    """)
+    if not rejected:
+        return None
+    byte_position, error_type, text = rejected[0]
+
+    # DuckDB's own line number leaves out the line ends between quotes.
+    with file.path.open("rb") as content:
+        n_lines_before = content.read(byte_position).count(b"\n")
+    number = file.n_lines_cut + n_lines_before + 1
+    explanation = _EXPLANATIONS.get(error_type, f"cannot be read ({error_type}).")
+    return _BadLine(number, text, explanation)
+
+
+def _lenient_note(batch: Batch, file: _CsvFile, bad_line: _BadLine) -> str:
+    """Return a note that compares lines with rows, since a stray quote can swallow lines."""
+    with file.path.open("rb") as content:
+        n_data_lines = sum(1 for line in content if line.strip()) - 1
+    n_rows = batch.database.fetch_value("SELECT count(*) FROM part")
+    return (
+        f"{bad_line.description} is the first that only --lenient accepts. Such lines may be "
+        f"misread: {n_data_lines:,} lines gave {n_rows:,} rows."
+    )
