@@ -26,6 +26,8 @@ def render(report: ReportData) -> str:
 
 def printable(text: str) -> str:
     """Escape control characters. A user's names could hold some, which a terminal would obey."""
+    if text.isprintable():
+        return text
     characters = []
     for character in text:
         if character.isprintable():
