@@ -56,7 +56,7 @@ def append(
         copies[i] = score
         are_finite &= word(score & exponent_bits) != exponent_bits
 
-    if read_labels(labels, width, one, marks) < 0:
+    if not read_labels(labels, width, one, marks):
         if padding == 0 or not read_padded_labels(labels, width, one, padding, marks):
             return -1
         # Move the other rows up over the padding, whose scores may be anything.
@@ -74,7 +74,7 @@ def append(
     if not are_finite:
         return -1
     if cells is not None and len(cells):
-        count_marked(window(marks, 0, n_rows), window(copies, 0, n_rows), cells)
+        count_marked(labels, width, window(marks, 0, n_rows), window(copies, 0, n_rows), cells)
     return n_rows
 
 

@@ -7,15 +7,17 @@ import numpy as np
 
 from .decorators import BytesIn, In, Out, UInt32Out, dtypes, helper, kernel
 from .labels import read_labels
-from .machine import stack_array, width_of, window
+from .machine import prefetch, stack_array, width_of, window
 
 _BATCH = 1024  # This many rows have their cells found, in vectors, before any is counted.
+_GROUP = 16  # This many rows have at most one cache line of words, and two of labels.
 
 
 @helper
-def count_marked(marks: In, words: In, cells: Out) -> bool:
-    """Count rows by their labels, which are 0 or 1, and the leading 16 bits of their words.
+def count_marked(labels: In, width: int, marks: In, words: In, cells: Out) -> bool:
+    """Count rows by their marks, which are 0 or 1, and the leading 16 bits of their words.
 
+    The marks came from `labels` of `width` bytes each, which serve only to prefetch later rows.
     Gives up, and returns False, at a word that has any later bit set.
     """
     found = stack_array(_BATCH, np.uint32)
@@ -31,7 +33,19 @@ def count_marked(marks: In, words: In, cells: Out) -> bool:
             all_bits = np.uint32(all_bits | word)
         if all_bits >> n_later_bits << n_later_bits != all_bits:
             return False
-        for i in range(size):
+
+        # Counting leaves memory idle, so meanwhile the next batch is prefetched.
+        n_groups = size // _GROUP
+        for group in range(n_groups):
+            first = group * _GROUP
+            later_row = start + _BATCH + first
+            prefetch(words, later_row)
+            prefetch(labels, later_row * width)
+            prefetch(labels, (later_row + _GROUP // 2) * width)
+            group_found = window(found, first, _GROUP)
+            for i in range(_GROUP):
+                cells[group_found[i]] += np.uint32(1)
+        for i in range(n_groups * _GROUP, size):
             cells[found[i]] += np.uint32(1)
     return True
 
@@ -48,8 +62,8 @@ def count_words(labels: BytesIn, width: int, one: int, words: In, cells: UInt32O
         size = min(_BATCH, len(words) - start)
         batch_labels = window(labels, start * width, size * width)
         batch_marks = window(marks, 0, size)
-        if read_labels(batch_labels, width, one, batch_marks) < 0:
+        if not read_labels(batch_labels, width, one, batch_marks):
             return False
-        if not count_marked(batch_marks, window(words, start, size), cells):
+        if not count_marked(batch_labels, width, batch_marks, window(words, start, size), cells):
             return False
     return True

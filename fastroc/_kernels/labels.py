@@ -26,17 +26,21 @@ def _read(labels: In, one: Word, marks: Out) -> bool:
 
 
 @routine
-def read_labels(labels: BytesIn, width: int, one: int, marks: BytesOut) -> int:
-    """Write 1 or 0 for each label. Returns the number of ones, or -1 if a label is neither."""
+def read_labels(labels: BytesIn, width: int, one: int, marks: BytesOut) -> bool:
+    """Write 1 or 0 for each label, and return whether each was one of the two."""
     if width == 8:
-        are_valid = _read(viewed(labels, np.int64), one, marks)
-    elif width == 4:
-        are_valid = _read(viewed(labels, np.int32), np.int32(one), marks)
-    elif width == 2:
-        are_valid = _read(viewed(labels, np.int16), np.int16(one), marks)
-    else:
-        are_valid = _read(viewed(labels, np.int8), np.int8(one), marks) or one == 0
-    if not are_valid:
+        return _read(viewed(labels, np.int64), one, marks)
+    if width == 4:
+        return _read(viewed(labels, np.int32), np.int32(one), marks)
+    if width == 2:
+        return _read(viewed(labels, np.int16), np.int16(one), marks)
+    return _read(viewed(labels, np.int8), np.int8(one), marks) or one == 0
+
+
+@routine
+def read_and_count_labels(labels: BytesIn, width: int, one: int, marks: BytesOut) -> int:
+    """Do as `read_labels` does. Returns the number of ones, or -1 if a label is invalid."""
+    if not read_labels(labels, width, one, marks):
         return -1
     positives = np.int32(0)
     for i in range(len(marks)):

@@ -19,7 +19,7 @@ from .decorators import (
     routine,
 )
 from .keys import SCORES_AND_KEYS, is_negative, item_of, key_of
-from .labels import read_labels
+from .labels import read_and_count_labels
 from .machine import float_bits, window
 
 # Rows with a payload take two words each: the item, and then the bits of a float64.
@@ -82,7 +82,7 @@ def pack(
     `offsets` has each segment's first row, and then the end. `is_positive` is scratch space.
     Returns the number of positives, or -1 if a label is not 0 or 1 or a score is not finite.
     """
-    n_positives = read_labels(labels, width, one, is_positive)
+    n_positives = read_and_count_labels(labels, width, one, is_positive)
 
     # Write each item at its own row. That is all it takes if the scores have one sign.
     are_finite = True

@@ -29,7 +29,7 @@ from .decorators import (
     kernel,
 )
 from .keys import as_key, is_negative, item_of, key_of
-from .labels import read_labels
+from .labels import read_and_count_labels
 from .machine import (
     float_bits,
     look_up_eight,
@@ -143,7 +143,8 @@ def partition(
         if start % _LABEL_BATCH == 0:
             n_labels = min(len(scores) - start, _LABEL_BATCH)
             label_bytes = window(labels, start * width, n_labels * width)
-            n_found = read_labels(label_bytes, width, one, window(label_batch, 0, n_labels))
+            label_marks = window(label_batch, 0, n_labels)
+            n_found = read_and_count_labels(label_bytes, width, one, label_marks)
             if n_found < 0:
                 return -1, 0.0, 0.0
             n_positives += n_found
