@@ -1145,10 +1145,7 @@ def counts_from_totals(
     scores, positives, negatives = as_totals(score, positives, negatives, weighted)
 
     # Add up the totals by descending score, and keep the sums at the end of each run of ties.
-    order, is_last_of_score = engines.order(Rows(positives > 0, scores))
+    order, is_last_of_score, thresholds = engines.order(Rows(positives > 0, scores))
     tp = positives[order].cumsum()[is_last_of_score]
     fp = negatives[order].cumsum()[is_last_of_score]
-
-    # Adding zero turns -0.0 into 0.0, and makes the byte order native.
-    thresholds = scores[order[is_last_of_score]] + scores.dtype.type(0)
     return ThresholdCounts._of(Table(thresholds, tp, fp))

@@ -8,6 +8,7 @@ import pytest
 
 from fastroc._formulas import floored, ordinal
 from fastroc._sorting import engines, portable
+from fastroc._sorting.rows import Order
 from fastroc._tables.table import Table, Tables
 
 
@@ -18,7 +19,7 @@ def without_the_sorting_kernels():
         patch.setattr(engines, "choose", lambda rows: portable)
         patch.setattr(engines, "tables", tables)
         patch.setattr(engines, "areas", areas)
-        patch.setattr(engines, "order", portable.order)
+        patch.setattr(engines, "order", order)
         patch.setattr(engines, "placements", placements)
         yield
 
@@ -33,6 +34,12 @@ def tables(rows, offsets):
 
 def areas(rows, offsets, area):
     return area.of_tables(tables(rows, offsets))
+
+
+def order(rows, with_thresholds=True):
+    """The rows by descending score. It gives the thresholds whether or not they are wanted."""
+    row_numbers, ends_tie = portable.order(rows)
+    return Order(np.ascontiguousarray(row_numbers), ends_tie, portable.table(rows).thresholds)
 
 
 def placements(rows):

@@ -369,3 +369,16 @@ def test_a_point_of_narrow_cells_does_not_overflow(dtype, shape):
     wide = fastroc.OperatingPoint(0.5, int(tp), int(fp), int(positives), int(negatives))
     for name in ("flagged", "prevalence", *RATE_NAMES):
         assert getattr(narrow, name) == pytest.approx(getattr(wide, name), rel=1e-14)
+
+
+@pytest.mark.parametrize("dtype", ["bool", "i1", ">i4", "i8", "f2", ">f4", "f8", "longdouble"])
+def test_thresholds_keep_their_dtype_and_have_no_negative_zero(dtype):
+    y = np.array([1, 0, 1, 0])
+    score = np.array([1, -0.0, -0.0, 1]).astype(dtype)
+    expected = np.array([1, 0], np.dtype(dtype).newbyteorder("="))
+    of_rows = fastroc.threshold_counts(y, score)
+    of_totals = fastroc.counts_from_totals(score, y, 1 - y)
+    of_report = fastroc.evaluate(y, {"a": score, "b": score}).models[0].counts
+    for counts in (of_rows, of_totals, of_report):
+        np.testing.assert_array_equal(counts.thresholds, expected, strict=True)
+        assert not np.signbit(counts.thresholds).any()

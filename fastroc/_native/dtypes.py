@@ -89,6 +89,7 @@ def orderable(scores: Array) -> tuple[Array, ScoreEncoding]:
     if dtype.char == "g":
         # A long double does not fit a key, so its rank is sorted instead.
         levels, ranks = np.unique(scores, return_inverse=True)
+        levels += 0  # This turns -0.0 into 0.0, as the kernels do.
         return ranks.reshape(scores.shape), ScoreEncoding(ranks.dtype, dtype, levels)
     if dtype.kind == "b":
         scores = scores.astype(np.uint8)

@@ -9,7 +9,7 @@ from .._tables.areas import Area
 from .._tables.table import Table, Tables
 from .._types import Array
 from . import few, histogram, portable, radix
-from .rows import Engine, Rows
+from .rows import Engine, Order, Rows
 
 
 def choose(rows: Rows) -> Engine:
@@ -51,9 +51,9 @@ def areas(rows: Rows, offsets: Array, area: Area) -> Array:
     return area.of_tables(radix.tables(rows, offsets, with_thresholds=False))
 
 
-def order(rows: Rows) -> tuple[Array, Array]:
-    """Return the numbers of checked rows by descending score, and whether each ends its tie."""
-    return radix.order(rows)
+def order(rows: Rows, *, with_thresholds: bool = True) -> Order:
+    """Return the order of checked rows by descending score."""
+    return radix.order(rows, with_thresholds)
 
 
 def placements(rows: Rows) -> Array:

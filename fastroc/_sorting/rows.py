@@ -28,6 +28,17 @@ class Rows(NamedTuple):
         return Rows(self.labels[rows], self.scores[rows], self.weights[rows])
 
 
+class Order(NamedTuple):
+    """The numbers of some rows by descending score, and whether each is the last with its score.
+
+    `thresholds` has the distinct scores in that order, if they were asked for.
+    """
+
+    row_numbers: Array
+    ends_tie: Array
+    thresholds: Array
+
+
 class InvalidValues(RuntimeError):
     """An engine met a label that is not 0 or 1, or a score that is not finite.
 

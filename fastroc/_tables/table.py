@@ -28,8 +28,8 @@ ZERO_TOTALS = Totals(0, 0)
 NO_THRESHOLDS = np.empty(0)
 
 
-def shorten(columns: tuple[Array, Array, Array], length: int) -> None:
-    """Give back the unused end of three new arrays of one length, in place.
+def shorten(columns: tuple[Array, ...], length: int) -> None:
+    """Give back the unused end of some new arrays of one length, in place.
 
     A table or a curve starts with room for every row, but tied scores share a threshold.
     """

@@ -20,9 +20,8 @@ from .._native.dtypes import contiguous
 from .._sorting import engines
 from .._sorting.rows import Rows
 from .._tables.areas import roc_area
-from .._tables.table import NO_THRESHOLDS, Table
+from .._tables.table import Table
 from .._tables.variance import AucEstimate, from_squares
-from .._threads import even_slices, run_tasks, threads_for
 from .._types import Array
 from .sample import Sample
 
@@ -51,7 +50,8 @@ def with_table(
     sample: Sample, scores: Array, *, with_thresholds: bool = True
 ) -> tuple[Table, Placements]:
     """Return a model's table and its placements, from one sort. Both classes must occur."""
-    order, ends_tie = engines.order(Rows(sample.positive, scores))
+    rows = Rows(sample.positive, scores)
+    order, ends_tie, thresholds = engines.order(rows, with_thresholds=with_thresholds)
     n_rows = len(order)
     n_thresholds = np.count_nonzero(ends_tie)
 
@@ -63,37 +63,13 @@ def with_table(
     by_row = np.empty(n_rows, np.int32 if fits_int32 else count_dtype)
     _, all_negatives = sample.class_weights.totals
     kernels.placements.write_signed_weights(contiguous(sample.positive), sample.weights, by_row)
-    kernels.placements.tabulate_and_place(
-        contiguous(order), ends_tie, all_negatives, by_row, tp, fp
-    )
-
-    thresholds = NO_THRESHOLDS
-    if with_thresholds:
-        if n_thresholds < n_rows:
-            order = order[ends_tie]
-        thresholds = _take(scores, order).astype(scores.dtype.newbyteorder("="), copy=False)
-        # Adding zero turns -0.0 into 0.0, as in every other table.
-        thresholds += thresholds.dtype.type(0)
+    kernels.placements.tabulate_and_place(order, ends_tie, all_negatives, by_row, tp, fp)
 
     table = Table(thresholds, tp, fp)
     if sample.weights is None:
         return table, _of_unweighted(sample, by_row)
     auc = roc_area(1.0, is_unweighted=False).of_table(table)
     return table, Placements(by_row, auc)
-
-
-def _take(column: Array, row_numbers: Array) -> Array:
-    """Return `column[row_numbers]`. Nearly every row misses the cache, so threads share them."""
-    column = contiguous(column)
-    taken = np.empty(len(row_numbers), column.dtype)
-
-    def take_part(rows: slice) -> None:
-        # In its default mode, `take` would write to a copy of `out`.
-        column.take(row_numbers[rows], out=taken[rows], mode="clip")
-
-    threads = threads_for(len(taken))
-    run_tasks(take_part, even_slices(len(taken), threads), threads)
-    return taken
 
 
 def difference(sample: Sample, a: Placements, b: Placements) -> Placements:

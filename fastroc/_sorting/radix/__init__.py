@@ -24,7 +24,7 @@ from ..._tables.curves import Points, points_of_table
 from ..._tables.table import NO_THRESHOLDS, ZERO_TOTALS, Table, Tables, Totals, shorten
 from ..._threads import run_in_order, run_tasks, threads_for
 from ..._types import Array
-from ..rows import Rows
+from ..rows import Order, Rows
 from .chunks import Chunk, SortedChunk, WeightedTie
 from .curve_writer import CurveWriter
 from .partitioning import Partitioned, into_chunks, pack
@@ -195,53 +195,60 @@ def tables(rows: Rows, offsets: Array, with_thresholds: bool) -> Tables:
     return Tables(encoding.restore(thresholds), tp, fp, table_offsets)
 
 
-def _sort_row_numbers(rows: Rows, use: Callable[[SortedChunk, Totals, Totals], None]) -> None:
-    """Sort with each row's number as its payload.
-
-    `use` gets each sorted chunk, the totals of the rows above it, and the totals of all rows.
-    """
+def _partitioned_with_row_numbers(rows: Rows) -> tuple[Partitioned, ScoreEncoding]:
+    """Do as `_partitioned` does, with each row's number as its payload."""
     numbers = np.arange(len(rows.scores), dtype=np.float64)
-    partitioned, _ = _partitioned(Rows(rows.labels, rows.scores, numbers), _tuning.CHUNK_ROWS)
-    chunks, totals, _, threads = partitioned
-    above = ZERO_TOTALS
-
-    def sort(chunk: Chunk) -> tuple[SortedChunk, Totals]:
-        sorted_rows = chunk.sort()
-        positives = int(np.count_nonzero(sorted_rows.marks & 1))
-        return sorted_rows, Totals(positives, chunk.n_rows - positives)
-
-    def place(prepared: tuple[SortedChunk, Totals]) -> Callable[[], None]:
-        nonlocal above
-        sorted_rows, chunk_totals = prepared
-        step = functools.partial(use, sorted_rows, above, totals)
-        above = above.plus(chunk_totals)
-        return step
-
-    run_in_order(sort, place, chunks, threads)
+    return _partitioned(Rows(rows.labels, rows.scores, numbers), _tuning.CHUNK_ROWS)
 
 
 def placements(rows: Rows) -> Array:
+    partitioned, _ = _partitioned_with_row_numbers(rows)
     n_rows = len(rows.scores)
     result = np.empty(n_rows, np.int32 if n_rows < 2**30 else np.int64)
+    tp_above = 0
+    fp_below = int(partitioned.totals.negatives)
 
-    def write(chunk: SortedChunk, above: Totals, totals: Totals) -> None:
-        tp_above = int(above.positives)
-        fp_below = int(totals.negatives - above.negatives)
-        kernels.counting.find_placements(chunk.marks, chunk.payload, tp_above, fp_below, result)
+    def sort(chunk: Chunk) -> tuple[SortedChunk, int]:
+        sorted_rows = chunk.sort()
+        return sorted_rows, int(np.count_nonzero(sorted_rows.marks & 1))
 
-    _sort_row_numbers(rows, write)
+    def place(prepared: tuple[SortedChunk, int]) -> Callable[[], None]:
+        nonlocal tp_above, fp_below
+        chunk, n_positives = prepared
+        step = functools.partial(
+            kernels.counting.find_placements, chunk.marks, chunk.payload, tp_above, fp_below, result
+        )
+        tp_above += n_positives
+        fp_below -= len(chunk.marks) - n_positives
+        return step
+
+    run_in_order(sort, place, partitioned.chunks, partitioned.threads)
     return result
 
 
-def order(rows: Rows) -> tuple[Array, Array]:
-    numbers = np.empty(len(rows.scores), np.int64)
-    ends_tie = np.empty(len(rows.scores), bool)
+def order(rows: Rows, with_thresholds: bool) -> Order:
+    partitioned, encoding = _partitioned_with_row_numbers(rows)
+    n_rows = len(rows.scores)
+    row_numbers = np.empty(n_rows, np.int64)
+    ends_tie = np.empty(n_rows, bool)
+    thresholds = np.empty(n_rows if with_thresholds else 0, encoding.ordered)
+    rows_above = 0
+    thresholds_above = 0
 
-    def write(chunk: SortedChunk, above: Totals, _totals: Totals) -> None:
-        start = int(above.positives + above.negatives)
-        places = slice(start, start + len(chunk.marks))
-        numbers[places] = chunk.payload
+    def place(chunk: SortedChunk) -> Callable[[], None]:
+        nonlocal rows_above, thresholds_above
+        step = functools.partial(write, chunk, rows_above, thresholds_above)
+        rows_above += len(chunk.marks)
+        thresholds_above += int(np.count_nonzero(chunk.marks >= LAST))
+        return step
+
+    def write(chunk: SortedChunk, first_row: int, first_threshold: int) -> None:
+        places = slice(first_row, first_row + len(chunk.marks))
+        row_numbers[places] = chunk.payload
         ends_tie[places] = chunk.marks >= LAST
+        if with_thresholds:
+            chunk.write_thresholds(thresholds[first_threshold:])
 
-    _sort_row_numbers(rows, write)
-    return numbers, ends_tie
+    run_in_order(Chunk.sort, place, partitioned.chunks, partitioned.threads)
+    shorten((thresholds,), thresholds_above)
+    return Order(row_numbers, ends_tie, encoding.restore(thresholds))
