@@ -603,7 +603,7 @@ def _split_by_group(
             "groups is None. Pass each row's group, or use threshold_counts for all rows as one."
         )
     rows = Rows(checked.positive, checked.scores[0], checked.weights)
-    return grouping, of_groups(grouping.codes, rows)
+    return grouping, of_groups(grouping.codes, grouping.n_groups, rows)
 
 
 def _mean_of_defined(values: Array, weights: Array | None, warning: str) -> float:

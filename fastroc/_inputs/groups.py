@@ -44,6 +44,11 @@ class Groups(NamedTuple):
     def keys(self) -> Array:
         return joined_keys(self.columns)
 
+    @property
+    def n_groups(self) -> int:
+        first_column, *_ = self.columns.values()
+        return len(first_column)
+
     def among(self, rows: Array) -> Groups:
         """Return the groups of just these rows, without those that are then empty."""
         remaining, codes = encode(self.codes[rows])

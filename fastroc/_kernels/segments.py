@@ -10,6 +10,13 @@ _AHEAD = 24
 
 
 @kernel
+def count_groups(codes: IntsIn, sizes: IntsOut) -> None:
+    """Add each row to the size of its group."""
+    for row in range(len(codes)):
+        sizes[np.uint64(codes[row])] += 1
+
+
+@kernel
 @dtypes("column, gathered", [np.uint8, np.uint16, np.uint32, np.uint64])
 def gather_groups(codes: IntsIn, column: In, cursors: IntsOut, gathered: Out) -> None:
     """Write each value at its group's cursor, which keeps the order within each group."""

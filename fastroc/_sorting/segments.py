@@ -117,10 +117,22 @@ def transposed(matrix: Array) -> Array:
     return result
 
 
-def of_groups(codes: Array, rows: Rows) -> Segments:
-    """Return a segment for each code, from 0 to the greatest. No other thread may change them."""
-    offsets = np.append(0, np.bincount(codes).cumsum())
+def of_groups(codes: Array, n_groups: int, rows: Rows) -> Segments:
+    """Return a segment for each group. `codes` is as in `gather_by_group`."""
+    columns = [column for column in rows if column is not None]
+    gathered, offsets = gather_by_group(codes, n_groups, columns)
+    return Segments(Rows(*gathered), offsets)
+
+
+def gather_by_group(codes: Array, n_groups: int, columns: list[Array]) -> tuple[list[Array], Array]:
+    """Return the columns with one group after another, and each group's start and then the end.
+
+    `codes` has each row's group, from 0 to `n_groups - 1`. No other thread may change them.
+    """
     codes = codes.astype(np.int64, copy=False)
+    sizes = np.zeros(n_groups, np.int64)
+    kernels.segments.count_groups(codes, sizes)
+    offsets = np.append(0, sizes.cumsum())
 
     def gather(column: Array) -> Array:
         if column.itemsize > 8:
@@ -132,5 +144,4 @@ def of_groups(codes: Array, rows: Rows) -> Segments:
         kernels.segments.gather_groups(codes, words, offsets.copy(), gathered)
         return gathered.view(column.dtype)
 
-    columns = [column for column in rows if column is not None]
-    return Segments(Rows(*run_tasks(gather, columns, threads_for(len(codes)))), offsets)
+    return run_tasks(gather, columns, threads_for(len(codes))), offsets

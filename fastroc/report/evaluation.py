@@ -184,9 +184,9 @@ def _checked_groups(by: Any, rows: columns.ScoredRows) -> Groups | None:
     if by is None:
         return None
     groups = as_grouping(by, rows.labels, "by")
-    if len(groups.keys) > MOST_SLICES:
+    if groups.n_groups > MOST_SLICES:
         raise ValueError(
-            f"There would be {len(groups.keys):,} slices, and the limit is {MOST_SLICES:,}. Put a "
+            f"There would be {groups.n_groups:,} slices, and the limit is {MOST_SLICES:,}. Put a "
             "continuous column in bins. For units such as users, ask for clusters, or use "
             "grouped_counts."
         )

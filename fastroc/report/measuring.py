@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import _tuning
 from .._inputs.groups import Groups, plain_keys
-from .._native import kernels
+from .._sorting.segments import gather_by_group
 from .._tables import calibration_line, catalog, variance
 from .._tables.variance import AucMethod
 from .._threads import run_tasks, threads_for
@@ -83,16 +83,12 @@ def split_into_slices(rows: ScoredRows, groups: Groups) -> list[Slice]:
     key_columns = [plain_keys(column) for column in groups.columns.values()]
     keys = zip(*key_columns, strict=True)
 
-    # Sorting the row numbers by group needs only one pass, since the groups' sizes are known.
-    codes = groups.codes.astype(np.int64, copy=False)
-    starts = np.append(0, np.bincount(codes).cumsum())
-    row_numbers = np.arange(len(codes), dtype=np.uint64)
-    order = np.empty_like(row_numbers)
-    kernels.segments.gather_groups(codes, row_numbers, starts.copy(), order)
+    row_numbers = np.arange(len(groups.codes))
+    (order,), offsets = gather_by_group(groups.codes, groups.n_groups, [row_numbers])
 
     slices = []
     weights = rows.weights
-    for key, indices in zip(keys, np.split(order.view(np.int64), starts[1:-1]), strict=True):
+    for key, indices in zip(keys, np.split(order, offsets[1:-1]), strict=True):
         # Rows of no weight count as absent, and so does a slice that has no others. The
         # first row usually shows that it has some.
         if weights is None or weights[indices[0]] > 0 or weights[indices].any():
