@@ -43,7 +43,13 @@ def run_python(*arguments):
     """Run Python with an empty Numba cache, as on a first run, and give what it prints."""
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | {"NUMBA_CACHE_DIR": cache}
-        return subprocess.check_output([sys.executable, *arguments], env=environment, text=True)
+        output = subprocess.check_output([sys.executable, *arguments], env=environment, text=True)
+        if os.listdir(cache):
+            pytest.fail(
+                "The process compiled kernels, so its time is not that of an installed package. "
+                "Run `pip install -e .` again."
+            )
+    return output
 
 
 def numbers_in(output):
