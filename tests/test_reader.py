@@ -40,7 +40,15 @@ def lines(header, template, rows=ROWS):
 
 
 def short_id(value):
-    """Name a test case by the end of a parameter, which may be a whole file."""
+    """Name a test case by the end of a parameter, which may be a whole file.
+
+    Bytes are left out. A workbook or a gzip file holds the time when it was made, and parallel
+    workers have to agree on the names.
+    """
+    if isinstance(value, bytes):
+        return "bytes"
+    if isinstance(value, dict):
+        return " ".join(value)
     return repr(value)[-30:]
 
 
