@@ -42,8 +42,8 @@ def lines(header, template, rows=ROWS):
 def short_id(value):
     """Name a test case by the end of a parameter, which may be a whole file.
 
-    Bytes are left out. A workbook or a gzip file holds the time when it was made, and parallel
-    workers have to agree on the names.
+    Bytes are left out, and a dict of files gives only their names. A workbook or a gzip file
+    holds the time when it was made, and parallel workers have to agree on each case's name.
     """
     if isinstance(value, bytes):
         return "bytes"
