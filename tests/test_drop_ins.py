@@ -304,7 +304,7 @@ def test_as_scorers_in_worker_processes():
             "f1": metrics.make_scorer(library.f1_score),
         }
         search = model_selection.GridSearchCV(
-            model, {"C": [0.01, 1]}, scoring=scoring, refit="auc", n_jobs=2
+            model, {"fit_intercept": [True, False]}, scoring=scoring, refit="auc", n_jobs=2
         ).fit(X, y)
         folds = model_selection.cross_val_score(model, X, y, scoring=scoring["auc"])
         results.append((folds, *(search.cv_results_[f"mean_test_{name}"] for name in scoring)))
