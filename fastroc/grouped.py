@@ -234,14 +234,14 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         warnings_by_key = {}
         for position, key in enumerate(self):
             try:
-                with collected_warnings() as messages:
+                with collected_warnings() as warnings:
                     values[position] = as_returned_number(function(self._counts_of(position)))
             except Exception as error:
                 error.add_note(f"The metric raised this for the group {key!r}.")
                 raise
             # A value of nan speaks for itself.
-            if messages and not math.isnan(values[position]):
-                warnings_by_key[key] = messages[0]
+            if warnings and not math.isnan(values[position]):
+                warnings_by_key[key] = warnings[0]
 
         if warnings_by_key:
             key, message = next(iter(warnings_by_key.items()))

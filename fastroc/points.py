@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 import numpy as np
 
+from ._errors import spelt
 from ._inputs.totals import check_unweighted
 from ._inputs.values import OptionError, check_choice, check_range
 from ._tables import proportions, search, student
@@ -179,9 +180,10 @@ class OperatingPoint(Rates[OneOrMany]):
             if method == "exact":
                 return proportions.clopper_pearson(hits, trials, z)
             if _is_wilson_too_narrow(hits, trials):
+                better_method = spelt('method="exact"')
                 warn(
                     f"The interval may be too narrow: {rate} rests on a count of three rows or "
-                    'fewer. Use method="exact".',
+                    f"fewer. Use {better_method}.",
                     UserWarning,
                 )
             return proportions.wilson(hits, trials, z)

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from contextvars import ContextVar
-from typing import Any, NamedTuple, NoReturn
+from typing import NamedTuple, NoReturn
 
 import numpy as np
 
+from .._errors import InputError, setting
 from .._types import Array
 
 
@@ -36,7 +37,7 @@ def original_positions(
     if kept is None and len(shape) == 1:
         # Positions are unchanged. Setting a context variable would slow small batches.
         return _NO_CHANGE
-    return _setting(_original_layout, _OriginalLayout(shape, kept))
+    return setting(_original_layout, _OriginalLayout(shape, kept))
 
 
 def original_columns(orders: Mapping[str, list[int]]) -> contextlib.AbstractContextManager[None]:
@@ -46,16 +47,7 @@ def original_columns(orders: Mapping[str, list[int]]) -> contextlib.AbstractCont
     """
     if not orders:
         return _NO_CHANGE
-    return _setting(_original_columns, orders)
-
-
-@contextlib.contextmanager
-def _setting(variable: ContextVar[Any], value: object) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
+    return setting(_original_columns, orders)
 
 
 def refuse_first(bad: Array, values: Array | None, name: str, why: str) -> NoReturn:
@@ -66,7 +58,7 @@ def refuse_first(bad: Array, values: Array | None, name: str, why: str) -> NoRet
     index = np.unravel_index(np.argmax(bad), bad.shape)
     found = "a missing value" if values is None else _describe_value(values[index])
     position = _describe_position(tuple(map(int, index)), name)
-    raise ValueError(f"{name} holds {found} at {position}. {why}")
+    raise InputError(f"{name} holds {found} at {position}. {why}", name)
 
 
 def _describe_value(value: object) -> str:

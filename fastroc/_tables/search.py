@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from .. import _tuning, rates
 from .._inputs.values import check_choice, check_range
 from .._types import Array, RateName
-from .._warnings import lacks_class, warn
+from .._warnings import ReversedScoresWarning, lacks_class, warn
 from . import summaries
 from .bisection import count_leading, in_first
 from .limits import Limits
@@ -258,5 +258,5 @@ def _warn_if_reversed(table: Table, best: int | None) -> None:
             f"The scores look reversed: the ROC AUC is {area:.2f}, yet a threshold flags the rows "
             f"at or above it. If low scores mark the positives, count {negated} and negate the "
             "threshold, or check pos_label.",
-            UserWarning,
+            ReversedScoresWarning,
         )

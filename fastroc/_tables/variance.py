@@ -16,6 +16,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from .. import _tuning
+from .._errors import spelt
 from .._inputs.values import check_choice, check_range
 from .._native import kernels
 from .._threads import blocks
@@ -132,7 +133,7 @@ def warn_if_too_few(positives: int, negatives: int, *, are_clusters: bool = Fals
 def warn_of_zero_variance(better_method: str) -> None:
     warn(
         "The estimated variance is zero, as when the classes are perfectly separated or all scores "
-        f"tie. An interval of no width does not mean certainty. Use {better_method}."
+        f"tie. An interval of no width does not mean certainty. Use {spelt(better_method)}."
     )
 
 
@@ -143,7 +144,7 @@ def warn_of_narrowness(
     if sizes.are_few:
         units = "rows" if np.allclose(sizes.units, sizes.rows) else "clusters"
         reason = f"for one class it rests on only {min(sizes.units):.3g} {units}' worth of data"
-    warn(f"The interval may be too narrow: {reason}. Use {better_method}.", UserWarning)
+    warn(f"The interval may be too narrow: {reason}. Use {spelt(better_method)}.", UserWarning)
 
 
 def from_squares(squares: Sequence[float], n_rows: Sequence[float]) -> float:

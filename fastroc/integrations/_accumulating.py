@@ -37,7 +37,7 @@ def accumulate_block(blank: Accumulator | ClassAccumulator, *columns: Any) -> Ac
     with collected_warnings() as messages:
         accumulator.update(*columns)
         counted = _counted(accumulator)
-    return Accumulated(counted, frozenset(messages))
+    return Accumulated(counted, frozenset(map(str, messages)))
 
 
 def add(first: Accumulated, *others: Accumulated) -> Accumulated:

@@ -15,6 +15,7 @@ from .._inputs.lazy import computed
 from .._inputs.values import OptionError
 from .._tables.variance import AucMethod, checked_level
 from .._types import Label, RateName
+from .._warnings import collected_warnings
 from . import columns, comparison, measuring, notes, rules
 from .results import Report
 
@@ -113,7 +114,7 @@ def evaluate(
     )
 
     # Validate the rows. Warnings about them become notes.
-    with notes.recorded_warnings() as input_notes:
+    with collected_warnings() as input_warnings:
         if columns.has_many_classes(scores, labels):
             if pos_label is not None or lower_is_positive:
                 raise OptionError(
@@ -170,7 +171,7 @@ def evaluate(
 
     all_notes = (
         *comparison.findings(report),
-        *input_notes,
+        *dict.fromkeys(map(str, input_warnings)),
         *notes.on_method(report, rows, rule),
         *notes.on_models(report, rows),
         *report.notes,

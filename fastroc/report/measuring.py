@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _tuning
+from .._errors import spelling
 from .._inputs.groups import Groups, plain_keys
 from .._sorting.segments import gather_by_group
 from .._tables import calibration_line, catalog, variance
@@ -37,6 +38,9 @@ from .counting import CountedModel, count_models
 from .records import RATES_WITH_INTERVALS, CalibrationSummary, ModelReport, Overall
 from .results import Report
 from .rules import BestThreshold, GivenThresholds, ThresholdRule
+
+# `evaluate` has one name for all the methods that suit small samples.
+_SMALL_SAMPLE_METHODS = {'method="padded"': 'method="score"', 'method="exact"': 'method="score"'}
 
 
 @dataclass(frozen=True)
@@ -134,14 +138,14 @@ def measure(rows: ScoredRows, options: ReportOptions) -> Report:
         counts = counted.counts
         is_positive = rows.is_positive(index)
         positive_rows.append(int(np.count_nonzero(is_positive)))
-        with collected_warnings() as messages:
+        with collected_warnings() as warnings, spelling(_SMALL_SAMPLE_METHODS):
             if options.rule is not None:
                 point = options.rule.operating_point(name, counts, name in rows.negated)
             else:
                 is_flagged = np.asarray(top_classes == index)
                 point = _point_of_decisions(is_positive, is_flagged, rows.weights)
             models.append(_measure_model(counted, first_model, rows, is_positive, point, options))
-        model_notes += notes.from_measuring(name, counts, messages)
+        model_notes += notes.from_measuring(name, counts, warnings)
         if index == 0 and not rows.has_many_classes:
             first_model = counted
 

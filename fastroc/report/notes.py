@@ -1,22 +1,20 @@
 """A report's notes: what was left out, and what to be wary of.
 
 `evaluate` gives no warnings. Those that arise while it works become notes, beside the notes that
-are written here. The command turns advice such as `method="score"` into its flags, so a note
-spells an argument as `name=value`.
+are written here.
 """
 
 from __future__ import annotations
 
-import contextlib
 import math
-import re
-import warnings
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import _tuning
+from .._errors import spelt
+from .._warnings import ReversedScoresWarning
 from ..counts import ThresholdCounts
 from .columns import ScoredRows
 from .formatting import format_list, format_metric
@@ -55,38 +53,12 @@ def merge(remarks: Iterable[Remark], separator: str = ", ") -> list[str]:
     return notes
 
 
-@contextlib.contextmanager
-def recorded_warnings() -> Iterator[list[str]]:
-    """Silence warnings. The list that this gives holds their messages once the block has ended.
-
-    It takes those of other libraries too, and of all threads.
-    """
-    messages: list[str] = []
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", UserWarning)
-        yield messages
-    user_warnings = [each for each in caught if issubclass(each.category, UserWarning)]
-    messages += _as_notes(str(warning.message) for warning in user_warnings)
-
-
-def _as_notes(messages: Iterable[str]) -> list[str]:
-    """Return the distinct messages of some warnings, as they apply to a report."""
-    notes = []
-    for message in messages:
-        # A report has its own note on reversed scores, with its own remedy.
-        if message.startswith("The scores look reversed"):
-            continue
-        # `evaluate` has one name for all the methods that suit small samples.
-        note = re.sub('method="(padded|exact)"', 'method="score"', message)
-        if note not in notes:
-            notes.append(note)
-    return notes
-
-
-def from_measuring(name: str, counts: ThresholdCounts, messages: list[str]) -> list[Remark]:
-    """Return the remarks on a model, given the messages of the warnings from measuring it."""
+def from_measuring(name: str, counts: ThresholdCounts, warnings: list[Warning]) -> list[Remark]:
+    """Return the remarks on a model, given the warnings from measuring it."""
     if counts.positives > 0 and counts.negatives > 0:
-        return [Remark(name, message) for message in _as_notes(messages)]
+        # A report has its own note on reversed scores, with its own remedy.
+        messages = [str(each) for each in warnings if not isinstance(each, ReversedScoresWarning)]
+        return [Remark(name, message) for message in dict.fromkeys(messages)]
 
     # Nearly every metric warns if a class is absent, and one note says it for them all.
     absent = "positive" if counts.negatives > 0 else "negative"
@@ -149,7 +121,7 @@ def _on_reversed_scores(report: ReportData, model: ModelReport) -> list[Remark]:
         action = "drop" if model.lower_is_positive else "pass"
         advice = (
             "Check that the positive class is the right one. If the scores are reversed, "
-            f"{action} lower_is_positive=True."
+            f"{action} {spelt('lower_is_positive=True')}."
         )
     return [Remark(model.name, f"ROC AUC is clearly below 0.5. {advice}")]
 
@@ -230,7 +202,8 @@ def on_slices(report: ReportData) -> list[str]:
     """Return the notes of all slices, merged. Of a small slice, only its size is noted."""
     too_small = f"Too small to trust, with fewer than {_tuning.FEW_UNITS} rows of a class."
     if report.method != "score":
-        too_small += ' For intervals that hold, use method="score".'
+        better_method = spelt('method="score"')
+        too_small += f" For intervals that hold, use {better_method}."
 
     remarks = []
     for part in report.slices:

@@ -7,12 +7,11 @@ from __future__ import annotations
 
 import functools
 import math
-import warnings
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from .._types import Array, RateName
-from .._warnings import UndefinedMetricWarning, collected_warnings
+from .._warnings import collected_warnings
 from ..counts import ThresholdCounts
 from ..grouped import GroupedAuc
 from ..points import OperatingPoint
@@ -149,7 +148,7 @@ def metrics_of(model: ModelReport) -> dict[str, Any]:
 
     # The report's notes already say which rates are undefined. Where the operating point or the
     # calibration is None, `getattr` gives its default.
-    with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
+    with collected_warnings():
         for name in THRESHOLD_METRICS:
             metrics[name] = getattr(model.operating_point, name, math.nan)
     for name in PROBABILITY_METRICS:

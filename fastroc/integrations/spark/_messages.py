@@ -46,7 +46,7 @@ def attempt(function: Callable[[], Any]) -> Message:
             value = function()
         except ValueError as error:
             return Message(error=str(error))
-    return Message(value, frozenset(warnings))
+    return Message(value, frozenset(map(str, warnings)))
 
 
 def read_blocks(
