@@ -12,10 +12,12 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self, overload
 
 from numpy.typing import ArrayLike
 
+from . import _binary
 from ._inputs.labels import check_same_pos_label, positive_label
+from ._inputs.thresholds import as_threshold
 from ._inputs.totals import as_running_counts, as_totals
-from ._inputs.values import as_max_fpr, as_threshold, check_choice, check_count
-from ._sorting import binary, engines
+from ._inputs.values import as_max_fpr, check_choice, check_count
+from ._sorting import engines
 from ._sorting.rows import Rows
 from ._tables import (
     areas,
@@ -26,6 +28,7 @@ from ._tables import (
     coarsened,
     curves,
     losses,
+    merging,
     partial,
     probabilities,
     readings,
@@ -747,7 +750,7 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> counts.at([0.2, 0.8]).recall
         array([1. , 0.5])
         """
-        return point_at(self._table, as_threshold(threshold))
+        return point_at(self._table, as_threshold(threshold, self.thresholds.dtype))
 
     def best(
         self,
@@ -1109,10 +1112,23 @@ def threshold_counts(
     >>> counts.roc_auc(), counts.average_precision()
     (1.0, 1.0)
     """
-    table = binary.table(
-        y_true, y_score, sample_weight, pos_label, ignore_label=ignore_label, form="mask"
+    table = _binary.solve(
+        _table_of_any_rows,
+        y_true,
+        y_score,
+        sample_weight,
+        pos_label,
+        ignore_label=ignore_label,
+        form="mask",
     )
     return ThresholdCounts._of(table, positive_label(pos_label))
+
+
+def _table_of_any_rows(rows: Rows) -> Table:
+    """Count rows, of which there may be none, as for a class that a detector never reported."""
+    if len(rows.scores) == 0:
+        return merging.EMPTY
+    return engines.table(rows)
 
 
 def counts_from_totals(
@@ -1142,7 +1158,7 @@ def counts_from_totals(
     >>> counts.tp, counts.fp, counts.roc_auc()
     (array([30, 45, 50]), array([ 20,  80, 200]), 0.825)
     """
-    scores, positives, negatives = as_totals(score, positives, negatives, weighted)
+    scores, positives, negatives, _ = as_totals(score, positives, negatives, weighted)
 
     # Add up the totals by descending score, and keep the sums at the end of each run of ties.
     order, is_last_of_score, thresholds = engines.order(Rows(positives > 0, scores))

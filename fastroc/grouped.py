@@ -11,13 +11,15 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from ._inputs.arguments import read_arguments
 from ._inputs.arrays import as_column
-from ._inputs.groups import Groups, joined_keys, plain_keys, united
+from ._inputs.groups import Groups, check_key_names, joined_keys, plain_keys, united
+from ._inputs.indexes import in_order_of_keys
 from ._inputs.labels import check_same_pos_label, describe, positive_label
 from ._inputs.rows import checked_rows
+from ._inputs.thresholds import as_threshold
 from ._inputs.values import (
     as_returned_number,
-    as_threshold,
     check_choice,
     check_count,
     check_numeric,
@@ -179,7 +181,7 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         Parameters
         ----------
         threshold : float or array-like of shape (groups,)
-            One threshold for all groups, or one for each.
+            One threshold for all groups, or one for each. A Series goes by its index.
 
         Returns
         -------
@@ -194,7 +196,8 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         >>> groups.at(0.5).recall, groups.at([0.5, 0.2]).flagged
         (array([1., 0.]), array([1, 2]))
         """
-        checked = as_threshold(threshold)
+        in_order = in_order_of_keys(threshold, self, "threshold")
+        checked = as_threshold(in_order, self._tables.thresholds.dtype)
         if np.shape(checked) not in ((), (len(self),)):
             raise ValueError(
                 f"threshold has shape {np.shape(checked)}, but there are {len(self)} groups. Pass "
@@ -282,14 +285,8 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         for name in metrics:
             figures[name] = self.metric(name)
 
-        columns: dict[Any, Array] = {}
-        for key_name, key_column in self._key_columns.items():
-            if key_name in figures:
-                raise ValueError(
-                    f"A key column is called {key_name!r}, as the table's own is. "
-                    "Rename it in groups."
-                )
-            columns[key_name] = key_column.copy()
+        check_key_names(self._key_columns, figures)
+        columns: dict[Any, Array] = {name: keys.copy() for name, keys in self._key_columns.items()}
         columns.update(figures)
         return columns
 
@@ -323,7 +320,8 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         if isinstance(metric, str) or callable(metric):
             values = self.metric(metric)  # type: ignore[arg-type]
         else:
-            values = check_numeric(as_column(metric, "metric"), "metric")
+            in_order = in_order_of_keys(metric, self, "metric")
+            values = check_numeric(as_column(in_order, "metric"), "metric")
             if len(values) != len(self):
                 raise ValueError(
                     f"metric has {len(values)} values, but there are {len(self)} groups. "
@@ -589,14 +587,14 @@ def _split_by_group(
     ignore_label: Label | None = None,
 ) -> tuple[Groups, Segments]:
     """Validate the input, and return the groups' keys and their rows, in the same order."""
-    checked = checked_rows(
+    arguments = read_arguments(
         y_true,
         {"y_score": y_score},
         sample_weight,
-        pos_label,
-        ignore_label=ignore_label,
         keys={"groups": groups},
+        ignore_label=ignore_label,
     )
+    checked = checked_rows(arguments, pos_label)
     grouping = checked.groups[0]
     if grouping is None:
         raise ValueError(

@@ -276,5 +276,6 @@ def test_a_build_with_bounds_checks_raises():
         kernels.segments.gather_groups(np.arange(2), np.ones(2, np.uint8), np.arange(2), too_short)
 
 
-def test_warmup_takes_its_released_arguments():
-    assert fastroc.warmup() is None
+def test_warmup_loads_the_kernels():
+    fastroc.warmup()
+    assert "sort" in vars(kernels)

@@ -6,13 +6,14 @@ Containers are recognised by their methods, so that no other library has to be i
 from __future__ import annotations
 
 import sys
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, NoReturn, Protocol
 
 import numpy as np
 
 from .._types import Array
 from .devices import from_dlpack, from_tensor
 from .errors import refuse_first
+from .frames import is_arrow_table
 from .lazy import is_lazy
 from .objects import as_numbers_or_strings, is_missing
 from .vectors import Flattened, common_length, flatten_vectors, holds_vectors, is_vector
@@ -51,6 +52,18 @@ def is_tensor(value: object) -> bool:
 
 def is_sparse(value: object) -> bool:
     return hasattr(type(value), "tocsr")
+
+
+def refuse_sparse(name: str) -> NoReturn:
+    raise TypeError(
+        f"{name} is sparse, and only a matrix of multilabel indicators may be. "
+        "Convert it with .toarray()."
+    )
+
+
+def refuse_two_columns(scores: Array) -> None:
+    if scores.shape[1:] == (2,):
+        raise ValueError(f"y_score has 2 columns, but a binary problem takes one. {TWO_COLUMNS}")
 
 
 def is_matrix(value: Shaped) -> bool:
@@ -158,10 +171,7 @@ def _convert(value: Any, name: str) -> _Converted:
     if isinstance(value, list | tuple):
         return _Converted(_convert_list(value, name))
     if is_sparse(value):
-        raise TypeError(
-            f"{name} is sparse, and only a matrix of multilabel indicators may be. "
-            "Convert it with .toarray()."
-        )
+        refuse_sparse(name)
     if is_lazy(value):
         return _convert(value.compute(), name)
     if container_type.__module__.startswith("pyspark.sql."):
@@ -169,7 +179,7 @@ def _convert(value: Any, name: str) -> _Converted:
             f"{name} is a Spark {container_type.__name__}. Pass the frame and the names of its "
             "columns to a function of fastroc.integrations.spark."
         )
-    if hasattr(container_type, "itercolumns"):
+    if is_arrow_table(value):
         return _convert_arrow_table(value, name)
     if hasattr(container_type, "is_null"):
         return _convert_polars_or_arrow_column(value, name)

@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .._errors import InputError
 from .._types import Array
+from .arguments import Argument
 from .values import check_rows, squeezed
 
 Shape = tuple[int, ...]
@@ -15,12 +17,12 @@ Shape = tuple[int, ...]
 class Axes(NamedTuple):
     """The shape of the scores, and their class axis. Every other axis runs over samples.
 
-    `doubt` is the text of a warning, if the class axis was a guess among several.
+    `name` is what messages call the scores.
     """
 
     shape: Shape
     class_axis: int
-    doubt: str | None
+    name: str
 
     @property
     def n_classes(self) -> int:
@@ -40,8 +42,8 @@ class Axes(NamedTuple):
             # If the lengths differ, that is the plainer thing to report.
             check_rows(self, weights, "sample_weight")
         raise ValueError(
-            f"sample_weight has shape {weights.shape} and y_score {self.shape}. It needs the same "
-            f"shape, with or without axis {self.class_axis}, which holds the classes."
+            f"sample_weight has shape {weights.shape} and {self.name} {self.shape}. It needs "
+            f"the same shape, with or without axis {self.class_axis}, which holds the classes."
         )
 
     def as_matrix(self, array: Array) -> Array:
@@ -56,55 +58,59 @@ class Axes(NamedTuple):
         return np.moveaxis(matrix.reshape(*samples, -1), -1, self.class_axis)
 
 
-def find_axes(y_true: Array, y_score: Array, class_axis: int | None, classes: Array | None) -> Axes:
+def find_axes(
+    y_true: Array, score: Argument, class_axis: int | None, classes: Array | None
+) -> Axes:
     """Check that the labels, and the `classes` if they are known, fit the scores' class axis.
 
-    That axis is `class_axis`, or by default the last. Other axes that would fit are never chosen,
-    but errors and warnings suggest them.
+    That axis is `class_axis`. By default it is the last, unless another could be meant.
     """
-    shape = y_score.shape
-    axis = _chosen_axis(shape, class_axis)
+    name = score.name
+    shape = score.values.shape
+    axis = _chosen_axis(shape, class_axis, name)
 
     # The axes that could hold the classes, going by the shape of the labels.
     possible = [each for each in range(len(shape)) if _labels_fit(y_true.shape, shape, each)]
     if axis not in possible:
         if len(shape) == 2 and axis == 1:
             # If the lengths differ, that is the plainer thing to report.
-            check_rows(y_true, y_score, "y_score")
+            check_rows(y_true, score.values, name)
         if class_axis is None:
-            choice = "Classes go on y_score's last axis"
+            choice = f"Classes go on {name}'s last axis"
         else:
             choice = f"class_axis is {class_axis}"
-        raise ValueError(
-            f"y_true has shape {y_true.shape} and y_score {shape}. {choice}, and y_true needs "
-            f"the same shape, with or without that axis.{_suggest_axis(possible)}"
+        raise InputError(
+            f"y_true has shape {y_true.shape} and {name} {shape}. {choice}, and y_true needs "
+            f"the same shape, with or without that axis.{_suggest_axis(possible)}",
+            name,
         )
-    if not y_score.size:
-        check_rows(y_true.ravel(), y_score.ravel(), "y_score")
+    if not score.values.size:
+        check_rows(y_true.ravel(), score.values.ravel(), name)
 
     # Known classes narrow the choice to the axes of their length.
     if classes is not None:
         possible = [each for each in possible if shape[each] == len(classes)]
         if axis not in possible:
-            raise ValueError(
-                f"y_score has {shape[axis]} columns, but there are {len(classes)} classes. labels "
+            raise InputError(
+                f"{name} has {shape[axis]} columns, but there are {len(classes)} classes. labels "
                 "must name one for each column, and every batch must have the same."
-                f"{_suggest_axis(possible)}"
+                f"{_suggest_axis(possible)}",
+                name,
             )
 
     # The first axis is the batch, so it gives no cause for doubt.
     alternatives = [each for each in possible if each not in (0, axis)]
-    if class_axis is not None or not alternatives:
-        return Axes(shape, axis, None)
-    doubt = (
-        f"y_score has shape {shape}, and its last axis was taken for the classes. For masks shaped "
-        f"(batch, class, height, width) that is the width. Pass class_axis={alternatives[0]} if "
-        "the classes are there, or class_axis=-1 if they are last."
-    )
-    return Axes(shape, axis, doubt)
+    if class_axis is None and alternatives:
+        raise InputError(
+            f"{name} has shape {shape}, and more than one of its axes could hold the classes. Pass "
+            f"class_axis={alternatives[0]} if they are on that axis, as in masks shaped (batch, "
+            "class, height, width), or class_axis=-1 if they are last.",
+            name,
+        )
+    return Axes(shape, axis, name)
 
 
-def _chosen_axis(shape: Shape, class_axis: int | None) -> int:
+def _chosen_axis(shape: Shape, class_axis: int | None, name: str) -> int:
     """Return the class axis counted from 0, once it is known to hold two or more classes."""
     n_axes = len(shape)
     if n_axes < 2 or class_axis is None:
@@ -112,14 +118,15 @@ def _chosen_axis(shape: Shape, class_axis: int | None) -> int:
     elif -n_axes <= class_axis < n_axes:
         axis = int(class_axis) % n_axes
     else:
-        raise ValueError(
-            f"class_axis is {class_axis}, but y_score has shape {shape}, and so no such axis."
+        raise InputError(
+            f"class_axis is {class_axis}, but {name} has shape {shape}, and so no such axis.", name
         )
 
     if n_axes < 2 or shape[axis] < 2:
-        raise ValueError(
-            f"y_score has shape {shape}, but needs a column for each of two or more classes. "
-            "Name their axis with class_axis, or for one class use threshold_counts or Accumulator."
+        raise InputError(
+            f"{name} has shape {shape}, but needs a column for each of two or more classes. Name "
+            "their axis with class_axis, or for one class use threshold_counts or Accumulator.",
+            name,
         )
     return axis
 

@@ -3,28 +3,23 @@
 from __future__ import annotations
 
 import numbers
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
+from .._errors import InputError
 from .._types import Array, Label
-from .._warnings import warn
 from . import probabilities
-from .arrays import as_array, is_sparse
+from .arguments import Argument, Arguments
+from .arrays import is_sparse
 from .axes import Axes, find_axes
+from .clues import NO_CLUES, Clues
 from .errors import original_columns, original_positions
-from .indexes import doubt_about_row_order
-from .labels import as_indicators
-from .lazy import are_plain, computed
-from .matrices import column_of_each_row, dense_indicators, doubt_about_sorted_classes
-from .names import classes_named, column_names, moves_columns, order_of_classes, order_of_names
-from .padding import as_ignore_label, padded_labels
-from .scores import as_scores, doubt_about_categories
+from .labels import as_indicators, find_classes
+from .matrices import as_classes, classes_by_position, column_of_each_row, dense_indicators
+from .names import classes_named, order_of_classes, order_of_labels, refuse_order
 from .values import OptionError, as_weights, check_choice, check_finite, check_numeric
-
-# The text of a warning, or None, under a name for each kind of warning.
-_Doubts = dict[str, str | None]
 
 
 class ClassRows(NamedTuple):
@@ -39,14 +34,16 @@ class ClassRows(NamedTuple):
     scores
         A score for each row and column.
     weights
-        None, one for each row, or one for each row and column. If they only mark the entries
-        that are not ignored, they are booleans, so that the counts stay integers.
+        None, one for each row, or one for each row and column. They are zero at ignored entries.
+    is_counted
+        For unweighted rows with ignored entries, a mask of the others. Otherwise None.
     """
 
     classes: Array
     labels: Array
     scores: Array
-    weights: Array | None
+    weights: Array | None = None
+    is_counted: Array | None = None
 
     @property
     def positive(self) -> Array:
@@ -56,117 +53,26 @@ class ClassRows(NamedTuple):
         return self.labels[:, None] == np.arange(len(self.classes))
 
 
-def check_class_options(class_axis: int | None, from_logits: bool | None) -> None:
-    if not isinstance(class_axis, numbers.Integral | None) or isinstance(class_axis, bool):
-        raise OptionError(f"class_axis is {class_axis!r}, but must be an integer, or None.")
-    check_choice(from_logits, (True, False, None), "from_logits")
-
-
-def class_rows(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    sample_weight: ArrayLike | None = None,
-    classes: Array | None = None,
-    *,
-    ignore_label: Label | None = None,
-    class_axis: int | None = None,
-    from_logits: bool | None = None,
-    needs_probabilities: bool = False,
-    numbered: bool = True,
-    score_name: str = "y_score",
-) -> ClassRows:
-    """Validate a complete data set. Most arguments are as in `class_counts`.
-
-    Parameters
-    ----------
-    classes
-        The `labels` argument, as `as_classes` returns it.
-    needs_probabilities
-        Whether to refuse rows whose scores do not add up to 1.
-    numbered
-        Whether labels may be taken for column numbers when some classes do not occur.
-        scikit-learn does not allow that, so the drop-ins pass False.
-    score_name
-        What to call the scores in a warning about their index or their categories.
-    """
-    arrays = _as_arrays(y_true, y_score, sample_weight, ignore_label, score_name)
-    if arrays.scores.size and arrays.is_all_ignored:
-        raise ValueError(
-            f"Every label in y_true is the ignore_label, {ignore_label!r}, "
-            "so there is nothing to count."
-        )
-    rows, doubts = _validate(
-        arrays,
-        classes,
-        class_axis,
-        from_logits,
-        needs_probabilities=needs_probabilities,
-        numbered=numbered,
-    )
-    for doubt in doubts.values():
-        if doubt:
-            warn(doubt, UserWarning)
-    return rows
-
-
-def class_batch(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    sample_weight: ArrayLike | None,
-    classes: Array | None,
-    *,
-    ignore_label: Label | None,
-    class_axis: int | None,
-    from_logits: bool | None,
-    warned: set[str],
-) -> ClassRows | None:
-    """Validate one batch of a stream as `class_rows` would, or return None if no row counts.
-
-    Logits are checked but stay logits, since an accumulator applies the softmax when it counts.
-
-    `warned` holds the kinds of warning that the stream has had. They are not repeated, and new
-    ones are added to it.
-    """
-    arrays = _as_arrays(y_true, y_score, sample_weight, ignore_label)
-    if arrays.labels.size == arrays.scores.size == 0:
-        return None
-    if arrays.is_all_ignored:
-        # The shapes must still be right.
-        find_axes(arrays.labels, arrays.scores, class_axis, classes)
-        return None
-
-    rows, doubts = _validate(arrays, classes, class_axis, from_logits, is_batch=True)
-    for kind, doubt in doubts.items():
-        if doubt and kind not in warned:
-            warn(doubt, UserWarning)
-            warned.add(kind)
-    return rows
-
-
-class _Arrays(NamedTuple):
-    """The arguments as arrays, still in the user's shapes.
+class ClassOptions(NamedTuple):
+    """How to read the columns. `as_class_options` makes one from the options of `class_counts`.
 
     Attributes
     ----------
-    ignored
-        A mask over the labels.
-    column_names
-        For each argument, the names of its columns if it was a frame, and otherwise None.
-        It is empty if all were plain arrays.
-    doubts
-        The warnings about the containers.
+    classes
+        The class of each column, if it is known.
+    class_axis, from_logits
+        As in `class_counts`.
+    is_drop_in
+        Whether columns must be the sorted labels in order, as in scikit-learn.
+    needs_probabilities
+        Whether each row's scores must add up to 1, as closely as scikit-learn asks.
     """
 
-    labels: Array
-    ignored: Array | None
-    scores: Array
-    weights: Array | None
-    column_names: dict[str, list[Any] | None]
-    doubts: _Doubts
-
-    @property
-    def is_all_ignored(self) -> bool:
-        return self.ignored is not None and bool(self.ignored.all())
+    classes: Array | None = None
+    class_axis: int | None = None
+    from_logits: bool | None = None
+    is_drop_in: bool = False
+    needs_probabilities: bool = False
 
 
 class _Kept(NamedTuple):
@@ -187,146 +93,238 @@ class _Kept(NamedTuple):
     has_gaps: bool
 
 
-def _as_arrays(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    weights: ArrayLike | None,
-    ignore_label: Label | None,
-    score_name: str = "y_score",
-) -> _Arrays:
-    names: dict[str, list[Any] | None] = {}
-    doubts: _Doubts = {}
-    if not are_plain(y_true, y_score, weights):
-        y_true, y_score, weights = computed(y_true, y_score, weights)
+def as_class_options(labels: Any, class_axis: Any, from_logits: bool | None) -> ClassOptions:
+    if getattr(class_axis, "ndim", None) == 0:
+        class_axis = class_axis.item()
+    if not isinstance(class_axis, numbers.Integral | None) or isinstance(class_axis, bool):
+        raise OptionError(f"class_axis is {class_axis!r}, but must be an integer, or None.")
+    check_choice(from_logits, (True, False, None), "from_logits")
+    return ClassOptions(
+        None if labels is None else as_classes(labels),
+        None if class_axis is None else int(class_axis),
+        None if from_logits is None else bool(from_logits),
+    )
 
-        # Read what the containers say beyond their values, which the conversion will lose.
-        names["y_true"] = column_names(y_true)
-        names["y_score"] = column_names(y_score)
-        names["sample_weight"] = column_names(weights)
-        others = {score_name: y_score, "sample_weight": weights}
-        doubts["index"] = doubt_about_row_order(y_true, others)
-        doubts["categories"] = doubt_about_categories(y_score, score_name)
 
-    if is_sparse(y_true):
-        y_true = dense_indicators(y_true)
-    labels, ignored = padded_labels(y_true, as_ignore_label(ignore_label))
-    scores = check_numeric(as_scores(y_score, "y_score"), "y_score")
-    if weights is not None:
-        weights = as_array(weights, "sample_weight", allow_scalar=True)
-    return _Arrays(labels, ignored, scores, weights, names, doubts)
+def class_rows(arguments: Arguments, options: ClassOptions, model: int = 0) -> ClassRows:
+    """Validate a complete data set, with the scores of one `model` among the arguments."""
+    score = arguments.scores[model]
+    if score.values.size and _is_all_ignored(arguments.labels):
+        raise InputError(
+            f"Every label in y_true is the ignore_label, {arguments.ignore_label!r}, "
+            "so there is nothing to count.",
+            "y_true",
+        )
+    rows, clues = _validate(arguments, score, options, NO_CLUES, is_batch=False)
+    clues.check(score.name)
+    if options.from_logits:
+        return rows._replace(scores=probabilities.softmax(rows.scores))
+    return rows
+
+
+def class_batch(
+    arguments: Arguments, options: ClassOptions, earlier: Clues
+) -> tuple[ClassRows | None, Clues]:
+    """Validate one batch of a stream, and add its clues to the `earlier` ones.
+
+    The rows are None if none counts. Logits are checked but stay logits, since an accumulator
+    applies the softmax when it counts.
+    """
+    labels = arguments.labels
+    (score,) = arguments.scores
+    if labels.values.size == score.values.size == 0:
+        return None, earlier
+    if earlier.has_shown_axis and options.class_axis is None:
+        # A later batch, such as one of shorter sequences, may fit another axis by chance.
+        options = options._replace(class_axis=-1)
+    if _is_all_ignored(labels):
+        # The shapes must still be right.
+        find_axes(labels.values, score, options.class_axis, options.classes)
+        return None, earlier
+    return _validate(arguments, score, options, earlier, is_batch=True)
+
+
+def classes_of_columns(
+    present: Array, n_columns: int, column_names: list[Any] | None, ignore_label: Label | None
+) -> Array:
+    """Return the classes that `class_rows` would find, given only the sorted distinct labels."""
+    classes = classes_named(column_names, present)
+    if classes is None:
+        classes = classes_by_position(present, n_columns, "y_score")
+        may_start_at_one = classes[0] != present[0] and ignore_label != 0
+        Clues(n_rows=len(present), may_start_at_one=bool(may_start_at_one)).check()
+    return classes
+
+
+def _is_all_ignored(labels: Argument) -> bool:
+    return labels.ignored is not None and bool(labels.ignored.all())
 
 
 def _validate(
-    arrays: _Arrays,
-    known_classes: Array | None,
-    class_axis: int | None,
-    from_logits: bool | None,
-    *,
-    needs_probabilities: bool = False,
-    numbered: bool = True,
-    is_batch: bool = False,
-) -> tuple[ClassRows, _Doubts]:
-    """Check the arrays' shapes and values, and return the rows with any warnings about them."""
-    axes = find_axes(arrays.labels, arrays.scores, class_axis, known_classes)
+    arguments: Arguments, score: Argument, options: ClassOptions, earlier: Clues, *, is_batch: bool
+) -> tuple[ClassRows, Clues]:
+    """Check the shapes and the values, and return the rows with all the clues so far."""
+    labels = arguments.labels
+    weights = arguments.weights
+    if is_sparse(labels.values):
+        labels = replace(labels, values=dense_indicators(labels.values))
+    check_numeric(score.values, score.name)
+    axes = find_axes(labels.values, score, options.class_axis, options.classes)
+    kept = None if labels.ignored is None else _find_kept(labels.ignored, axes)
+    has_names = axes.class_axis == 1 and len(axes.shape) == 2 and _has_names(labels, score, weights)
+
+    # Find the class of each column, and with a label for each sample, the column of each label.
+    classes = options.classes
+    columns = None
+    if labels.values.shape != axes.shape:
+        names = score.column_names if has_names and not options.is_drop_in else None
+        classes, columns, is_by_position = _columns_of_labels(labels, names, axes, kept, options)
 
     # Put named columns in the order of their classes.
     orders = {}
-    if any(arrays.column_names.values()) and axes.class_axis == 1 and len(axes.shape) == 2:
-        if known_classes is None and arrays.labels.shape != axes.shape:
-            score_names = arrays.column_names["y_score"]
-            known_classes = classes_named(score_names, arrays.labels, arrays.ignored)
-        orders = _column_orders(arrays, known_classes)
-        arrays = _with_columns_in_order(arrays, orders)
+    if has_names:
+        orders = _column_orders(labels, score, weights, classes, options.is_drop_in)
+        labels = _in_order(labels, orders)
+        score = _in_order(score, orders)
+        weights = weights and _in_order(weights, orders)
+        kept = None if labels.ignored is None else _find_kept(labels.ignored, axes)
 
     with original_columns(orders):
-        return _validate_values(
-            arrays,
-            axes,
-            known_classes,
-            from_logits,
-            needs_probabilities=needs_probabilities,
-            numbered=numbered,
-            is_batch=is_batch,
+        true = _kept_indicators(labels, axes, kept) if columns is None else columns
+        checked_weights = _kept_weights(weights, axes, kept, allow_nothing=is_batch)
+        # Without `from_logits`, the sums of exclusive classes' scores tell what those are.
+        may_be_exclusive = options.from_logits is None and (
+            true.ndim == 1 or (earlier.may_be_exclusive and probabilities.is_one_hot(true))
         )
+        scores, add_up_to_one = _kept_scores(score, true, axes, kept, options, may_be_exclusive)
+    if true.ndim == 1 and not add_up_to_one:
+        raise probabilities.may_be_logits(score.name)
+
+    # A stream's later batches have the classes of its first, however that one found them.
+    may_start_at_one = (
+        earlier.may_start_at_one
+        and columns is not None
+        and (is_by_position or earlier.n_rows > 0)
+        and arguments.ignore_label != 0
+        and bool(columns.all())
+    )
+    clues = Clues(
+        len(scores), may_start_at_one, may_be_exclusive, add_up_to_one, len(axes.shape) > 2
+    )
+
+    if classes is None:
+        classes = np.arange(axes.n_classes)
+    is_counted = None
+    if checked_weights is None and kept is not None and kept.has_gaps:
+        is_counted = kept.entries[kept.rows]
+    return ClassRows(classes, true, scores, checked_weights, is_counted), earlier.plus(clues)
 
 
-def _column_orders(arrays: _Arrays, classes: Array | None) -> dict[str, list[int]]:
+def _has_names(labels: Argument, score: Argument, weights: Argument | None) -> bool:
+    return bool(labels.column_names or score.column_names or (weights and weights.column_names))
+
+
+def _columns_of_labels(
+    labels: Argument, names: list[Any] | None, axes: Axes, kept: _Kept | None, options: ClassOptions
+) -> tuple[Array, Array, bool]:
+    """Return the classes, each kept label's column, and whether nothing named those classes."""
+    flat_labels = labels.values.ravel()
+    kept_rows = None if kept is None else kept.rows
+    if kept_rows is not None:
+        flat_labels = flat_labels[kept_rows]
+
+    with original_positions(labels.values.shape, kept_rows):
+        known = options.classes
+        if known is None and names is not None:
+            known = classes_named(names, find_classes(flat_labels))
+        classes, columns = column_of_each_row(
+            flat_labels, known, axes.n_classes, axes.name, is_drop_in=options.is_drop_in
+        )
+    return classes, columns, known is None
+
+
+def _column_orders(
+    labels: Argument,
+    score: Argument,
+    weights: Argument | None,
+    classes: Array | None,
+    is_drop_in: bool,
+) -> dict[str, list[int]]:
     """Return the column of each class, for each argument whose names put them in another order.
 
-    Names are matched to the `classes` or, failing that, to the names in a frame of labels.
+    Names are matched to the `classes`, and failing that to the names in a frame of labels.
     """
     orders = {}
-    label_names = arrays.column_names["y_true"]
-    for argument, names in arrays.column_names.items():
-        order = None
-        if classes is not None:
-            order = order_of_classes(names, classes)
-        if order is None:
-            order = order_of_names(names, label_names)
-        if order is not None and moves_columns(order):
-            orders[argument] = order
+    is_multilabel = labels.values.shape == score.values.shape
+    if is_multilabel and classes is not None:
+        order = order_of_classes(labels, classes)
+        if order is not None:
+            orders[labels.name] = order
+
+    for argument in score, weights:
+        if argument is None or argument.values.shape != score.values.shape:
+            continue
+        has_own_names = classes is None or classes_named(argument.column_names, classes) is None
+        if is_multilabel and labels.column_names and has_own_names:
+            order = order_of_labels(argument, _in_order(labels, orders))
+        elif classes is not None:
+            order = order_of_classes(argument, classes)
+        else:
+            continue
+        if is_drop_in:
+            refuse_order(argument, order)
+        if order is not None:
+            orders[argument.name] = order
     return orders
 
 
-def _with_columns_in_order(arrays: _Arrays, orders: dict[str, list[int]]) -> _Arrays:
-    if "y_true" in orders:
-        arrays = arrays._replace(labels=arrays.labels[:, orders["y_true"]])
-        if arrays.ignored is not None:
-            arrays = arrays._replace(ignored=arrays.ignored[:, orders["y_true"]])
-    if "y_score" in orders:
-        arrays = arrays._replace(scores=arrays.scores[:, orders["y_score"]])
-    if "sample_weight" in orders and arrays.weights is not None:
-        arrays = arrays._replace(weights=arrays.weights[:, orders["sample_weight"]])
-    return arrays
+def _in_order(argument: Argument, orders: dict[str, list[int]]) -> Argument:
+    """Return an argument with its columns in the order that `orders` has for it, if any."""
+    order = orders.get(argument.name)
+    if order is None or argument.column_names is None:
+        return argument
+    return replace(
+        argument,
+        values=argument.values[:, order],
+        ignored=None if argument.ignored is None else argument.ignored[:, order],
+        column_names=[argument.column_names[column] for column in order],
+    )
 
 
-def _validate_values(
-    arrays: _Arrays,
+def _kept_scores(
+    score: Argument,
+    true: Array,
     axes: Axes,
-    known_classes: Array | None,
-    from_logits: bool | None,
-    *,
-    needs_probabilities: bool,
-    numbered: bool,
-    is_batch: bool,
-) -> tuple[ClassRows, _Doubts]:
-    """Do the rest of `_validate`, once the shapes fit and the columns are in order."""
-    doubts = {**arrays.doubts, "axis": axes.doubt}
-    kept = None if arrays.ignored is None else _find_kept(arrays.ignored, axes)
-
-    # Match the labels and the weights to the columns.
-    classes, labels = _kept_labels(arrays, axes, kept, known_classes, numbered)
-    weights = _kept_weights(arrays.weights, axes, kept, allow_nothing=is_batch)
-    if known_classes is None and labels.ndim == 1:
-        doubts["classes"] = doubt_about_sorted_classes(classes, numbered=numbered)
-
-    # Make the matrix of scores. Errors are raised on `shaped_scores`, to name the user's positions.
+    kept: _Kept | None,
+    options: ClassOptions,
+    may_be_exclusive: bool,
+) -> tuple[Array, bool]:
+    """Return the checked matrix of scores, and False if its rows were found not to add up to 1."""
+    # Errors are raised on `shaped_scores`, to name the user's positions.
     if kept is None:
-        shaped_scores = arrays.scores
+        shaped_scores = score.values
         scores = axes.as_matrix(shaped_scores)
     else:
-        shaped_scores = _zero_ignored(arrays.scores, axes.as_given(kept.entries))
+        shaped_scores = _zero_ignored(score.values, axes.as_given(kept.entries))
         scores = axes.as_matrix(shaped_scores)[kept.rows]
 
-    # Check the scores' values, in the way that suits what they are said to be.
-    if from_logits:
-        probabilities.check_logits(shaped_scores, axes.class_axis)
-        probabilities.check_exclusive(labels, has_gaps=kept is not None and kept.has_gaps)
-        doubts["saturation"] = probabilities.doubt_about_saturation(scores, labels)
-        if not is_batch:
-            scores = probabilities.softmax(scores)
-    elif needs_probabilities or (from_logits is None and probabilities.look_exclusive(labels)):
+    # Check the values in the way that suits what they are said to be.
+    if options.from_logits:
+        probabilities.check_logits(shaped_scores, axes.class_axis, score.name)
+        probabilities.check_exclusive(true, has_gaps=kept is not None and kept.has_gaps)
+        probabilities.check_not_probabilities(scores, score.name)
+        probabilities.check_not_saturated(scores, true, score.name)
+    elif options.needs_probabilities or may_be_exclusive:
         sums = probabilities.row_sums(scores)
         # A finite sum shows that its row is finite, which saves a pass over the scores.
         if not np.isfinite(sums).all():
-            check_finite(shaped_scores, "y_score")
-        if needs_probabilities:
-            probabilities.check_sums(sums, scores)
-        doubts["logits"] = probabilities.doubt_about_sums(sums)
+            check_finite(shaped_scores, score.name)
+        if not options.needs_probabilities:
+            return scores, probabilities.add_up_to_one(sums)
+        probabilities.check_sums(sums, scores)
     elif not probabilities.are_finite(scores):
-        check_finite(shaped_scores, "y_score")
-
-    return ClassRows(classes, labels, scores, weights), doubts
+        check_finite(shaped_scores, score.name)
+    return scores, True
 
 
 def _find_kept(ignored: Array, axes: Axes) -> _Kept:
@@ -347,42 +345,26 @@ def _zero_ignored(values: Array, is_kept: Array) -> Array:
     return np.where(is_kept, values, zero)
 
 
-def _kept_labels(
-    arrays: _Arrays, axes: Axes, kept: _Kept | None, classes: Array | None, numbered: bool
-) -> tuple[Array, Array]:
-    """Return the `classes` and the `labels` of `ClassRows`. No ignored entry is positive."""
-    labels = arrays.labels
-
-    # A label for each sample.
-    if labels.shape != axes.shape:
-        kept_rows = None if kept is None else kept.rows
-        flat_labels = labels.ravel()
-        if kept_rows is not None:
-            flat_labels = flat_labels[kept_rows]
-        with original_positions(labels.shape, kept_rows):
-            return column_of_each_row(flat_labels, classes, axes.n_classes, numbered=numbered)
-
-    # An indicator for each sample and class.
-    if arrays.ignored is not None:
+def _kept_indicators(labels: Argument, axes: Axes, kept: _Kept | None) -> Array:
+    """Return a boolean for each kept sample and class. No ignored entry is positive."""
+    values = labels.values
+    if labels.ignored is not None:
         # Unlike 0, a 1 is valid both among 0 and 1 and among -1 and 1. It is cleared below.
-        labels = np.where(arrays.ignored, 1, labels)
-    indicators = axes.as_matrix(as_indicators(labels, "y_true"))
-    if kept is not None:
-        indicators = (indicators & kept.entries)[kept.rows]
-    if classes is None:
-        classes = np.arange(axes.n_classes)
-    return classes, indicators
+        values = np.where(labels.ignored, 1, values)
+    indicators = axes.as_matrix(as_indicators(values, "y_true"))
+    if kept is None:
+        return indicators
+    return (indicators & kept.entries)[kept.rows]
 
 
 def _kept_weights(
-    weights: Array | None, axes: Axes, kept: _Kept | None, *, allow_nothing: bool
+    argument: Argument | None, axes: Axes, kept: _Kept | None, *, allow_nothing: bool
 ) -> Array | None:
-    """Return the `weights` of `ClassRows`, which are zero at ignored entries."""
-    if weights is None:
-        if kept is not None and kept.has_gaps:
-            return kept.entries[kept.rows]
+    """Return the `weights` of `ClassRows`."""
+    if argument is None:
         return None
 
+    weights = argument.values
     check_numeric(weights, "sample_weight")
     is_for_each_class = axes.is_weight_for_each_class(weights)
     if kept is not None:

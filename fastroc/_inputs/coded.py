@@ -15,6 +15,7 @@ import numpy as np
 from .. import _tuning
 from .._types import Array
 from .factorize import Factors, factorizer_for
+from .frames import columns_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,18 +94,6 @@ class Coded:
             return np.arange(len(self.values))
         used, _ = _find_used_codes(self.codes, len(self.values))
         return used
-
-
-def columns_of(frame: Any) -> list[tuple[Any, Any]] | None:
-    """Return a (name, column) pair for each column of a frame, or None if this is no frame."""
-    frame_type = type(frame)
-    if hasattr(frame_type, "itercolumns"):  # Arrow
-        return list(zip(frame.column_names, frame.itercolumns(), strict=True))
-    if hasattr(frame_type, "iter_columns"):  # polars
-        return [(column.name, column) for column in frame.iter_columns()]
-    if hasattr(frame_type, "iterrows"):  # pandas
-        return list(frame.items())
-    return None
 
 
 def as_coded(column: Any, convert: Callable[[Any], Array]) -> Coded | None:

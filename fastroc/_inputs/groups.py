@@ -5,18 +5,19 @@ from __future__ import annotations
 import contextlib
 import math
 import numbers
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from .._types import Array
 from .arrays import as_array
-from .coded import as_coded, columns_of
+from .coded import as_coded
 from .errors import refuse_first
+from .frames import columns_of
 from .labels import encode
 from .objects import NUMBER_TYPES, is_missing
-from .values import check_finite, check_rows
+from .values import check_column_names, check_finite, check_rows
 
 _GIVE_A_GROUP = "Drop those rows, or give them a group."
 
@@ -72,6 +73,15 @@ def joined_keys(columns: Mapping[Hashable, Array]) -> Array:
     return np.fromiter(zip(*key_lists, strict=True), object, len(first))
 
 
+def check_key_names(key_names: Iterable[Hashable], metric_names: Collection[str]) -> None:
+    """Check that no key column has the name of another column of a table of groups."""
+    for name in key_names:
+        if name in ("rows", "positives") or name in metric_names:
+            raise ValueError(
+                f"A key column is called {name!r}, as the table's own is. Rename it in groups."
+            )
+
+
 def united(first: Mapping[Hashable, Array], second: Mapping[Hashable, Array]) -> Groups:
     """Return the groups of two sets of key columns, with a code for each key of both in turn."""
     if list(first) != list(second):
@@ -118,8 +128,6 @@ def as_grouping(groups: object, labels: Array, name: str, shape: _Shape = ()) ->
     If the labels are flattened masks of some `shape`, a column of keys may also have that shape, or
     a key for each mask.
     """
-    if isinstance(groups, Mapping):
-        return _encode_columns(list(groups.items()), labels, name, shape)
     named_columns = columns_of(groups)
     if named_columns is not None:
         return _encode_columns(named_columns, labels, name, shape)
@@ -135,11 +143,7 @@ def _encode_columns(
     named_columns: list[tuple[Any, Any]], labels: Array, name: str, shape: _Shape
 ) -> Groups:
     """Make a group of each combination of keys that occurs in the (title, column) pairs."""
-    titles = [title for title, _ in named_columns]
-    if not titles or len(set(titles)) < len(titles):
-        raise ValueError(
-            f"{name} has the columns {titles}. Pass one or more, each with a different name."
-        )
+    check_column_names([title for title, _ in named_columns], name)
 
     title, column = named_columns[0]
     keys, codes = _encode_column(column, labels, f"{name}[{title!r}]", shape)

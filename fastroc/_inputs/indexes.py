@@ -1,73 +1,79 @@
-"""Notice pandas arguments that hold the same rows in different orders.
+"""What a pandas index says: which rows an argument holds, or which key each value is for.
 
-Rows are always matched by position, as in scikit-learn. An index only gives cause to warn.
+The default index, 0, 1, 2 and so on, says nothing. Predictions that were wrapped in a new Series
+have it whatever rows they are for.
 """
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from .._warnings import warn
-from .lazy import are_plain
+from .._errors import InputError
 
 
-def warn_if_reordered(y_true: object, others: Mapping[str, object]) -> None:
-    """Issue the warning of `doubt_about_row_order`, if there is one."""
-    doubt = doubt_about_row_order(y_true, others)
-    if doubt:
-        warn(doubt, UserWarning)
+def check_row_order(arguments: Mapping[str, object], label_name: str | None) -> None:
+    """Refuse arguments that have one index in two orders, since rows are matched by position.
 
-
-def doubt_about_row_order(y_true: object, others: Mapping[str, object]) -> str | None:
-    """Return a warning if one argument's index is a reordering of that of `y_true`.
-
-    `others` has the other arguments by name. A dict among them counts as its columns. If `y_true`
-    has no index, the first of them that has one takes its place.
+    A dict among the arguments counts as its columns. The labels were not made by a model, so even
+    their default index counts.
     """
-    if are_plain(*others.values()):
-        return None
+    distinct: dict[str, Any] = {}
+    for name, value in _with_dicts_unpacked(arguments):
+        index = _index_of(value)
+        if index is None or (name != label_name and _is_default(index)):
+            continue
+        if any(index.equals(other) for other in distinct.values()):
+            continue
+        for other_name, other in distinct.items():
+            if _is_reordering(index, other):
+                raise InputError(
+                    f"{name} has the index of {other_name} in another order, but rows are matched "
+                    f"by position. To match them by index, pass {name}.reindex({other_name}.index)."
+                    f" If the positions are right, pass {name}.to_numpy().",
+                    name,
+                )
+        distinct[name] = index
+
+
+def in_order_of_keys(value: Any, keys: Iterable[Any], name: str) -> Any:
+    """Return the values that a Series has for these keys. Anything else is returned as it is."""
+    index = _index_of(value)
+    if index is None or _is_default(index):
+        return value
+
+    advice = f"If its values are already in the right order, pass {name}.to_numpy()."
+    if not index.is_unique:
+        raise InputError(f"{name} has an index that repeats a key. {advice}", name)
+    wanted = list(keys)
+    positions = index.get_indexer(wanted)
+    if (positions < 0).any():
+        absent = wanted[positions.argmin()]
+        raise InputError(f"{name} has no value for {absent!r} in its index. {advice}", name)
+    return value.iloc[positions]
+
+
+def _index_of(value: Any) -> Any:
+    """Return the index of a pandas Series or frame, and otherwise None."""
     pandas = sys.modules.get("pandas")
-    if pandas is None:
-        return None
-    indexed_types = (pandas.Series, pandas.DataFrame)
-
-    indexes = {}
-    if isinstance(y_true, indexed_types):
-        indexes["y_true"] = y_true.index
-    for name, value in _with_dicts_unpacked(others).items():
-        # Predictions that were wrapped in a new Series have the index 0, 1, 2 and so on, whatever
-        # rows they are for. So that index says nothing.
-        if isinstance(value, indexed_types) and not _is_default(value.index, pandas):
-            indexes[name] = value.index
-    if len(indexes) < 2:
-        return None
-
-    first_name, *other_names = indexes
-    for name in other_names:
-        if _is_reordering(indexes[name], indexes[first_name]):
-            return (
-                f"{name} has the index of {first_name} in another order, but rows are matched by "
-                f"position. To match them by index, pass {name}.reindex({first_name}.index). If "
-                f"the positions are right, pass {name}.to_numpy()."
-            )
+    if pandas is not None and isinstance(value, (pandas.Series, pandas.DataFrame)):
+        return value.index
     return None
 
 
-def _with_dicts_unpacked(arguments: Mapping[str, object]) -> dict[str, object]:
-    unpacked = {}
+def _with_dicts_unpacked(arguments: Mapping[str, object]) -> Iterator[tuple[str, object]]:
     for name, value in arguments.items():
         if isinstance(value, dict):
             for title, column in value.items():
-                unpacked[f"{name}[{title!r}]"] = column
+                yield f"{name}[{title!r}]", column
         else:
-            unpacked[name] = value
-    return unpacked
+            yield name, value
 
 
-def _is_default(index: Any, pandas: Any) -> bool:
+def _is_default(index: Any) -> bool:
     """Whether an index is 0, 1, 2 and so on."""
+    pandas = sys.modules["pandas"]
     if isinstance(index, pandas.RangeIndex):
         return bool(index.start == 0 and index.step == 1)
     # The first entry rules most indexes out, without a pass over the rest.
@@ -77,8 +83,8 @@ def _is_default(index: Any, pandas: Any) -> bool:
 
 
 def _is_reordering(index: Any, other: Any) -> bool:
-    """Whether two indexes have the same entries, in different orders."""
-    if len(index) != len(other) or index.nlevels != other.nlevels or index.equals(other):
+    """Whether two unequal indexes have the same entries."""
+    if len(index) != len(other) or index.nlevels != other.nlevels:
         return False
     if not (index.isin(other).all() and other.isin(index).all()):
         return False

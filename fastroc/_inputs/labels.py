@@ -8,14 +8,12 @@ from typing import Any, cast
 
 import numpy as np
 
+from .._errors import InputError
 from .._types import Array, Label
 from .arrays import as_array, is_sparse
 from .coded import Coded, as_coded
 from .errors import refuse_first
 from .values import OptionError, check_finite
-
-# PyTorch and Hugging Face pad labels with -100, and segmentation masks are padded with 255.
-USUAL_PADDING = (-100, 255)
 
 _MOST_CLASSES_SHOWN = 6
 
@@ -81,22 +79,20 @@ def as_labels(value: object, name: str, *, allow_scalar: bool = False) -> Array:
     return np.asarray(coded)
 
 
-def as_targets(value: Any, name: str) -> Any:
-    """Convert to a label for each row, or to a matrix of indicators, which may be sparse.
+def as_targets(labels: Any, name: str) -> Any:
+    """Return a label for each row, or a matrix of indicators, which may be sparse.
 
     The values are not yet checked.
     """
-    if is_sparse(value) and value.ndim == 2 and value.shape[1] > 1:
-        return value
-    targets = as_labels(value, name)
-    if targets.ndim > 2:
-        raise ValueError(
-            f"{name} has shape {targets.shape}. "
-            "Pass a label for each row, or a matrix of indicators."
+    if labels.ndim > 2:
+        raise InputError(
+            f"{name} has shape {labels.shape}. "
+            "Pass a label for each row, or a matrix of indicators.",
+            name,
         )
-    if targets.shape[1:] == (1,):
-        return targets[:, 0]
-    return targets
+    if labels.shape[1:] == (1,):
+        return labels[:, 0]
+    return labels
 
 
 def as_indicators(matrix: Any, name: str) -> Any:
@@ -240,69 +236,3 @@ def rows_equal(labels: Array, label: Label | None) -> Array:
     if is_text(labels) != isinstance(label, str):
         return np.zeros(labels.shape, bool)
     return labels == label
-
-
-def mark_positives(labels: Array, classes: Array, pos_label: Label | None) -> Array:
-    """Return which rows are positive. With a `pos_label`, every other label is negative.
-
-    `classes` are the distinct labels, from `find_classes`.
-    """
-    if pos_label is None:
-        check_default_classes(classes.tolist(), labels)
-    else:
-        check_pos_label(pos_label, classes)
-    return rows_equal(labels, positive_label(pos_label))
-
-
-def check_default_classes(classes: Sequence[Label], labels: Array | None = None) -> None:
-    """Check that the classes are 0 and 1, or -1 and 1, as they must be without a `pos_label`.
-
-    The error names a row of `labels`. Leave them out if the classes come from several batches.
-    """
-    if set(classes) <= {0, 1} or set(classes) <= {-1, 1}:
-        return
-
-    why = (
-        f"Its labels are {describe(classes)}, and without pos_label they must be {{0, 1}} or "
-        "{-1, 1}. Name the positive class with pos_label, drop stray rows, or check whether the "
-        "arguments are swapped."
-    )
-    if len(classes) > 2 or any(label in USUAL_PADDING for label in classes):
-        why += (
-            " With pos_label, padding counts as negative. To drop padding, pass it to "
-            "threshold_counts as ignore_label."
-        )
-    if labels is None:
-        raise ValueError(f"y_true is not the same two classes throughout. {why}")
-
-    if is_text(labels):
-        is_stray = np.ones(labels.shape, bool)
-    else:
-        negative_label = 0 if 0 in classes else -1
-        is_stray = (labels != 1) & (labels != negative_label)
-    refuse_first(is_stray, labels, "y_true", why)
-
-
-def check_pos_label(pos_label: Label | None, classes: Array) -> None:
-    """Check that `pos_label` occurs. It need not if there is one class: all may be negative."""
-    if len(classes) > 1 and pos_label not in classes.tolist():
-        raise ValueError(
-            f"pos_label is {pos_label!r}, but the labels are {describe(classes)}. "
-            "Pass one of those."
-        )
-
-
-def check_two_classes(labels: Array, classes: Array) -> Array:
-    """Return the classes, having checked that there are at most two."""
-    if len(classes) <= 2:
-        return classes
-
-    # The rarest class is the likeliest to be a mistake, so the error points at it.
-    _, codes = encode(labels)
-    rarest = np.argmin(np.bincount(codes))
-    why = (
-        f"That makes {len(classes)} classes, {describe(classes)}, but y_score has one column. "
-        "Drop stray rows, pass a column of scores for each class, or check whether the arguments "
-        "are swapped."
-    )
-    refuse_first(codes == rarest, labels, "y_true", why)

@@ -7,13 +7,10 @@ own, and labels would be paired with the wrong scores.
 from __future__ import annotations
 
 import sys
-import warnings
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 import numpy as np
-
-from .._warnings import warn
 
 # The usual types of argument. They are never lazy, and have no index, names or categories. Checks
 # for those skip them at once, since a closer look would slow small batches.
@@ -45,28 +42,33 @@ def computed(*arguments: object) -> tuple[Any, ...]:
         return arguments
 
     check_one_order(lazy_values)
-    with warnings.catch_warnings():
-        # Dask advises computing arrays and frames apart, which is what must not happen.
-        warnings.filterwarnings("ignore", "Computing mixed collections")
-        results = sys.modules["dask"].compute(*lazy_values)
+    dask = sys.modules["dask"]
+    if len(set(map(_is_array, lazy_values))) == 1:
+        results = dask.compute(*lazy_values)
+    else:
+        # For a mix, `compute` would warn the user to compute arrays and frames apart.
+        results = dask.delayed(list)(lazy_values).compute()
     result_by_id = dict(zip(map(id, lazy_values), results, strict=True))
     return tuple(_with_results(argument, result_by_id) for argument in arguments)
 
 
 def check_one_order(lazy_values: list[Any]) -> None:
-    """Warn if Dask arguments may come in different row orders even when computed together.
+    """Refuse Dask arguments that may come in different row orders even when computed together.
 
     A frame's columns share its shuffles. A column that was made an array has its own copy of them.
     """
     if len(lazy_values) < 2:
         return
-    has_array = any(hasattr(type(value), "chunks") for value in lazy_values)
-    if has_array and len(set(map(_shuffles_behind, lazy_values))) > 1:
-        warn(
+    if any(map(_is_array, lazy_values)) and len(set(map(_shuffles_behind, lazy_values))) > 1:
+        raise ValueError(
             "These Dask arguments come from separate shuffles or merges, so their rows may not "
-            "pair up. Pass the dataframe's columns as they are, not turned into arrays one by one.",
-            UserWarning,
+            "pair up. Pass the dataframe's columns as they are, or persist the dataframe before "
+            "turning its columns into arrays."
         )
+
+
+def _is_array(lazy_value: Any) -> bool:
+    return hasattr(type(lazy_value), "chunks")
 
 
 def _shuffles_behind(lazy_value: Any) -> frozenset[str]:

@@ -3,27 +3,19 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._errors import InputError, spelt
 from .._types import Array, Label
 from .arrays import as_column, is_sparse
 from .errors import refuse_first
-from .labels import (
-    USUAL_PADDING,
-    as_indicators,
-    check_discrete,
-    describe,
-    encode,
-    is_text,
-    positions_in,
-)
-from .values import as_threshold
+from .labels import as_indicators, check_discrete, describe, encode, is_text, positions_in
+from .lookalikes import likely_padding, spelling_key
 
-# A label such as "10" or "LABEL_10".
-_NUMBERED_TEXT = re.compile(r"([^0-9]*)([0-9]+)(\.0)?")
+# A label such as "10", "LABEL_10" or "10 stars".
+_NUMBERED_TEXT = re.compile(r"([^0-9]*)([0-9]+)([^0-9]*|\.0)")
 
 
 def dense_indicators(targets: object) -> Array:
@@ -34,34 +26,50 @@ def dense_indicators(targets: object) -> Array:
     return indicators
 
 
-def as_classes(labels: ArrayLike, columns: int | None = None) -> Array:
-    """Validate the `labels` option: distinct classes, and as many as `columns` if that is given."""
+def as_classes(labels: ArrayLike) -> Array:
+    """Validate the `labels` option, which names distinct classes."""
     classes = check_discrete(as_column(labels, "labels"), "labels")
     if len(set(classes.tolist())) != len(classes):
         raise ValueError(
             f"labels is {describe(classes)}, which repeats a class. Name each one once."
         )
-    if columns is not None and len(classes) != columns:
+    return classes
+
+
+def as_sorted_classes(labels: ArrayLike | None, n_columns: int, score_name: str) -> Array | None:
+    """Validate any `labels` of a drop-in, which must be the classes of the columns, ascending."""
+    if labels is None:
+        return None
+    classes = as_classes(labels)
+    if len(classes) != n_columns:
         raise ValueError(
-            f"labels names {len(classes)} classes but y_score has {columns} columns. "
+            f"labels names {len(classes)} classes but {score_name} has {n_columns} columns. "
             "They must match."
+        )
+    if classes.tolist() != sorted(classes.tolist()):
+        raise ValueError(
+            f"labels is {describe(classes)}, but scikit-learn takes the columns to be in sorted "
+            f"order whatever labels says. Sort labels, and the columns of {score_name} with them. "
+            "A single column is for the last class."
         )
     return classes
 
 
 def column_of_each_row(
-    labels: Array, classes: Array | None, n_columns: int, *, numbered: bool
+    labels: Array, classes: Array | None, n_columns: int, score_name: str, *, is_drop_in: bool
 ) -> tuple[Array, Array]:
     """Return the class of each column, and the column of each row's label.
 
-    If `classes` is None, they are the sorted labels. If too few of those occur to fill the columns
-    and `numbered` is true, the labels are taken for column numbers.
+    If `classes` is None, `classes_by_position` finds them.
     """
     column_numbers = np.arange(n_columns)
 
     # In the usual batch the labels are column numbers already, and need no look-up.
     if labels.dtype.kind in "iu":
-        may_be_numbers = numbered if classes is None else np.array_equal(classes, column_numbers)
+        if classes is None:
+            may_be_numbers = not is_drop_in
+        else:
+            may_be_numbers = np.array_equal(classes, column_numbers)
         if may_be_numbers:
             columns = np.array(labels, np.int64)
             # Read as unsigned, a negative label is huge, so one pass checks both bounds.
@@ -69,127 +77,102 @@ def column_of_each_row(
                 return (column_numbers if classes is None else classes), columns
 
     present, codes = encode(check_discrete(labels, "y_true"))
-    if numbered:
-        advice = "Drop stray rows, pass padding as ignore_label, or name the classes with labels."
-    else:
-        advice = "Drop stray rows, or name the classes with labels."
-
     if classes is None:
-        if len(present) == n_columns:
-            return present, codes
-        if not (numbered and set(present.tolist()) <= set(range(n_columns))):
-            raise ValueError(
-                f"y_true holds {len(present)} classes, {describe(present)}, but y_score has "
-                f"{n_columns} columns. Each column needs its class. {advice}"
-            )
-        classes = column_numbers
+        classes = classes_by_position(present, n_columns, score_name, is_drop_in=is_drop_in)
+        if classes is present:
+            return classes, codes
 
     columns = positions_in(classes, present)[codes]
     if (columns < 0).any():
-        why = f"That is not among the classes, {describe(classes)}. {advice}"
+        why = f"That is not among the classes, {describe(classes)}. {_advice_on_strays(is_drop_in)}"
         refuse_first(columns < 0, labels, "y_true", why)
     return classes, columns
 
 
-def doubt_about_sorted_classes(classes: Array, *, numbered: bool) -> str | None:
-    """Return a warning if the sorted labels may not be the classes of the columns, in order.
+def classes_by_position(
+    present: Array, n_columns: int, score_name: str, *, is_drop_in: bool = False
+) -> Array:
+    """Return the classes of unnamed columns, given the distinct labels in ascending order.
 
-    This is for classes that were inferred from the labels. `numbered` is false for the drop-ins.
+    They are those labels if there is one for each column, and otherwise the column numbers. A
+    drop-in follows scikit-learn, which takes the sorted labels without question, and nothing else.
     """
-    if is_text(classes):
-        return _doubt_about_numbered_text(classes.tolist(), numbered)
-    return _doubt_about_padding(classes.tolist(), numbered)
+    if len(present) == n_columns:
+        if not is_drop_in:
+            _check_sorted_labels_fit(present)
+        return present
+    if is_drop_in or not set(present.tolist()) <= set(range(n_columns)):
+        raise InputError(
+            f"y_true holds {len(present)} classes, {describe(present)}, but {score_name} has "
+            f"{n_columns} columns. Each column needs its class. {_advice_on_strays(is_drop_in)}",
+            "y_true",
+        )
+    return np.arange(n_columns)
 
 
-def _doubt_about_numbered_text(labels: list[str], numbered: bool) -> str | None:
-    """Return a warning if the labels are numbered, and sort otherwise as text than as numbers."""
-    prefixes = set()
+def _advice_on_strays(is_drop_in: bool) -> str:
+    if is_drop_in:
+        return "Drop stray rows, or name the classes with labels."
+    return "Drop stray rows, pass padding as ignore_label, or name the classes with labels."
+
+
+def _check_sorted_labels_fit(present: Array) -> None:
+    """Refuse labels that are as many as the columns, but may not be their classes in order."""
+    labels = present.tolist()
+    if is_text(present):
+        doubt = _doubt_about_numbered_text(labels) or _doubt_about_spelling(labels)
+    else:
+        doubt = _doubt_about_padding(labels)
+    if doubt:
+        raise InputError(f"{doubt} Name the class of each column with {spelt('labels')}.", "y_true")
+
+
+def _doubt_about_numbered_text(labels: list[str]) -> str | None:
+    """Say so if the labels are numbered, and sort otherwise as text than as numbers."""
+    surroundings = set()
     numbers = []
     for label in labels:
         match = _NUMBERED_TEXT.fullmatch(label)
         if match is None:
             return None
-        prefixes.add(match[1])
+        surroundings.add((match[1], match[3]))
         numbers.append(int(match[2]))
     falls = [column for column in range(1, len(labels)) if numbers[column] < numbers[column - 1]]
-    if len(prefixes) > 1 or not falls:
+    if len(surroundings) > 1 or not falls:
         return None
-
-    if numbered:
-        advice = "Name the class of each column with labels."
-    else:
-        # A drop-in's `labels` must be sorted, and not every drop-in has the argument.
-        advice = (
-            "If the columns are in numeric order, convert y_true to integers. If they are in text "
-            "order, confirm it with labels, here or in class_counts."
-        )
     return (
-        "The classes in y_true are numbered as text, so they were matched to the columns in text "
-        f"order, where {labels[falls[0] - 1]!r} comes before {labels[falls[0]]!r}. {advice}"
+        f"The classes in y_true are numbered as text, where {labels[falls[0] - 1]!r} comes before "
+        f"{labels[falls[0]]!r}, so the columns could be in either order."
     )
 
 
-def _doubt_about_padding(labels: list[Label], numbered: bool) -> str | None:
-    """Return a warning if one of the labels looks like padding.
+def _doubt_about_spelling(labels: list[str]) -> str | None:
+    """Say so if two labels look like one class. One may have taken an absent class's place."""
+    label_by_key: dict[str, str] = {}
+    for label in labels:
+        other = label_by_key.setdefault(spelling_key(label), label)
+        # The letters "a" and "A" are classes of their own in handwriting.
+        if other != label and len(label) + len(other) > 2:
+            return f"y_true holds both {other!r} and {label!r}. Spell a class in one way."
+    return None
+
+
+def _doubt_about_padding(labels: list[Label]) -> str | None:
+    """Say so if a label looks like padding, or follows a gap in the numbering.
 
     When one real class is absent, padding makes up the number of columns, and the labels can all
     be matched to the wrong ones.
     """
-    padding = _likely_padding(labels, numbered)
-    if padding is None:
-        return None
-
-    shown_columns = sorted({*range(len(labels))[:4], labels.index(padding)})
-    matches = ", ".join(f"{labels[column]!r} to column {column}" for column in shown_columns)
-    if len(shown_columns) < len(labels):
-        matches += " and so on"
-    advice = f"pass ignore_label={padding!r}"
-    if not numbered:  # The drop-ins have no such argument.
-        advice += " to class_counts"
-    return (
-        "y_true has as many distinct labels as y_score has columns, so they were matched in sorted "
-        f"order: {matches}. If {padding!r} is padding, that is wrong: {advice}. If it is a class, "
-        "name all the classes with labels."
-    )
-
-
-def _likely_padding(labels: list[Label], numbered: bool) -> Label | None:
-    """Return a usual padding value, or else the only label that is not a column number."""
     column_numbers = range(len(labels))
     strays = [label for label in labels if label not in column_numbers]
-    for label in strays:
-        if label in USUAL_PADDING:
-            return label
-
-    if not numbered or len(strays) != 1:
-        return None
     counted_from_one = list(range(1, len(labels) + 1))
-    if labels in ([-1, 1], counted_from_one):
+    if not strays or labels in ([-1, 1], counted_from_one):
         return None
-    return strays[0]
-
-
-def as_thresholds(threshold: object, classes: list[Label]) -> list[ArrayLike | None]:
-    """Return a threshold for each class, from one number, a sequence or a mapping from classes.
-
-    A mapping may hold None, for a class that has no threshold.
-    """
-    if isinstance(threshold, Mapping):
-        if set(threshold) != set(classes):
-            raise ValueError(
-                f"threshold has the classes {describe(list(threshold))}, "
-                f"but these counts have {describe(classes)}."
-            )
-        thresholds = [threshold[label] for label in classes]
-    else:
-        checked = as_threshold(threshold)
-        if np.ndim(checked) == 0:
-            thresholds = [checked] * len(classes)
-        else:
-            thresholds = list(checked)
-
-    if len(thresholds) != len(classes) or any(np.ndim(each) > 0 for each in thresholds):
-        raise ValueError(
-            f"threshold must be one number, or one for each of the {len(classes)} classes."
-        )
-    return thresholds
+    stray = strays[0] if len(strays) == 1 else likely_padding(labels)
+    if stray is None:
+        return None
+    return (
+        f"y_true holds {describe(labels)}, so {stray!r} could be the class of column "
+        f"{labels.index(stray)}, or padding beside a class that is absent. If it is padding, pass "
+        f"{spelt('ignore_label')}={stray!r}."
+    )

@@ -1,148 +1,173 @@
 """Match the columns of a frame to the classes by name.
 
-Names count only if they match in full: each class has exactly one column. Otherwise columns go by
-their positions. So do columns named 0, 1, 2 and so on, which is pandas' default.
+Names stand for classes if every class has exactly one column. They may have a start or an end that
+all of them share, as "p_low" and "p_high" do, and may differ from the classes in case and in
+punctuation. Other columns go by their positions.
 """
 
 from __future__ import annotations
 
+import itertools
 import re
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
 
+from .._errors import InputError
 from .._types import Array
-from .._warnings import warn
-from .labels import describe, encode, is_text
-from .lazy import PLAIN_TYPES
-from .objects import NUMBER_TYPES
+from .arguments import Argument
+from .labels import describe, is_text
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(\.0)?")
 _BOOLS = {"false": False, "true": True}
+_PUNCTUATION = re.compile(r"[\s_.-]")
 
 
-def column_names(value: Any) -> list[Any] | None:
-    """Return the names of a pandas, polars or Arrow frame's columns, or None if it is no frame."""
-    container_type = type(value)
-    if container_type in PLAIN_TYPES:
+def classes_named(names: list[Any] | None, present: Array) -> Array | None:
+    """Return the class of each column, if each of the distinct labels `present` has a column."""
+    if names is None or _are_default(names):
         return None
-    if hasattr(container_type, "itercolumns"):  # Arrow
-        return list(value.column_names)
-    if hasattr(container_type, "iterrows") or hasattr(container_type, "iter_columns"):
-        return list(value.columns)
-    return None
+    if is_text(present):
+        named = _as_text_classes(names, present.tolist())
+        return None if named is None else np.array(named, object)
 
-
-def classes_named(names: list[Any] | None, labels: Array, ignored: Array | None) -> Array | None:
-    """Return the sorted classes that the names stand for, if every label has a column of its name.
-
-    `labels` has a label for each row, and `ignored` marks those that do not count.
-    """
-    named = _as_classes(names, labels)
-    if named is None:
+    numbers = _as_numbered_classes(names, present.tolist())
+    if numbers is None:
         return None
-    if ignored is not None:
-        labels = labels[~ignored]
-    present, _ = encode(labels.ravel())
-    if not set(present.tolist()) <= set(named):
-        return None
-
-    if is_text(labels):
-        return np.array(sorted(named), object)
     # The classes have the labels' type where it holds them, as they would without names.
-    classes = np.array(sorted(named))
+    classes = np.array(numbers)
     with np.errstate(all="ignore"):
-        converted = classes.astype(labels.dtype)
+        converted = classes.astype(present.dtype)
     return converted if np.array_equal(converted, classes) else classes
 
 
-def order_of_classes(names: list[Any] | None, classes: Array) -> list[int] | None:
-    """Return the column that is named after each class, or None if the names are others."""
-    return _positions(_as_classes(names, classes), classes.tolist())
+def order_of_classes(argument: Argument, classes: Array) -> list[int] | None:
+    """Return the column of each class, or None if the argument's columns go by position."""
+    named = classes_named(argument.column_names, classes)
+    if named is not None and len(named) == len(classes):
+        return _moved_positions(named.tolist(), classes.tolist())
+    if is_text(classes):
+        _check_no_name_is_misplaced(argument, classes.tolist())
+    return None
 
 
-def order_of_names(names: list[Any] | None, wanted: list[Any] | None) -> list[int] | None:
-    """Return the column that has each wanted name, or None if the two sets of names differ."""
-    if names is None or wanted is None or _are_default(names):
+def order_of_labels(argument: Argument, labels: Argument) -> list[int] | None:
+    """Return the column for each column of a frame of labels, or None to go by position."""
+    if argument.column_names is None or labels.column_names is None:
         return None
-    return _positions(list(map(str, names)), list(map(str, wanted)))
+    if _are_default(argument.column_names) or len(argument.column_names) != len(
+        labels.column_names
+    ):
+        return None
+
+    # The labels' own names may have a shared start or end too, as "is_cat" beside "p_cat".
+    label_names = [str(name) for name in labels.column_names]
+    for wanted in _without_shared_ends(label_names):
+        named = _as_text_classes(argument.column_names, wanted)
+        if named is not None and len(set(wanted)) == len(wanted):
+            return _moved_positions(named, wanted)
+    if not _are_default(labels.column_names):
+        _check_no_name_is_misplaced(argument, label_names)
+    return None
 
 
-def moves_columns(order: list[int] | None) -> bool:
-    return order is not None and order != sorted(order)
-
-
-def warn_if_names_disagree(y_true: object, targets: Any, y_score: object, name: str) -> None:
-    """Warn if a drop-in reads a frame by position where the names of its columns say otherwise.
-
-    `y_true` and `y_score` are as the user passed them, and `targets` is `as_targets` of `y_true`.
-    """
-    names = column_names(y_score)
-    if names is None or len(names) < 2:
+def refuse_order(argument: Argument, order: list[int] | None) -> None:
+    """Refuse columns whose names put them in another order, which a drop-in cannot follow."""
+    if order is None or argument.column_names is None:
         return
-
-    if targets.ndim == 2:
-        order = order_of_names(names, column_names(y_true))
-        expected = "the order of y_true's columns"
-    else:
-        order = _order_of_misplaced_classes(names, targets)
-        expected = "the sorted order of the classes"
-    if order is None or not moves_columns(order):
-        return
-
-    wanted = [names[column] for column in order]
-    warn(
-        f"{name} has the columns {describe(names)}, but was read by position, as scikit-learn "
-        f"does. Put its columns in {expected}: {describe(wanted)}.",
-        UserWarning,
+    wanted = [argument.column_names[column] for column in order]
+    raise InputError(
+        f"{argument.name} has the columns {describe(argument.column_names)}, but scikit-learn "
+        "reads columns by position: in the sorted order of the classes, or in that of y_true's "
+        f"columns. Put them in the order {describe(wanted)}.",
+        argument.name,
     )
 
 
-def _order_of_misplaced_classes(names: list[Any], labels: Array) -> list[int] | None:
-    named = _as_classes(names, labels)
-    if named is None or named == sorted(named):
-        # The usual case, which needs no pass over the labels.
-        return None
-    classes = classes_named(names, labels, None)
-    if classes is None:
-        return None
-    return order_of_classes(names, classes)
-
-
 def _are_default(names: list[Any]) -> bool:
+    """Whether the names are 0, 1, 2 and so on, as pandas gives to the columns of an array."""
     return all(type(name) is int for name in names) and names == list(range(len(names)))
 
 
-def _as_classes(names: list[Any] | None, labels: Array) -> list[Any] | None:
-    """Read names as text or as numbers, whichever the labels are. Return None if they cannot be."""
-    if names is None or _are_default(names):
-        return None
-    classes: list[Any]
-    if is_text(labels):
-        classes = [str(name) for name in names]
-    else:
-        classes = [_as_whole_number(name) for name in names]
-    if None in classes or len(set(classes)) < len(classes):
-        return None
-    return classes
+def _without_shared_ends(names: list[str]) -> Iterator[list[str]]:
+    """Yield the names as they are, and then with more and more of a shared start and end cut."""
+    start = _length_of_shared_start(names)
+    end = _length_of_shared_start([name[::-1] for name in names])
+    for cut_start, cut_end in itertools.product(range(start + 1), range(end + 1)):
+        yield [name[cut_start : len(name) - cut_end] for name in names]
 
 
-def _as_whole_number(name: object) -> int | None:
-    """Return the number that a name is or spells. polars and Arrow allow only text as names."""
-    if not isinstance(name, (str, *NUMBER_TYPES)):
-        return None
-    text = str(name).lower()
+def _length_of_shared_start(names: list[str]) -> int:
+    length = 0
+    for characters in zip(*names, strict=False):
+        if len(set(characters)) > 1:
+            break
+        length += 1
+    return length
+
+
+def _folded(name: object) -> str:
+    return _PUNCTUATION.sub("_", str(name).casefold())
+
+
+def _as_text_classes(names: list[Any], labels: list[str]) -> list[str] | None:
+    """Return the label or other class that each name holds, or None if a label has no column."""
+    texts = [str(name) for name in names]
+    label_by_key = {_folded(label): label for label in labels}
+    for cores in _without_shared_ends(texts):
+        if not set(labels) <= set(cores):
+            cores = [label_by_key.get(_folded(core), core) for core in cores]
+        if set(labels) <= set(cores) and len(set(cores)) == len(cores):
+            return cores
+    return None
+
+
+def _as_numbered_classes(names: list[Any], labels: list[Any]) -> list[Any] | None:
+    """Return the number that each name holds, or None if a label has no column."""
+    texts = [str(name).lower() for name in names]
+    for cores in _without_shared_ends(texts):
+        numbers = [_as_whole_number(core) for core in cores]
+        if None in numbers or len(set(numbers)) < len(numbers) or not set(labels) <= set(numbers):
+            continue
+        # Names such as "V1", "V2" and "V3", or "column_0" and "column_1", only count the columns.
+        counts_columns = numbers in (list(range(len(names))), list(range(1, len(names) + 1)))
+        if counts_columns and cores != texts:
+            return None
+        return numbers
+    return None
+
+
+def _as_whole_number(text: str) -> int | None:
     if text in _BOOLS:
         return _BOOLS[text]
     match = _WHOLE_NUMBER.fullmatch(text)
     return int(match[1]) if match else None
 
 
-def _positions(names: list[Any] | None, wanted: list[Any]) -> list[int] | None:
-    """Return the position of each wanted item, if the two lists have the same items once each."""
-    if names is None:
+def _moved_positions(named: list[Any], wanted: list[Any]) -> list[int] | None:
+    """Return the position of each wanted item among the same items, or None if none moves."""
+    if named == wanted:
         return None
-    position_of = {name: position for position, name in enumerate(names)}
-    if not len(position_of) == len(names) == len(wanted) or position_of.keys() != set(wanted):
-        return None
-    return [position_of[name] for name in wanted]
+    position_of = {item: position for position, item in enumerate(named)}
+    return [position_of[item] for item in wanted]
+
+
+def _check_no_name_is_misplaced(argument: Argument, classes: Sequence[str]) -> None:
+    """Refuse columns that go by position, if one would serve another class than it is named for."""
+    names = argument.column_names
+    if names is None or _are_default(names):
+        return
+    keys = [_folded(label) for label in classes]
+    known_keys = set(keys)
+    for cores in _without_shared_ends([_folded(name) for name in names]):
+        # A single letter can be left by chance where names are cut.
+        for name, core, key, label in zip(names, cores, keys, classes, strict=False):
+            is_telling = len(core) > 1 or core == _folded(name)
+            if core != key and core in known_keys and is_telling:
+                raise InputError(
+                    f"{argument.name} has the columns {describe(names)}, which name only some of "
+                    f"the classes {describe(classes)}. By position, {name!r} would be read for "
+                    f"{label!r}. Name every column after its class.",
+                    argument.name,
+                )

@@ -33,21 +33,21 @@ def check_positives_count(ignore_label: Label | None, pos_label: Label | None) -
 
 
 def padded_labels(
-    y_true: object, ignore_label: Label | None, *, allow_scalar: bool = True
+    value: object, name: str, ignore_label: Label | None, allow_scalar: bool
 ) -> tuple[Array, Array | None]:
     """Return labels of any shape, and a mask of the entries to ignore, or None if there are none.
 
     An `ignore_label` of NaN matches every missing entry: NaN, None, null or masked.
     """
     if ignore_label is None:
-        return as_labels(y_true, "y_true", allow_scalar=allow_scalar), None
+        return as_labels(value, name, allow_scalar=allow_scalar), None
 
     if is_missing(ignore_label):
-        filled, missing = as_array_with_missing(y_true, "y_true")
-        labels = as_array(filled, "y_true", allow_scalar=allow_scalar)
+        filled, missing = as_array_with_missing(value, name)
+        labels = as_array(filled, name, allow_scalar=allow_scalar)
         ignored = missing.reshape(labels.shape)
     else:
-        labels = as_labels(y_true, "y_true", allow_scalar=allow_scalar)
+        labels = as_labels(value, name, allow_scalar=allow_scalar)
         ignored = rows_equal(labels, ignore_label)
 
     if not ignored.any():

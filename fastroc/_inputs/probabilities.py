@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 
 from .. import _tuning
+from .._errors import InputError, spelt
 from .._threads import blocks, even_slices, run_tasks, threads_for
 from .._types import Array
 from .errors import refuse_first
@@ -16,10 +17,13 @@ _FLOAT16_SUM_TOLERANCE = 2**-9
 _BFLOAT16_SUM_TOLERANCE = 2**-6
 
 # Probabilities that were rounded for a file miss 1 by less than this.
-_ROUNDED_SUM_TOLERANCE = 0.05
+ROUNDED_SUM_TOLERANCE = 0.05
 
-# With fewer rows, a multilabel problem may well have one label in each by chance.
-_LEAST_ONE_HOT_ROWS = 32
+# The accepted chance that logits are mistaken for probabilities. A run has many batches.
+_CHANCE_OF_MISTAKE = 1e-9
+
+# These first rows rule most multilabel input out as one-hot, without a pass over all of it.
+_FIRST_ROWS = 32
 
 
 def _row_blocks(matrix: Array) -> list[slice]:
@@ -51,7 +55,10 @@ def row_sums(scores: Array) -> Array:
 
 
 def check_sums(rough_sums: Array, scores: Array) -> None:
-    """Check that each row of scores adds up to 1. `rough_sums` are from `row_sums`."""
+    """Check that each row adds up to 1, as closely as scikit-learn asks.
+
+    `rough_sums` are from `row_sums`.
+    """
     if np.abs(rough_sums - 1).max() <= _SUM_TOLERANCE:
         return
 
@@ -87,43 +94,55 @@ def _sum_tolerance(scores: Array) -> float:
     return _SUM_TOLERANCE
 
 
-def _is_one_hot(indicators: Array) -> bool:
-    return bool((indicators.sum(axis=1) == 1).all())
-
-
-def look_exclusive(labels: Array) -> bool:
-    """Whether each row has one class: there is a label for each row, or many one-hot rows."""
-    if labels.ndim == 1:
-        return True
-    if len(labels) < _LEAST_ONE_HOT_ROWS:
-        return False
-    # The first rows rule most multilabel input out, without a pass over all of it.
-    return _is_one_hot(labels[:_LEAST_ONE_HOT_ROWS]) and _is_one_hot(labels)
-
-
-def doubt_about_sums(sums: Array) -> str | None:
-    """Return a warning if the scores of exclusive classes, with these row sums, may be logits."""
-    if (np.abs(sums - 1) <= _ROUNDED_SUM_TOLERANCE).all():
-        return None
-    return (
-        "Each sample has one class, but its scores do not add up to 1. Each column was ranked as "
-        "it is, which is wrong for logits: they compare only within a row. Pass from_logits=True "
-        "to apply a softmax, or from_logits=False if each column is a score in its own right."
+def not_a_probability(score: float) -> InputError:
+    """Return the error for a score outside 0 to 1, where a figure needs probabilities."""
+    return InputError(
+        f"The scores include {score!s}, but log loss, Brier score, calibration and net benefit "
+        "need probabilities, from 0 to 1. For logits, count 1 / (1 + np.exp(-y_score)), or for "
+        "exclusive classes pass from_logits=True. Divide percentages by 100. If rounding put a "
+        "score just outside, count np.clip(y_score, 0, 1).",
+        "y_score",
     )
 
 
-def doubt_about_small_batches(labels: Array, scores: Array, first_rows: int) -> str | None:
-    """Apply `doubt_about_sums` to joined batches that were too short to look one-hot alone.
-
-    `first_rows` is the length of the first batch.
-    """
-    was_checked = labels.ndim != 2 or first_rows >= _LEAST_ONE_HOT_ROWS
-    if was_checked or not look_exclusive(labels):
-        return None
-    return doubt_about_sums(row_sums(scores))
+def is_one_hot(indicators: Array) -> bool:
+    """Whether each row of a matrix of labels has exactly one class."""
+    parts = (indicators[:_FIRST_ROWS], indicators[_FIRST_ROWS:])
+    return all((part.sum(axis=1) == 1).all() for part in parts)
 
 
-def check_logits(logits: Array, class_axis: int) -> Array:
+def add_up_to_one(sums: Array) -> bool:
+    """Whether rows with these sums can be probabilities of exclusive classes, perhaps rounded."""
+    return bool((np.abs(sums - 1) <= ROUNDED_SUM_TOLERANCE).all())
+
+
+def may_be_logits(name: str) -> InputError:
+    """Return the error for scores of exclusive classes that do not add up to 1."""
+    return InputError(
+        f"Each sample has one class, but its scores in {name} do not add up to 1. If they are "
+        f"logits, which compare only within a row, pass {spelt('from_logits=True')} to apply a "
+        f"softmax. If each column is a score in its own right, pass {spelt('from_logits=False')}.",
+        name,
+    )
+
+
+def check_not_probabilities(logits: Array, name: str) -> None:
+    """Refuse a matrix that is to get a softmax, if it has evidently had one."""
+    # The first row clears nearly all logits.
+    if logits[0].min() < 0 or logits.min() < 0:
+        return
+    # A row of small logits comes within some distance of 1 with a chance of about that distance.
+    distance = max(float(np.abs(row_sums(logits) - 1).max()), _SUM_TOLERANCE)
+    if distance <= ROUNDED_SUM_TOLERANCE and distance ** len(logits) < _CHANCE_OF_MISTAKE:
+        raise InputError(
+            f"{name} is read as logits, but holds probabilities: each row adds up to 1. A second "
+            f"softmax would change them. Pass {spelt('from_logits=False')}, and give every batch "
+            "the same kind of scores.",
+            name,
+        )
+
+
+def check_logits(logits: Array, class_axis: int, name: str = "y_score") -> Array:
     """Return the logits, having checked that they are finite.
 
     Minus infinity is allowed, since models rule a class out with it, but not for all of a sample's
@@ -132,13 +151,13 @@ def check_logits(logits: Array, class_axis: int) -> Array:
     if logits.dtype.kind == "f" and not np.isfinite(logits).all():
         is_ruled_out = np.isneginf(logits)
         has_a_class_left = ~is_ruled_out.all(axis=class_axis, keepdims=True)
-        check_finite(np.where(is_ruled_out & has_a_class_left, 0, logits), "y_score")
+        check_finite(np.where(is_ruled_out & has_a_class_left, 0, logits), name)
     return logits
 
 
 def check_exclusive(labels: Array, has_gaps: bool) -> None:
     """Check that each row has exactly one class, and no ignored entry, as a softmax needs."""
-    if has_gaps or (labels.ndim == 2 and not _is_one_hot(labels)):
+    if has_gaps or (labels.ndim == 2 and not is_one_hot(labels)):
         raise ValueError(
             "from_logits=True applies a softmax, which needs exactly one class for each sample, "
             "but y_true is multilabel. Pass from_logits=False: each label's logits rank as their "
@@ -174,8 +193,8 @@ def softmax(logits: Array, out: Array | None = None) -> Array:
     return result
 
 
-def doubt_about_saturation(logits: Array, labels: Array) -> str | None:
-    """Return a warning if the softmax will round a wrong class's probability to 1.
+def check_not_saturated(logits: Array, labels: Array, name: str) -> None:
+    """Refuse logits whose softmax would round a wrong class's probability to 1.
 
     Ties at 1 change no ranking while they are all right answers.
     """
@@ -188,13 +207,14 @@ def doubt_about_saturation(logits: Array, labels: Array) -> str | None:
     # The greatest logit of all is quicker to find than each row's, and usually settles it.
     limits = true_logits.astype(np.float64) + 35
     if logits.max() < limits.min():
-        return None
+        return
     row_maxima = logits.max(axis=1)
     is_suspect = (row_maxima >= limits) & (row_maxima > true_logits)
-    if softmax(logits[is_suspect]).max(initial=0) < 1:
-        return None
-    return (
-        "Some logits are so far apart that a wrong class's probability rounds to 1, even in "
-        "float64, and ties with others there. To keep their order, pass from_logits=False and each "
-        "class's log-odds: its logit minus the logsumexp of the other classes' logits."
-    )
+    if softmax(logits[is_suspect]).max(initial=0) == 1:
+        raise InputError(
+            f"{name} has logits so far apart that a wrong class's probability rounds to 1, even in "
+            "float64, and would tie with others there. To keep their order, pass "
+            f"{spelt('from_logits=False')} and each class's log-odds: its logit minus the "
+            "logsumexp of the other classes' logits.",
+            name,
+        )

@@ -6,18 +6,18 @@ kernels check the values as they read them.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Literal, NamedTuple
 
+from .._errors import InputError
 from .._types import Array, Label
-from .arrays import as_array, as_column, is_matrix
+from .arguments import Arguments
+from .arrays import as_column, is_matrix, is_sparse, refuse_sparse
 from .errors import original_positions
 from .groups import Groups, as_grouping
-from .indexes import warn_if_reordered
-from .labels import as_label, find_classes, mark_positives, rows_equal
-from .lazy import are_plain, computed
-from .padding import as_ignore_label, check_positives_count, padded_labels
-from .scores import as_scores, warn_if_categories_disagree
+from .labels import as_label, find_classes
+from .padding import check_positives_count
+from .positives import check_one_spelling, mark_in_batch, mark_positives
 from .values import as_weights, check_finite, check_numeric, check_rows, check_shapes, squeezed
 
 # The shapes that a caller accepts:
@@ -45,7 +45,7 @@ class CheckedRows(NamedTuple):
     classes
         The labels that occur.
     groups
-        An item for each of the `keys` given to `checked_rows`, which is None where that was.
+        An item for each of the `keys` among the arguments, which is None where that was.
     """
 
     positive: Array
@@ -67,11 +67,14 @@ class Columns(NamedTuple):
     weights: Array | None
     shape: tuple[int, ...]
     kept: Array | None
+    ignore_label: Label | None
 
     def marked(self, pos_label: Label | None, rule: Rule) -> tuple[Array, Array]:
         """Check the labels, and return which rows are positive and the classes that occur."""
         with original_positions(self.shape, self.kept):
             classes = find_classes(self.labels)
+            if self.ignore_label is not None:
+                check_one_spelling(classes.tolist(), self.ignore_label, "ignore_label")
             return rule(self.labels, classes, pos_label), classes
 
     def finite_scores(self) -> list[Array]:
@@ -81,77 +84,33 @@ class Columns(NamedTuple):
 
 
 def checked_rows(
-    y_true: object,
-    scores: Mapping[str, object],
-    sample_weight: object = None,
-    pos_label: Label | None = None,
-    *,
-    ignore_label: Label | None = None,
-    keys: Mapping[str, object] | None = None,
-    batch: bool = False,
+    arguments: Arguments, pos_label: Label | None = None, *, batch: bool = False
 ) -> CheckedRows:
-    """Validate a binary problem. Most arguments are as in `threshold_counts`.
-
-    Parameters
-    ----------
-    scores
-        Each model's scores, under the name that errors should use for them.
-    keys
-        Likewise any groups or clusters.
-    batch
-        Whether these rows are one batch of many. A batch may be empty, and may lack `pos_label`.
-    """
+    """Validate a binary problem. One `batch` of many may be empty, and may lack `pos_label`."""
     pos_label = as_label(pos_label, "pos_label")
-    if keys:
-        # `as_columns` does this too, but not for the keys.
-        y_true, scores, sample_weight, keys = computed(y_true, scores, sample_weight, keys)
-
     form: Form = "batch" if batch else "mask"
-    columns = as_columns(y_true, scores, sample_weight, pos_label, ignore_label, form, keys)
-    rule = mark_any_label if batch else mark_positives
-    positive, classes = columns.marked(pos_label, rule)
+    columns = as_columns(arguments, pos_label, form, allow_empty=batch)
+    positive, classes = columns.marked(pos_label, mark_in_batch if batch else mark_positives)
     finite_scores = columns.finite_scores()
-
-    groups = []
-    if keys:
-        groups = [_kept_groups(value, columns, name) for name, value in keys.items()]
+    groups = [_kept_groups(value, columns, name) for name, value in arguments.keys.items()]
     return CheckedRows(positive, finite_scores, columns.weights, classes.tolist(), groups)
 
 
-def mark_any_label(labels: Array, classes: Array, pos_label: Label | None) -> Array:
-    """Do as `mark_positives` does, for rows among which `pos_label` need not occur."""
-    if pos_label is None:
-        return mark_positives(labels, classes, None)
-    return rows_equal(labels, pos_label)
-
-
 def as_columns(
-    y_true: object,
-    scores: Mapping[str, object],
-    sample_weight: object,
-    pos_label: Label | None,
-    ignore_label: Label | None,
-    form: Form,
-    keys: Mapping[str, object] | None = None,
+    arguments: Arguments, pos_label: Label | None, form: Form, *, allow_empty: bool
 ) -> Columns:
-    """Convert the arguments to flat columns of one length, and drop the ignored rows.
-
-    Of any `keys`, only the order of the rows is checked.
-    """
+    """Make flat columns of one length, and drop the ignored rows."""
     is_batch = form == "batch"
-    if not are_plain(y_true, sample_weight, keys, *scores.values()):
-        y_true, scores, sample_weight = computed(y_true, scores, sample_weight)
-        warn_if_reordered(y_true, {**scores, "sample_weight": sample_weight, **(keys or {})})
-        for name, value in scores.items():
-            warn_if_categories_disagree(value, name)
+    ignore_label = arguments.ignore_label
     if ignore_label is not None:
-        ignore_label = as_ignore_label(ignore_label)
         check_positives_count(ignore_label, pos_label)
 
     # The labels set the shape.
-    shaped_labels, ignored = padded_labels(y_true, ignore_label, allow_scalar=is_batch)
-    if is_matrix(shaped_labels):
+    shaped_labels = arguments.labels.values
+    if shaped_labels.ndim > 1 and is_matrix(shaped_labels):
         shape = shaped_labels.shape
+        if is_sparse(shaped_labels):
+            refuse_sparse("y_true")
         _check_several_axes_allowed(shape, form)
     else:
         shape = (shaped_labels.size,)
@@ -159,24 +118,23 @@ def as_columns(
 
     # The scores and the weights must match it.
     score_columns = {}
-    for name, value in scores.items():
-        column = as_scores(value, name, allow_scalar=is_batch)
-        column = _flatten_like(shaped_labels, column, name, is_batch)
-        check_numeric(column, name)
-        check_rows(labels, column, name, allow_empty=is_batch)
-        score_columns[name] = column
+    for score in arguments.scores:
+        column = _flatten_like(shaped_labels, score.values, score.name, is_batch)
+        check_numeric(column, score.name)
+        check_rows(labels, column, score.name, allow_empty=allow_empty)
+        score_columns[score.name] = column
     weights = None
-    if sample_weight is not None:
-        weights = as_array(sample_weight, "sample_weight", allow_scalar=is_batch)
-        weights = _flatten_like(shaped_labels, weights, "sample_weight", is_batch)
+    if arguments.weights is not None:
+        weights = _flatten_like(shaped_labels, arguments.weights.values, "sample_weight", is_batch)
 
     # Ignored rows may hold anything, so they are dropped before any value is checked.
     kept = None
-    if ignored is not None:
-        kept = ~ignored.ravel()
-        if not is_batch and not kept.any():
-            raise ValueError(
-                f"y_true holds only the ignore_label, {ignore_label!r}. At least one row is needed."
+    if arguments.labels.ignored is not None:
+        kept = ~arguments.labels.ignored.ravel()
+        if not allow_empty and not kept.any():
+            raise InputError(
+                f"y_true holds only the ignore_label, {ignore_label!r}, so there is no row.",
+                "y_true",
             )
         labels = labels[kept]
         score_columns = {name: column[kept] for name, column in score_columns.items()}
@@ -185,8 +143,8 @@ def as_columns(
 
     if weights is not None:
         with original_positions(shape, kept):
-            weights = as_weights(weights, labels, allow_nothing=is_batch)
-    return Columns(labels, score_columns, weights, shape, kept)
+            weights = as_weights(weights, labels, allow_nothing=is_batch or len(labels) == 0)
+    return Columns(labels, score_columns, weights, shape, kept, ignore_label)
 
 
 def _check_several_axes_allowed(label_shape: tuple[int, ...], form: Form) -> None:

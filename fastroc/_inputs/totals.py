@@ -7,27 +7,27 @@ from typing import Any
 import numpy as np
 
 from .._types import Array
+from .arguments import read_numbers, read_scores, together
 from .arrays import as_array, as_column
+from .categories import Scales
 from .errors import refuse_first
-from .indexes import warn_if_reordered
-from .lazy import computed
-from .scores import as_scores, warn_if_categories_disagree
-from .values import DROP_OR_MEND, MOST_WEIGHT, check_choice, check_finite, check_numeric
+from .values import DROP_OR_MEND, MOST_WEIGHT, check_choice, check_finite, check_numeric, check_rows
 
 _MOST_ROWS = 2**62  # Rates add counts together, which must not overflow int64.
 
 
 def as_totals(
     score: Any, positives: Any, negatives: Any, weighted: bool | None
-) -> tuple[Array, Array, Array]:
+) -> tuple[Array, Array, Array, Scales]:
     """Validate the arguments of `counts_from_totals`, and drop the rows that count nothing.
 
     The counts come back as int64 if they are numbers of rows, and as float64 if they are weights.
-    Where `weighted` is None, they are numbers of rows if all are whole.
+    Where `weighted` is None, they are numbers of rows if all are whole. The last item is the
+    scales of the scores.
     """
     check_choice(weighted, (True, False, None), "weighted")
     arguments = {"score": score, "positives": positives, "negatives": negatives}
-    score, positives, negatives = _as_scores_and_counts(arguments)
+    score, positives, negatives, scales = _as_scores_and_counts(arguments)
     check_finite(score, "score")
 
     with np.errstate(over="ignore"):
@@ -46,7 +46,7 @@ def as_totals(
         _check_whole(negatives, "negatives")
         are_rows = True
     _check_total(total, are_rows, "positives and negatives")
-    return _without_empty_rows(score, positives, negatives, are_rows)
+    return *_without_empty_rows(score, positives, negatives, are_rows), scales
 
 
 def as_running_counts(thresholds: Any, tp: Any, fp: Any) -> tuple[Array, Array, Array]:
@@ -55,7 +55,7 @@ def as_running_counts(thresholds: Any, tp: Any, fp: Any) -> tuple[Array, Array, 
     Any first rows that flag nothing are dropped. The counts come back as int64 if both columns are
     integers, and otherwise as float64 weights.
     """
-    thresholds, tp, fp = _as_scores_and_counts({"thresholds": thresholds, "tp": tp, "fp": fp})
+    thresholds, tp, fp, _ = _as_scores_and_counts({"thresholds": thresholds, "tp": tp, "fp": fp})
 
     # A curve's first point often has a threshold of infinity, where nothing is flagged.
     flags_any = (tp > 0) | (fp > 0)
@@ -78,34 +78,25 @@ def as_running_counts(thresholds: Any, tp: Any, fp: Any) -> tuple[Array, Array, 
     return _without_empty_rows(thresholds, tp, fp, are_rows)
 
 
-def _as_scores_and_counts(arguments: dict[str, Any]) -> tuple[Array, Array, Array]:
+def _as_scores_and_counts(arguments: dict[str, Any]) -> tuple[Array, Array, Array, Scales]:
     """Convert three named arguments, the scores and then two of counts, to columns of one length.
 
     The counts are checked to be finite and not negative.
     """
-    (arguments,) = computed(arguments)
-    score_name, *count_names = arguments
-    warn_if_reordered(None, arguments)
-    warn_if_categories_disagree(arguments[score_name], score_name)
+    (score_name, given_scores), *given_counts = together(arguments).items()
+    score = read_scores(given_scores, score_name)
+    scores = check_numeric(as_column(score.values, score_name), score_name)
 
-    columns = {}
-    for name, value in arguments.items():
-        if name == score_name:
-            value = as_scores(value, name)
-        columns[name] = check_numeric(as_column(value, name), name)
-
-    scores, positives, negatives = columns.values()
-    for name in count_names:
-        counts = columns[name]
-        if len(counts) != len(scores):
-            raise ValueError(
-                f"{score_name} has {len(scores)} rows but {name} has {len(counts)}. "
-                "They must have the same length."
-            )
+    columns = []
+    for name, value in given_counts:
+        counts = as_column(read_numbers(value, name).values, name)
+        check_rows(scores, counts, name, allow_empty=True, label_name=score_name)
         check_finite(counts, name, DROP_OR_MEND)
         if counts.min(initial=0) < 0:
             refuse_first(counts < 0, counts, name, "Counts cannot be negative.")
-    return scores, positives, negatives
+        columns.append(counts)
+    positives, negatives = columns
+    return scores, positives, negatives, score.scales
 
 
 def _could_be_rows(counts: Array, total: float) -> bool:

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import numbers
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 import numpy as np
 
+from .._errors import InputError
 from .._types import Array
 from .arrays import Shaped, as_array, as_column
 from .errors import refuse_first
@@ -30,8 +31,19 @@ class OptionError(ValueError, TypeError):
     """An option has the wrong value or type. Like scikit-learn's, this error is of both kinds."""
 
 
+def _as_single_number(value: Any) -> Any:
+    """Return the number in an array or a tensor with no axes. Anything else stays as it is."""
+    if getattr(value, "ndim", None) == 0 and not isinstance(value, np.generic):
+        (number,) = as_array(value, "An option", allow_scalar=True)
+        if not isinstance(number, str):
+            return number
+    return value
+
+
 def check_choice(value: object, choices: Collection[object], name: str) -> None:
     """Check that an option is one of the `choices`."""
+    if not isinstance(value, _CHOICE_TYPES):
+        value = _as_single_number(value)
     if not isinstance(value, _CHOICE_TYPES) or value not in choices:
         listed = ", ".join(map(repr, choices))
         raise OptionError(f"{name} is {value!r}, but must be one of {listed}.")
@@ -39,6 +51,7 @@ def check_choice(value: object, choices: Collection[object], name: str) -> None:
 
 def check_range(value: object, interval: str, name: str) -> float:
     """Return an option as a float, having checked that it lies in an interval such as "(0, 1]"."""
+    value = _as_single_number(value)
     low, high = map(float, interval[1:-1].split(","))
     open_ends = []
     if interval[0] == "(":
@@ -53,9 +66,19 @@ def check_range(value: object, interval: str, name: str) -> float:
 
 def check_count(value: object, least: int, name: str) -> int:
     """Return an option as an int, having checked that it is an integer of at least `least`."""
+    value = _as_single_number(value)
     if not isinstance(value, numbers.Integral) or int(value) < least:
         raise OptionError(f"{name} is {value!r}, but must be an integer of at least {least}.")
     return int(value)
+
+
+def check_column_names(names: Sequence[object], name: str) -> None:
+    """Check that a dict or a frame has columns, and that no two have the same name."""
+    if not names or len(set(names)) < len(names):
+        raise InputError(
+            f"{name} has the columns {list(names)}. Pass one or more, each with a different name.",
+            name,
+        )
 
 
 def as_max_fpr(max_fpr: float | None) -> float:
@@ -65,46 +88,38 @@ def as_max_fpr(max_fpr: float | None) -> float:
     return check_range(max_fpr, "(0, 1]", "max_fpr")
 
 
-def as_threshold(threshold: Any) -> Any:
-    """Return one threshold, or a copy of an array of them.
-
-    A single number keeps its type, so that it compares with the scores as it would in the user's
-    own `scores >= threshold`. NumPy rounds a Python float to the scores' dtype, but not its own.
-    """
-    if not isinstance(threshold, int | float | np.number):
-        array = as_array(threshold, "threshold", allow_scalar=True)
-        if getattr(threshold, "ndim", None) == 0:
-            threshold = array[0]
-        else:
-            threshold = array.copy()
-    if np.asarray(threshold).dtype.kind not in "biuf" or np.isnan(threshold).any():
-        raise ValueError("threshold must hold real numbers or infinities, and no NaN.")
-    return threshold
-
-
 def squeezed(shape: tuple[int, ...]) -> list[int]:
     """Return a shape without its axes of length 1."""
     return [length for length in shape if length != 1]
 
 
-def check_rows(labels: Shaped, other: Shaped, name: str, *, allow_empty: bool = False) -> None:
+def check_rows(
+    labels: Shaped,
+    other: Shaped,
+    name: str,
+    *,
+    allow_empty: bool = False,
+    label_name: str = "y_true",
+) -> None:
     """Check that `other` has a row for each label, and that there are some rows."""
     n_rows = labels.shape[0]
     if n_rows != other.shape[0]:
-        raise ValueError(
-            f"y_true has {n_rows} rows but {name} has {other.shape[0]}. "
-            "They must have the same length."
+        raise InputError(
+            f"{label_name} has {n_rows} rows but {name} has {other.shape[0]}. "
+            "They must have the same length.",
+            name,
         )
     if n_rows == 0 and not allow_empty:
-        raise ValueError(f"y_true and {name} are empty. At least one row is needed.")
+        raise InputError(f"{label_name} and {name} are empty. At least one row is needed.", name)
 
 
-def check_shapes(labels: Shaped, other: Shaped, name: str) -> None:
+def check_shapes(labels: Shaped, other: Shaped, name: str, label_name: str = "y_true") -> None:
     """Check that `other` has the same shape as the labels."""
     if labels.shape != other.shape:
-        raise ValueError(
-            f"y_true has shape {tuple(labels.shape)} but {name} has {tuple(other.shape)}. "
-            "They must match."
+        raise InputError(
+            f"{label_name} has shape {tuple(labels.shape)} but {name} has {tuple(other.shape)}. "
+            "They must match.",
+            name,
         )
 
 
@@ -159,7 +174,11 @@ def _advice_on_scores(scores: Array, is_finite: Array) -> str:
 
 
 def as_weights(
-    sample_weight: object, labels: Shaped, *, allow_nothing: bool = False
+    sample_weight: object,
+    labels: Shaped,
+    *,
+    allow_nothing: bool = False,
+    label_name: str = "y_true",
 ) -> Array | None:
     """Convert weights to a contiguous float64 for each label. None stays None.
 
@@ -170,7 +189,7 @@ def as_weights(
     name = "sample_weight"
     column = check_numeric(as_column(sample_weight, name), name)
     weights = np.require(column, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
-    check_rows(labels, weights, name, allow_empty=allow_nothing)
+    check_rows(labels, weights, name, allow_empty=allow_nothing, label_name=label_name)
 
     # One pass clears the usual weights. Read as unsigned integers, the bits of a negative,
     # infinite or NaN weight are greater than those of any valid one, so the maximum finds them.
@@ -188,15 +207,16 @@ def as_weights(
         refuse_first(weights < 0, weights, name, why)
     check_total(total)
     if total == 0 and not allow_nothing:
-        raise ValueError("sample_weight is zero in every row, so there is nothing to count.")
+        raise InputError(f"{name} is zero in every row, so there is nothing to count.", name)
     return weights
 
 
 def check_total(total: float) -> None:
     """Check that a sum of weights is small enough to compute with."""
     if not total <= MOST_WEIGHT:
-        raise ValueError(
-            "sample_weight adds up to more than 1e300. Divide the weights by a constant."
+        raise InputError(
+            "sample_weight adds up to more than 1e300. Divide the weights by a constant.",
+            "sample_weight",
         )
 
 

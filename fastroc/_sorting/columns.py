@@ -26,14 +26,13 @@ def by_class(rows: ClassRows) -> Segments:
         is_positive = rows.labels.astype(narrow) == class_numbers[:, np.newaxis]
     scores = transposed(rows.scores)
 
+    if rows.is_counted is not None:
+        kept = transposed(rows.is_counted)
+        offsets = np.append(0, kept.sum(axis=1).cumsum())
+        return Segments(Rows(is_positive[kept], scores[kept]), offsets)
     weights = rows.weights
     if weights is None:
         return of_rows(is_positive, scores)
-    if weights.dtype == bool:
-        # These weights only say which entries are not padding.
-        kept = transposed(weights)
-        offsets = np.append(0, kept.sum(axis=1).cumsum())
-        return Segments(Rows(is_positive[kept], scores[kept]), offsets)
     if weights.ndim == 1:
         return of_rows(is_positive, scores, np.tile(weights, n_classes))
     return of_rows(is_positive, scores, transposed(weights).ravel())
@@ -47,7 +46,7 @@ def tables(rows: ClassRows) -> Tables:
 def areas(rows: ClassRows, area: Area) -> Array:
     """Return each class's area, or nan where it is undefined."""
     is_suited = None
-    if rows.weights is None:
+    if rows.weights is None and rows.is_counted is None:
         is_suited = wide.suited_columns(rows.labels, rows.scores, area)
     if is_suited is None:
         return by_class(rows).areas(area)
@@ -66,7 +65,7 @@ def _only(rows: ClassRows, columns: Array) -> ClassRows:
         is_positive = rows.labels[:, np.newaxis] == columns
     else:
         is_positive = rows.labels[:, columns]
-    return ClassRows(rows.classes[columns], is_positive, rows.scores.take(columns, axis=1), None)
+    return ClassRows(rows.classes[columns], is_positive, rows.scores.take(columns, axis=1))
 
 
 def positives(rows: ClassRows) -> Array:
@@ -88,18 +87,26 @@ def joined(parts: list[ClassRows]) -> ClassRows:
         labels = np.concatenate([part.positive for part in parts])
     scores = join_scores([part.scores for part in parts])
 
-    weights = None
-    weight_axes = [part.weights.ndim for part in parts if part.weights is not None]
-    if weight_axes:
-        weights = np.concatenate([_spread_weights(part, max(weight_axes)) for part in parts])
-    return ClassRows(parts[0].classes, labels, scores, weights)
+    classes = parts[0].classes
+    if all(part.weights is None and part.is_counted is None for part in parts):
+        return ClassRows(classes, labels, scores)
+
+    # Give every part a factor for each row, or if any part needs that, for each row and class.
+    factors = [_factors(part) for part in parts]
+    if any(factor.ndim == 2 for factor in factors):
+        factors = [
+            np.broadcast_to(factor.reshape(len(factor), -1), part.scores.shape)
+            for factor, part in zip(factors, parts, strict=True)
+        ]
+    if any(part.weights is not None for part in parts):
+        return ClassRows(classes, labels, scores, weights=np.concatenate(factors, dtype=np.float64))
+    return ClassRows(classes, labels, scores, is_counted=np.concatenate(factors))
 
 
-def _spread_weights(rows: ClassRows, n_axes: int) -> Array:
-    """Return a weight for each row, or with two axes for each row and class."""
-    weights = rows.weights
-    if weights is None:
-        weights = np.ones(len(rows.scores), bool)
-    if weights.ndim == n_axes:
-        return weights
-    return np.broadcast_to(weights[:, np.newaxis], rows.scores.shape)
+def _factors(rows: ClassRows) -> Array:
+    """Return what each row or entry counts for: its weight, or else whether it counts."""
+    if rows.weights is not None:
+        return rows.weights
+    if rows.is_counted is not None:
+        return rows.is_counted
+    return np.ones(len(rows.scores), bool)

@@ -6,7 +6,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import rates
-from .._inputs.values import OptionError, as_threshold
+from .._inputs.thresholds import as_threshold
+from .._inputs.values import OptionError
 from .._types import Array
 from .._warnings import warn
 from .bisection import in_first
@@ -17,8 +18,7 @@ from .table import Table
 
 def net_benefit(table: Table, thresholds: ArrayLike) -> float | Array:
     """Check the thresholds, and return the net benefit at each, in their shape."""
-    checked = as_threshold(thresholds)
-    risks = np.asarray(checked, np.float64)
+    risks = np.asarray(as_threshold(thresholds), np.float64)
     strays = risks[(risks < 0) | (risks >= 1)]
     if len(strays):
         raise OptionError(
@@ -30,7 +30,7 @@ def net_benefit(table: Table, thresholds: ArrayLike) -> float | Array:
     if not total:
         warn("Net benefit is undefined: there are no rows to count.")
 
-    n_rows = rows_flagged_at(table, checked)
+    n_rows = rows_flagged_at(table, as_threshold(thresholds, table.thresholds.dtype))
     tp_share = rates.divide((in_first(table.tp, n_rows), total))
     fp_share = rates.divide((in_first(table.fp, n_rows), total))
     benefit = tp_share - fp_share * (risks / (1 - risks))

@@ -7,6 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from .. import _tuning
+from .._inputs.probabilities import not_a_probability
 from .._native import kernels
 from .._native.dtypes import contiguous
 from .._threads import blocks, run_tasks, threads_for
@@ -37,12 +38,7 @@ def check_probabilities(tables: Tables) -> None:
     """Raise unless every score lies from 0 to 1."""
     stray = stray_score(tables)
     if stray is not None:
-        raise ValueError(
-            f"The scores include {stray!s}, but log loss, Brier score, calibration and net benefit "
-            "need probabilities, from 0 to 1. For logits, count 1 / (1 + np.exp(-y_score)), or for "
-            "exclusive classes pass from_logits=True. Divide percentages by 100. If rounding put a "
-            "score just outside, count np.clip(y_score, 0, 1)."
-        )
+        raise not_a_probability(stray)
 
 
 def row_terms(tables: Tables, term: Callable[[Array, Array, Array], Array]) -> Array:

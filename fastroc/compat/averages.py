@@ -8,10 +8,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.arrays import TWO_COLUMNS, as_column, is_matrix
-from .._inputs.classes import ClassRows, class_rows
-from .._inputs.labels import as_label
-from .._inputs.matrices import as_classes
+from .._inputs.arguments import Arguments
+from .._inputs.arrays import as_column, is_matrix, refuse_two_columns
+from .._inputs.classes import ClassOptions, ClassRows, class_rows
+from .._inputs.labels import as_label, as_targets
+from .._inputs.matrices import as_sorted_classes
 from .._inputs.values import check_choice
 from .._sorting import columns, engines
 from .._sorting.rows import Rows
@@ -36,9 +37,7 @@ _MULTICLASS_AVERAGES = {
 
 
 def roc_auc(
-    targets: Array,
-    scores: Array,
-    sample_weight: ArrayLike | None,
+    arguments: Arguments,
     average: AreaAverage,
     max_fpr: float,
     multi_class: MultiClass,
@@ -46,18 +45,18 @@ def roc_auc(
 ) -> float | Array:
     """Compute `roc_auc_score` for a matrix of scores.
 
-    `targets` is a label for each row (multiclass) or a matrix of indicators (multilabel).
+    The labels are one for each row (multiclass) or a matrix of indicators (multilabel).
     `max_fpr` is 1 for the full area.
     """
     # With average="samples", the weights apply to the mean over rows and not within a curve.
-    is_unweighted = sample_weight is None or average == "samples"
+    is_unweighted = arguments.weights is None or average == "samples"
     area = roc_area(max_fpr, is_unweighted=is_unweighted)
 
-    if is_matrix(targets):
-        rows = _validated_rows(targets, scores, sample_weight)
-        return _average_area(rows, area, average)
+    if is_matrix(arguments.labels.values):
+        return _average_area(_validated_rows(arguments), area, average)
 
-    _refuse_two_columns(scores)
+    scores = arguments.scores[0].values
+    refuse_two_columns(scores)
     if multi_class == "raise":
         raise ValueError(
             'y_score has a column for each class, so choose multi_class="ovr" or "ovo".'
@@ -68,71 +67,42 @@ def roc_auc(
         )
     check_choice(average, _MULTICLASS_AVERAGES[multi_class], "average")
 
-    classes = None
-    if labels is not None:
-        classes = as_classes(labels, scores.shape[1])
-    rows = _validated_rows(targets, scores, sample_weight, classes, needs_probabilities=True)
-    column_classes = rows.classes.tolist()
-    if column_classes != sorted(column_classes):
-        raise ValueError("labels must be in sorted order, as the columns of y_score must be.")
-
+    classes = as_sorted_classes(labels, scores.shape[1], "y_score")
+    rows = _validated_rows(arguments, classes, needs_probabilities=True)
     if multi_class == "ovo":
         return _one_vs_one_auc(rows, average)
     return _average_area(rows, area, average)
 
 
 def average_precision(
-    targets: Array,
-    scores: Array,
-    sample_weight: ArrayLike | None,
-    average: AreaAverage,
-    pos_label: Label,
+    arguments: Arguments, average: AreaAverage, pos_label: Label
 ) -> float | Array:
-    """Compute `average_precision_score` for a matrix of scores. `targets` is as in `roc_auc`."""
-    if not is_matrix(targets):
-        _refuse_two_columns(scores)
+    """Compute `average_precision_score` for a matrix of scores."""
+    if not is_matrix(arguments.labels.values):
+        refuse_two_columns(arguments.scores[0].values)
     if as_label(pos_label, "pos_label") != 1:
         raise ValueError(
             f"pos_label is {pos_label!r}, but it applies only to binary input. Leave it out."
         )
-    rows = _validated_rows(targets, scores, sample_weight)
-    return _average_area(rows, PRECISION_AREA, average)
-
-
-def _refuse_two_columns(scores: Array) -> None:
-    if scores.shape[1:] == (2,):
-        raise ValueError(f"y_score has 2 columns, but a binary problem takes one. {TWO_COLUMNS}")
+    return _average_area(_validated_rows(arguments), PRECISION_AREA, average)
 
 
 def _validated_rows(
-    targets: Array,
-    scores: Array,
-    sample_weight: ArrayLike | None,
-    classes: Array | None = None,
-    *,
-    needs_probabilities: bool = False,
+    arguments: Arguments, classes: Array | None = None, *, needs_probabilities: bool = False
 ) -> ClassRows:
-    """Validate the input by scikit-learn's rules, which are stricter than those of `class_counts`.
-
-    The scores have two axes, there is one weight for each row, and labels are never taken for
-    column numbers.
-    """
+    """Validate the input in the shapes that scikit-learn takes: two axes, and a weight a row."""
+    scores = arguments.scores[0].values
     if scores.ndim > 2:
         raise ValueError(
             f"y_score has shape {scores.shape}, but needs two axes. For more, use class_counts."
         )
-    weights = None
-    if sample_weight is not None:
-        weights = as_column(sample_weight, "sample_weight")
-    return class_rows(
-        targets,
-        scores,
-        weights,
-        classes,
-        from_logits=False,
-        needs_probabilities=needs_probabilities,
-        numbered=False,
+    as_targets(arguments.labels.values, "y_true")
+    if arguments.weights is not None:
+        as_column(arguments.weights.values, "sample_weight")
+    options = ClassOptions(
+        classes, from_logits=False, is_drop_in=True, needs_probabilities=needs_probabilities
     )
+    return class_rows(arguments, options)
 
 
 def _average_area(rows: ClassRows, area: Area, average: AreaAverage) -> float | Array:

@@ -5,12 +5,14 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import _binary
+from .._inputs.arguments import read_labels, together
 from .._inputs.arrays import as_column
-from .._inputs.labels import as_labels, find_classes
-from .._inputs.lazy import computed
-from .._inputs.rows import Rule, mark_any_label
+from .._inputs.labels import find_classes
+from .._inputs.positives import mark_as_scikit_learn
+from .._inputs.rows import Rule
 from .._inputs.values import check_choice, check_numeric
-from .._sorting import binary, engines
+from .._sorting import engines
 from .._sorting.rows import Rows
 from .._tables import curves
 from .._types import Array, Label
@@ -23,7 +25,7 @@ def _find_points(
     pos_label: Label | None,
     sample_weight: object,
     drop_intermediate: bool,
-    rule: Rule = mark_any_label,
+    rule: Rule = mark_as_scikit_learn,
 ) -> curves.Points:
     """Validate and count the rows, and return the points of a curve.
 
@@ -35,7 +37,7 @@ def _find_points(
     def points_of(rows: Rows) -> curves.Points:
         return engines.points(rows, curve, drop_intermediate)
 
-    return binary.solve(points_of, y_true, y_score, sample_weight, pos_label, rule)
+    return _binary.solve(points_of, y_true, y_score, sample_weight, pos_label, rule)
 
 
 def roc_curve(
@@ -136,20 +138,19 @@ def det_curve(
     >>> fastroc.det_curve([1, 0, 1], [0.9, 0.6, 0.3])
     (array([1., 1., 0.]), array([0. , 0.5, 0.5]), array([0.3, 0.6, 0.9]))
     """
-    y_true, y_score, sample_weight = computed(y_true, y_score, sample_weight)
     points = _find_points(
         curves.DET, y_true, y_score, pos_label, sample_weight, drop_intermediate, _mark_for_det
     )
     # Labels of 0 and 1 are counted without calling the rule, so a missing class shows only here.
     # A total of 0 can also come from zero weights, which scikit-learn accepts.
     if points.positives == 0 or points.negatives == 0:
-        _check_det_classes(find_classes(as_labels(y_true, "y_true")))
+        _check_det_classes(find_classes(read_labels(y_true, "y_true").values))
     return curves.complete_det(points)
 
 
 def _mark_for_det(labels: Array, classes: Array, pos_label: Label | None) -> Array:
     """Mark the positive rows as for the other curves, and insist on two classes."""
-    positive = mark_any_label(labels, classes, pos_label)
+    positive = mark_as_scikit_learn(labels, classes, pos_label)
     _check_det_classes(classes)
     return positive
 
@@ -186,7 +187,9 @@ def confusion_matrix_at_thresholds(
     >>> fastroc.confusion_matrix_at_thresholds([1, 0], [0.9, 0.6])
     (array([1., 0.]), array([0., 1.]), array([0., 0.]), array([1., 1.]), array([0.9, 0.6]))
     """
-    thresholds, tp, fp = binary.table(y_true, y_score, sample_weight, pos_label, mark_any_label)
+    thresholds, tp, fp = _binary.solve(
+        engines.table, y_true, y_score, sample_weight, pos_label, mark_as_scikit_learn
+    )
     tp = tp.astype(np.float64, copy=False)
     fp = fp.astype(np.float64, copy=False)
     # The lowest threshold flags every row, so the last counts are the totals.
@@ -216,7 +219,7 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
     >>> fastroc.auc([0, 0.5, 1], [0, 1, 1])
     0.75
     """
-    x, y = computed(x, y)
+    x, y = together({"x": x, "y": y}).values()
     x = _as_coordinates(x, "x")
     y = _as_coordinates(y, "y")
     if len(x) != len(y) or len(x) < 2:

@@ -9,8 +9,11 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.labels import as_label, as_targets, check_pos_label, describe
+from .._inputs.arguments import read_labels
+from .._inputs.arrays import is_matrix
+from .._inputs.labels import as_label, describe
 from .._inputs.lazy import computed
+from .._inputs.positives import check_pos_label
 from .._inputs.probabilities import softmax
 from .._inputs.values import check_choice
 from .._types import Array, Label
@@ -63,7 +66,7 @@ def estimator_counts(
         if from_logits is None:
             from_logits = _scores_are_logits(estimator, X, scores)
 
-    is_multilabel = scores.ndim == 2 and as_targets(y, "y").ndim == 2
+    is_multilabel = scores.ndim == 2 and is_matrix(read_labels(y, "y").values)
     if has_several_outputs and not is_multilabel:
         raise ValueError(
             f"The estimator predicts {len(classes)} labels, but y has one column. Pass a column "
@@ -80,7 +83,7 @@ def estimator_counts(
     if pos_label is None:
         pos_label = classes[-1]
     pos_label = as_label(pos_label, "pos_label")
-    check_pos_label(pos_label, classes)
+    check_pos_label(pos_label, classes.tolist())
     if len(classes) < 2:
         raise ValueError(f"The estimator was fitted on a single class, {describe(classes)}.")
     class_list: list[Any] = classes.tolist()

@@ -8,13 +8,14 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from .. import rates
-from .._inputs.labels import as_label, check_pos_label, describe
+from .._inputs.labels import as_label, describe
+from .._inputs.positives import check_pos_label
 from .._inputs.values import check_choice
-from .._sorting.confusion import IndicatorPairs, LabelPairs
 from .._types import Label
 from .._warnings import warn
+from .confusion import IndicatorPairs, LabelPairs
 from .outcomes import outcomes_of
-from .predictions import pair_up
+from .predictions import pair_up, read_predictions
 from .ratios import Average, ScoreCounts, ZeroDivision, check_zero_division, counts_for_average
 
 _NOT_BINARY = 'but average is "binary". Choose "macro", "micro", "weighted" or None.'
@@ -33,7 +34,7 @@ def _count(
     check_choice(average, ("binary", "macro", "micro", "weighted", "samples", None), "average")
     check_zero_division(zero_division)
     pos_label = as_label(pos_label, "pos_label")
-    pairs = pair_up(y_true, y_pred, sample_weight)
+    pairs = pair_up(read_predictions(y_true, y_pred, sample_weight))
     if average == "binary":
         return _count_binary(pairs, pos_label)
 
@@ -57,7 +58,7 @@ def _count_binary(pairs: LabelPairs | IndicatorPairs, pos_label: Label | None) -
     classes, matrix = pairs.matrix()
     if len(classes) > 2:
         raise ValueError(f"The labels are {describe(classes)}, {_NOT_BINARY}")
-    check_pos_label(pos_label, classes)
+    check_pos_label(pos_label, classes.tolist())
 
     if len(classes) == 1:
         # Every prediction is right, so the rows are all true positives or all true negatives.

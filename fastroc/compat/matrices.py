@@ -9,16 +9,15 @@ from numpy.typing import ArrayLike
 
 from .. import rates
 from .._formulas import unit_of
-from .._inputs.arrays import as_column
+from .._inputs.arguments import Arguments, read_arguments, read_labels
 from .._inputs.labels import describe, positions_in
 from .._inputs.matrices import as_classes
 from .._inputs.values import check_choice, check_range
-from .._sorting.confusion import IndicatorPairs, LabelPairs
 from .._types import Array
 from .._warnings import warn
-from .naming import renamed_in_errors
+from .confusion import IndicatorPairs, label_pairs
 from .outcomes import outcomes_of
-from .predictions import as_label_arrays, pair_up, pair_up_labels
+from .predictions import pair_up, pair_up_labels, read_predictions
 from .ratios import is_nan
 
 Normalize = Literal["true", "pred", "all"] | None
@@ -72,14 +71,13 @@ def labelled_confusion_matrix(
 ) -> tuple[Array, Array]:
     """Return the classes along each axis of `confusion_matrix`, and the matrix itself."""
     check_choice(normalize, ("true", "pred", "all", None), "normalize")
-    y_true, y_pred, sample_weight = as_label_arrays(y_true, y_pred, sample_weight)
-    pairs = pair_up_labels(y_true, y_pred, sample_weight)
-    classes, matrix = _classes_and_matrix(pairs, labels)
+    arguments = read_predictions(y_true, y_pred, sample_weight)
+    classes, matrix = _classes_and_matrix(arguments, labels)
 
     if normalize is not None:
         totals = matrix.sum(axis=_NORMALIZE_AXES[normalize], keepdims=True)
         matrix = rates.divide((matrix, totals), 0.0)
-    elif _has_integer_weights(sample_weight):
+    elif _has_integer_weights(arguments):
         # Weights are summed as float64, but scikit-learn gives integers for integer weights.
         if matrix.max() >= 2**53:
             raise ValueError(
@@ -95,21 +93,22 @@ def labelled_confusion_matrix(
     return classes, matrix
 
 
-def _classes_and_matrix(pairs: LabelPairs, labels: ArrayLike | None) -> tuple[Array, Array]:
+def _classes_and_matrix(arguments: Arguments, labels: ArrayLike | None) -> tuple[Array, Array]:
     """Return the classes in `labels`, by default all that occur, and their confusion matrix."""
+    pairs = pair_up_labels(arguments)
     if labels is None:
         return pairs.matrix()
     classes = as_classes(labels)
     positions = positions_in(classes, pairs.true_classes())
     if (positions < 0).all():
-        raise ValueError(f"labels is {describe(classes)}, and none of those occurs in y_true.")
+        raise ValueError(
+            f"labels is {describe(classes)}, and none of those occurs in {arguments.labels.name}."
+        )
     return classes, pairs.matrix_among(classes)
 
 
-def _has_integer_weights(sample_weight: ArrayLike | None) -> bool:
-    if sample_weight is None:
-        return False
-    return as_column(sample_weight, "sample_weight").dtype.kind in "biu"
+def _has_integer_weights(arguments: Arguments) -> bool:
+    return arguments.weights is not None and arguments.weights.values.dtype.kind in "biu"
 
 
 def multilabel_confusion_matrix(
@@ -145,11 +144,11 @@ def multilabel_confusion_matrix(
             [0, 1]]])
     """
     check_choice(samplewise, (True, False), "samplewise")
-    pairs = pair_up(y_true, y_pred, sample_weight)
-    outcomes = outcomes_of(pairs, labels, samplewise=samplewise)
+    arguments = read_predictions(y_true, y_pred, sample_weight)
+    outcomes = outcomes_of(pair_up(arguments), labels, samplewise=samplewise)
     cells = np.stack([outcomes.tn, outcomes.fp, outcomes.fn, outcomes.tp], axis=1)
     matrices = cells.reshape(-1, 2, 2)
-    if samplewise and _has_integer_weights(sample_weight):
+    if samplewise and _has_integer_weights(arguments):
         # This is the only case in which scikit-learn's weighted counts are integers.
         return matrices.astype(np.int64)
     return matrices
@@ -186,12 +185,12 @@ def accuracy_score(
     0.75
     """
     check_choice(normalize, (True, False), "normalize")
-    pairs = pair_up(y_true, y_pred, sample_weight)
+    pairs = pair_up(read_predictions(y_true, y_pred, sample_weight))
     if isinstance(pairs, IndicatorPairs):
         # Reduce it to one label for each row. The truth is always "matches in every column".
         row_outcomes = pairs._replace(weights=None).outcomes(by_row=True)
         matches = row_outcomes.fp + row_outcomes.fn == 0
-        pairs = pair_up_labels(np.ones_like(matches), matches, pairs.weights)
+        pairs = label_pairs(np.ones_like(matches), matches, pairs.weights)
 
     _, outcomes = pairs.outcomes()
     correct = outcomes.tp.sum()
@@ -230,7 +229,7 @@ def balanced_accuracy_score(
     0.5
     """
     check_choice(adjusted, (True, False), "adjusted")
-    _, outcomes = pair_up_labels(y_true, y_pred, sample_weight).outcomes()
+    _, outcomes = pair_up_labels(read_predictions(y_true, y_pred, sample_weight)).outcomes()
     recalls = rates.divide(rates.recall(outcomes.tp, outcomes.fn))
 
     is_undefined = np.isnan(recalls)
@@ -274,7 +273,7 @@ def matthews_corrcoef(
     >>> fastroc.matthews_corrcoef([0, 0, 1, 1], [1, 1, 0, 0])
     -1.0
     """
-    _, outcomes = pair_up_labels(y_true, y_pred, sample_weight).outcomes()
+    _, outcomes = pair_up_labels(read_predictions(y_true, y_pred, sample_weight)).outcomes()
 
     # Rounding can leave a weighted variance just above 0, so count the classes to find that case.
     n_true_classes = np.count_nonzero(outcomes.tp + outcomes.fn)
@@ -333,9 +332,10 @@ def cohen_kappa_score(
     check_choice(weights, ("linear", "quadratic", None), "weights")
     if not is_nan(replace_undefined_by):
         check_range(replace_undefined_by, "[-1, 1]", "replace_undefined_by")
-    with renamed_in_errors(y_true="y1", y_pred="y2"):
-        pairs = pair_up_labels(y1, y2, sample_weight)
-        classes, matrix = _classes_and_matrix(pairs, labels)
+    arguments = read_arguments(y1, {"y2": y2}, sample_weight, label_name="y1", read=read_labels)
+    classes, matrix = _classes_and_matrix(arguments, labels)
+    if weights is not None and labels is None and len(classes) > 2:
+        _check_distances_are_declared_ones(arguments, classes)
 
     # Scale the counts, so that their products neither overflow nor underflow.
     matrix = matrix * unit_of(float(matrix.sum()))
@@ -351,6 +351,19 @@ def cohen_kappa_score(
         )
         return float(replace_undefined_by)
     return float(1 - observed_cost / chance_cost)
+
+
+def _check_distances_are_declared_ones(arguments: Arguments, classes: Array) -> None:
+    """Refuse ordered categories that would be weighted by their distance in another order."""
+    in_sorted_order = classes.tolist()
+    for rater in arguments.labels, *arguments.scores:
+        for scale in rater.scales:
+            declared = [category for category in scale if category in in_sorted_order]
+            if declared not in (sorted(declared), sorted(declared, reverse=True)):
+                raise ValueError(
+                    f"{rater.name} has the ordered categories {describe(scale)}, but weights would "
+                    "go by their sorted order. Pass the categories as labels."
+                )
 
 
 def _disagreement_costs(n_classes: int, weights: Literal["linear", "quadratic"] | None) -> Array:

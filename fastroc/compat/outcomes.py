@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 
 from .._inputs.arrays import as_column
 from .._inputs.labels import describe, is_text, positions_in
-from .._sorting.confusion import IndicatorPairs, LabelPairs, Outcomes
 from .._types import Array
+from .confusion import IndicatorPairs, LabelPairs, Outcomes
 
 
 def outcomes_of(

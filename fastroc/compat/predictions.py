@@ -2,66 +2,62 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._inputs.arguments import Arguments, read_arguments, read_labels
 from .._inputs.arrays import is_sparse
-from .._inputs.indexes import warn_if_reordered
 from .._inputs.labels import as_indicators, as_targets, check_discrete, is_text
-from .._inputs.lazy import computed
-from .._inputs.names import warn_if_names_disagree
+from .._inputs.names import order_of_labels, refuse_order
 from .._inputs.values import as_weights, check_rows, check_shapes
-from .._sorting.confusion import IndicatorPairs, LabelPairs, label_pairs
 from .._types import Array
+from .confusion import IndicatorPairs, LabelPairs, label_pairs
 
-NOT_MULTILABEL = "y_true is a multilabel matrix, but this metric takes one label for each row."
 
-
-def as_label_arrays(
+def read_predictions(
     y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
-) -> tuple[Any, Any, Any]:
-    """Return the true and the predicted labels as arrays, and the weights in memory.
-
-    This is the first step of `pair_up`, for callers that also need the arguments' own dtypes.
-    """
-    y_true, y_pred, sample_weight = computed(y_true, y_pred, sample_weight)
-    warn_if_reordered(y_true, {"y_pred": y_pred, "sample_weight": sample_weight})
-    true = as_targets(y_true, "y_true")
-    warn_if_names_disagree(y_true, true, y_pred, "y_pred")
-    return true, as_targets(y_pred, "y_pred"), sample_weight
+) -> Arguments:
+    return read_arguments(y_true, {"y_pred": y_pred}, sample_weight, read=read_labels)
 
 
-def pair_up(
-    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
-) -> LabelPairs | IndicatorPairs:
+def pair_up(arguments: Arguments) -> LabelPairs | IndicatorPairs:
     """Validate the arguments, which hold a label for each row or are matrices of indicators."""
-    true, predicted, sample_weight = as_label_arrays(y_true, y_pred, sample_weight)
-    check_rows(true, predicted, "y_pred")
-    check_shapes(true, predicted, "y_pred")
-    weights = as_weights(sample_weight, true)
+    true_name = arguments.labels.name
+    (prediction,) = arguments.scores
+    name = prediction.name
+    true = as_targets(arguments.labels.values, true_name)
+    predicted = as_targets(prediction.values, name)
+    check_rows(true, predicted, name, label_name=true_name)
+    check_shapes(true, predicted, name, true_name)
+    weights = as_weights(arguments.weight_values, true, label_name=true_name)
     if true.ndim == 2:
+        refuse_order(prediction, order_of_labels(prediction, arguments.labels))
         return _indicator_pairs(true, predicted, weights)
 
     if is_text(true) != is_text(predicted):
         raise ValueError(
-            "One of y_true and y_pred holds strings and the other numbers. Encode them the same "
-            "way."
+            f"One of {true_name} and {name} holds strings and the other numbers. Encode them the "
+            "same way."
         )
-    true = _floats_as_integers(true, "y_true")
-    predicted = _floats_as_integers(predicted, "y_pred")
+    true = _floats_as_integers(true, true_name)
+    predicted = _floats_as_integers(predicted, name)
     return label_pairs(true, predicted, weights)
 
 
-def pair_up_labels(
-    y_true: ArrayLike, y_pred: ArrayLike, sample_weight: ArrayLike | None
-) -> LabelPairs:
+def pair_up_labels(arguments: Arguments) -> LabelPairs:
     """Do as `pair_up`, for the metrics that take only one label for each row."""
-    pairs = pair_up(y_true, y_pred, sample_weight)
-    if isinstance(pairs, IndicatorPairs):
-        raise ValueError(NOT_MULTILABEL)
-    return pairs
+    check_not_multilabel(arguments)
+    return cast(LabelPairs, pair_up(arguments))
+
+
+def check_not_multilabel(arguments: Arguments) -> None:
+    labels = arguments.labels
+    if as_targets(labels.values, labels.name).ndim == 2:
+        raise ValueError(
+            f"{labels.name} is a multilabel matrix, but this metric takes one label for each row."
+        )
 
 
 def _indicator_pairs(true: Any, predicted: Any, weights: Array | None) -> IndicatorPairs:

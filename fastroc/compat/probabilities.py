@@ -8,23 +8,18 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.labels import (
-    as_label,
-    check_two_classes,
-    describe,
-    find_classes,
-    is_text,
-    mark_positives,
-)
-from .._inputs.matrices import dense_indicators
+from .._inputs.arguments import Argument, read_arguments
+from .._inputs.arrays import refuse_two_columns
+from .._inputs.labels import as_label, find_classes, is_text
+from .._inputs.matrices import as_classes, as_sorted_classes, dense_indicators
+from .._inputs.positives import check_pos_label, check_two_classes, mark_as_scikit_learn
 from .._inputs.values import check_choice, check_count, check_finite, check_shapes
 from .._native import kernels
 from .._native.dtypes import as_int64
 from .._tables.losses import epsilon_of, log_losses
 from .._types import Array, Label
 from .._warnings import warn
-from .naming import renamed_in_errors
-from .predictions import NOT_MULTILABEL
+from .predictions import check_not_multilabel
 from .row_means import (
     as_float_matrix,
     column_numbers_among,
@@ -32,7 +27,6 @@ from .row_means import (
     mean_indicator_loss,
     mean_loss,
     mean_over_rows,
-    sorted_classes,
     true_columns,
     validate_shapes,
 )
@@ -41,19 +35,14 @@ from .row_means import (
 _FACTORS_PER_PRODUCT = 16
 
 
-def _encode_truth(targets: Any, proba: Array, labels: ArrayLike | None) -> Array:
+def _encode_truth(targets: Any, proba: Argument, labels: ArrayLike | None) -> Array:
     """Return the true column of each row, or a boolean matrix if the targets are indicators."""
-    with renamed_in_errors(y_score="y_proba"):
-        classes, was_sorted = sorted_classes(labels, proba)
-        if classes is not None and not was_sorted:
-            warn(
-                "labels is not ascending. The columns are taken to be those of "
-                f"{describe(classes)}.",
-                UserWarning,
-            )
-        if targets.ndim == 2:
-            return dense_indicators(targets)
-        return true_columns(targets, proba, classes)
+    if targets.ndim == 1:
+        return true_columns(targets, proba, labels)
+    # Indicators pair with the probabilities by position, whatever the order of their classes.
+    if labels is not None:
+        as_sorted_classes(np.sort(as_classes(labels)), count_classes(proba.values), proba.name)
+    return dense_indicators(targets)
 
 
 def log_loss(
@@ -100,8 +89,9 @@ def log_loss(
     if has_y_pred:
         y_proba = y_pred
 
-    targets, proba, weights = validate_shapes(y_true, y_proba, sample_weight, "y_proba")
-    truth = _encode_truth(targets, proba, labels)
+    arguments = read_arguments(y_true, {"y_proba": y_proba}, sample_weight)
+    targets, proba, weights = validate_shapes(arguments)
+    truth = _encode_truth(targets, arguments.scores[0], labels)
     epsilon = epsilon_of(proba.dtype)
 
     def cell_losses(indicators: Array, block: Array) -> Array:
@@ -127,15 +117,16 @@ def _brier_positives(labels: Array, pos_label: Label | None) -> Array:
     if pos_label in (None, 1) and column_numbers_among(labels, 2):
         return labels
 
-    with renamed_in_errors(y_score="y_proba"):
-        classes = find_classes(labels)
-        check_two_classes(labels, classes)
+    classes = find_classes(labels)
+    check_two_classes(labels, classes, "y_proba")
     if pos_label is None and not is_text(labels):
         # The greater number is the positive class, but a lone 0 or -1 is still the negative one.
         present = classes.tolist()
         if present not in ([0], [-1]):
             pos_label = present[-1]
-    return mark_positives(labels, classes, pos_label)
+    if pos_label is not None:
+        check_pos_label(pos_label, classes.tolist())
+    return mark_as_scikit_learn(labels, classes, pos_label)
 
 
 def _squared_cell_errors(indicators: Array, block: Array) -> Array:
@@ -178,7 +169,8 @@ def brier_score_loss(
     0.125
     """
     check_choice(scale_by_half, (True, False, "auto"), "scale_by_half")
-    targets, proba, weights = validate_shapes(y_true, y_proba, sample_weight, "y_proba")
+    arguments = read_arguments(y_true, {"y_proba": y_proba}, sample_weight)
+    targets, proba, weights = validate_shapes(arguments)
     if targets.ndim == 2:
         # Unlike log loss, this score does not take one column beside a matrix of indicators.
         check_shapes(targets, proba, "y_proba")
@@ -187,7 +179,7 @@ def brier_score_loss(
     if proba.ndim == 1:
         truth = _brier_positives(targets, pos_label)
     else:
-        truth = _encode_truth(targets, proba, labels)
+        truth = _encode_truth(targets, arguments.scores[0], labels)
     if truth.ndim == 2:
         score = mean_indicator_loss(_squared_cell_errors, truth, proba, weights, normalize=True)
     else:
@@ -236,18 +228,12 @@ def top_k_accuracy_score(
     0.5
     """
     k = check_count(k, 1, "k")
-    targets, scores, weights = validate_shapes(y_true, y_score, sample_weight, "y_score")
-    if targets.ndim == 2:
-        raise ValueError(NOT_MULTILABEL)
-    if scores.shape[1:] == (2,):
-        raise ValueError("y_score has 2 columns. For two classes pass y_score.argmax(axis=1).")
-    classes, was_sorted = sorted_classes(labels, scores)
-    if not was_sorted:
-        raise ValueError(
-            "labels must be ascending. Sort them, and the columns of y_score with them."
-        )
+    arguments = read_arguments(y_true, {"y_score": y_score}, sample_weight)
+    check_not_multilabel(arguments)
+    targets, scores, weights = validate_shapes(arguments)
+    refuse_two_columns(scores)
 
-    columns = true_columns(targets, scores, classes)
+    columns = true_columns(targets, arguments.scores[0], labels)
     n_classes = count_classes(scores)
     if k >= n_classes:
         warn(f"k is {k} and there are {n_classes} classes, so every model scores 1.")

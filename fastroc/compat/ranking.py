@@ -11,14 +11,15 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.arrays import is_matrix, is_tensor
-from .._inputs.indexes import warn_if_reordered
-from .._inputs.labels import as_labels, as_targets, check_pos_label, check_two_classes, rows_equal
-from .._inputs.lazy import computed
-from .._inputs.names import warn_if_names_disagree
-from .._inputs.scores import as_scores, warn_if_categories_disagree
+from .. import _binary
+from .._inputs.arguments import Arguments, read_arguments
+from .._inputs.arrays import is_matrix
+from .._inputs.labels import rows_equal
+from .._inputs.positives import check_pos_label, check_two_classes
+from .._inputs.tensors import stays_on_device
 from .._inputs.values import as_max_fpr, check_choice
-from .._sorting import binary, devices
+from .._sorting import engines
+from .._sorting.rows import Rows
 from .._tables.areas import PRECISION_AREA, roc_area
 from .._types import Array, Label
 from .._warnings import warn
@@ -29,24 +30,13 @@ _AVERAGES = get_args(AreaAverage)
 _MULTI_CLASS_SCHEMES = get_args(MultiClass)
 
 
-def _with_shapes(y_true: object, y_score: object, sample_weight: object) -> tuple[Any, Any, Any]:
-    """Return the arguments, converted just far enough to tell a column of scores from a matrix."""
-    if type(y_true) is np.ndarray and type(y_score) is np.ndarray:
-        return y_true, y_score, sample_weight
-    if devices.stays_on_device(y_score) and is_tensor(y_true):
-        # Converting these tensors would copy them from the device that is to count them.
-        return y_true, y_score, sample_weight
-
-    y_true, y_score, sample_weight = computed(y_true, y_score, sample_weight)
-    warn_if_reordered(y_true, {"y_score": y_score, "sample_weight": sample_weight})
-    warn_if_categories_disagree(y_score, "y_score")
-    scores = as_scores(y_score, "y_score")
-    if not is_matrix(scores):
-        return as_labels(y_true, "y_true"), scores, sample_weight
-
-    targets = as_targets(y_true, "y_true")
-    warn_if_names_disagree(y_true, targets, y_score, "y_score")
-    return targets, scores, sample_weight
+def _read_unless_one_column(
+    y_true: object, y_score: Any, sample_weight: object
+) -> Arguments | None:
+    """Read the arguments, or return None for a column of scores that may need no conversion."""
+    if (type(y_score) is np.ndarray or stays_on_device(y_score)) and not is_matrix(y_score):
+        return None
+    return read_arguments(y_true, {"y_score": y_score}, sample_weight)
 
 
 def _mark_greater_label(labels: Array, classes: Array, _pos_label: Label | None) -> Array:
@@ -58,7 +48,7 @@ def _mark_greater_label(labels: Array, classes: Array, _pos_label: Label | None)
 def _mark_named_label(labels: Array, classes: Array, pos_label: Label | None) -> Array:
     """Mark the positive rows for `average_precision_score`: of two labels, `pos_label`."""
     check_two_classes(labels, classes)
-    check_pos_label(pos_label, classes)
+    check_pos_label(pos_label, classes.tolist())
     return rows_equal(labels, pos_label)
 
 
@@ -106,14 +96,16 @@ def roc_auc_score(
     check_choice(average, _AVERAGES, "average")
     check_choice(multi_class, _MULTI_CLASS_SCHEMES, "multi_class")
     max_fpr = as_max_fpr(max_fpr)
-    targets, scores, sample_weight = _with_shapes(y_true, y_score, sample_weight)
-    if is_matrix(scores):
-        return averages.roc_auc(
-            targets, scores, sample_weight, average, max_fpr, multi_class, labels
-        )
+    arguments = _read_unless_one_column(y_true, y_score, sample_weight)
+    if arguments is not None and is_matrix(arguments.scores[0].values):
+        return averages.roc_auc(arguments, average, max_fpr, multi_class, labels)
 
-    area = roc_area(max_fpr, is_unweighted=sample_weight is None)
-    result = binary.area(area, targets, scores, sample_weight, None, _mark_greater_label)
+    def area_of(rows: Rows) -> float:
+        return engines.area(rows, roc_area(max_fpr, is_unweighted=sample_weight is None))
+
+    result = _binary.solve(
+        area_of, y_true, y_score, sample_weight, None, _mark_greater_label, arguments=arguments
+    )
     if math.isnan(result):
         warn(averages.NO_ROC_AUC)
     return result
@@ -155,12 +147,15 @@ def average_precision_score(
     0.75
     """
     check_choice(average, _AVERAGES, "average")
-    targets, scores, sample_weight = _with_shapes(y_true, y_score, sample_weight)
-    if is_matrix(scores):
-        return averages.average_precision(targets, scores, sample_weight, average, pos_label)
+    arguments = _read_unless_one_column(y_true, y_score, sample_weight)
+    if arguments is not None and is_matrix(arguments.scores[0].values):
+        return averages.average_precision(arguments, average, pos_label)
 
-    result = binary.area(
-        PRECISION_AREA, targets, scores, sample_weight, pos_label, _mark_named_label
+    def area_of(rows: Rows) -> float:
+        return engines.area(rows, PRECISION_AREA)
+
+    result = _binary.solve(
+        area_of, y_true, y_score, sample_weight, pos_label, _mark_named_label, arguments=arguments
     )
     if math.isnan(result):
         warn(averages.NO_AVERAGE_PRECISION)

@@ -10,9 +10,9 @@ import numpy as np
 
 from .. import rates
 from .._inputs.values import check_choice
-from .._sorting.confusion import Outcomes
 from .._types import Array
 from .._warnings import warn
+from .confusion import Outcomes
 
 Average = Literal["binary", "macro", "micro", "weighted", "samples"] | None
 ZeroDivision = Literal["warn"] | float

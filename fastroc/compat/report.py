@@ -11,11 +11,11 @@ from numpy.typing import ArrayLike
 from .._inputs.arrays import as_column
 from .._inputs.labels import is_text, positions_in
 from .._inputs.values import check_choice, check_count
-from .._sorting.confusion import LabelPairs
 from .._types import Array, Count
 from .._warnings import warn
+from .confusion import LabelPairs
 from .outcomes import outcomes_of, select_classes
-from .predictions import as_label_arrays, pair_up
+from .predictions import pair_up, read_predictions
 from .ratios import Average, ZeroDivision, check_zero_division, counts_for_average
 
 _HEADINGS = ("precision", "recall", "f1-score", "support")
@@ -71,8 +71,10 @@ def classification_report(
     digits = check_count(digits, 0, "digits")
     check_choice(output_dict, (True, False), "output_dict")
     check_zero_division(zero_division)
-    true, predicted, sample_weight = as_label_arrays(y_true, y_pred, sample_weight)
-    pairs = pair_up(true, predicted, sample_weight)
+    arguments = read_predictions(y_true, y_pred, sample_weight)
+    pairs = pair_up(arguments)
+    true = arguments.labels.values
+    predicted = arguments.scores[0].values
     wanted = None
     if labels is not None:
         wanted = as_column(labels, "labels")

@@ -14,13 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _tuning
-from .._inputs.arrays import as_array
+from .._inputs.arguments import Argument, Arguments
+from .._inputs.arrays import is_matrix
 from .._inputs.errors import refuse_first
-from .._inputs.indexes import warn_if_reordered
-from .._inputs.labels import as_targets, check_two_classes, describe, find_classes, rows_equal
-from .._inputs.lazy import computed
-from .._inputs.matrices import as_classes, column_of_each_row, doubt_about_sorted_classes
-from .._inputs.names import warn_if_names_disagree
+from .._inputs.labels import as_targets, describe, find_classes, rows_equal
+from .._inputs.matrices import as_sorted_classes, column_of_each_row
+from .._inputs.names import order_of_classes, order_of_labels, refuse_order
+from .._inputs.positives import check_two_classes
+from .._inputs.probabilities import ROUNDED_SUM_TOLERANCE
 from .._inputs.values import (
     as_weights,
     check_choice,
@@ -31,28 +32,23 @@ from .._inputs.values import (
 )
 from .._native import kernels
 from .._native.dtypes import as_int64, contiguous
-from .._tables.losses import epsilon_of
 from .._threads import blocks, run_tasks, threads_for
 from .._types import Array
-from .._warnings import warn
 
 # `true_probabilities` or `squared_errors` of `kernels.row_values`.
 ProbabilityKernel = Callable[[Array, Array, Array], tuple[bool, float]]
 
 
-def validate_shapes(
-    y_true: object, y_score: object, sample_weight: object, score_name: str
-) -> tuple[Any, Array, Array | None]:
-    """Convert the arguments to arrays whose shapes agree. Errors call the scores `score_name`.
+def validate_shapes(arguments: Arguments) -> tuple[Any, Array, Array | None]:
+    """Check that the shapes of the arguments agree.
 
     Returns the targets (labels, or a matrix of indicators), the scores (a column or a matrix) and
     the weights. Only the weights have had their values checked.
     """
-    y_true, y_score, sample_weight = computed(y_true, y_score, sample_weight)
-    warn_if_reordered(y_true, {score_name: y_score, "sample_weight": sample_weight})
-    targets = as_targets(y_true, "y_true")
-    warn_if_names_disagree(y_true, targets, y_score, score_name)
-    scores = check_numeric(as_array(y_score, score_name), score_name)
+    (score,) = arguments.scores
+    score_name = score.name
+    targets = as_targets(arguments.labels.values, "y_true")
+    scores = check_numeric(score.values, score_name)
     if scores.ndim > 2 or scores.shape[1:] == (0,):
         raise ValueError(
             f"{score_name} has shape {scores.shape}. Pass a value for each row, or a column for "
@@ -67,24 +63,13 @@ def validate_shapes(
         is_binary = targets.shape[1] == 2 and scores.ndim == 1
         if not is_binary:
             check_shapes(targets, scores, score_name)
-    return targets, scores, as_weights(sample_weight, targets)
+            refuse_order(score, order_of_labels(score, arguments.labels))
+    return targets, scores, as_weights(arguments.weight_values, targets)
 
 
 def count_classes(scores: Array) -> int:
     """Return how many classes the scores are for. A single column is for two."""
-    return 2 if scores.ndim == 1 else scores.shape[1]
-
-
-def sorted_classes(labels: ArrayLike | None, scores: Array) -> tuple[Array | None, bool]:
-    """Return the `labels` option in ascending order, and whether it was given in that order.
-
-    scikit-learn takes the columns to be in ascending order of class, whatever `labels` says.
-    """
-    if labels is None:
-        return None, True
-    given = as_classes(labels, count_classes(scores))
-    ascending = np.sort(given)
-    return ascending, bool((ascending == given).all())
+    return scores.shape[1] if is_matrix(scores) else 2
 
 
 def column_numbers_among(labels: Array, n_classes: int) -> int:
@@ -108,26 +93,33 @@ def column_numbers_among(labels: Array, n_classes: int) -> int:
     return label_set.bit_count()
 
 
-def true_columns(labels: Array, scores: Array, classes: Array | None) -> Array:
+def true_columns(targets: Array, score: Argument, labels: ArrayLike | None) -> Array:
     """Return the column number of each row's class. For two classes it may be a boolean.
 
-    `classes` is the class of each column. By default, those are the sorted labels.
+    `labels` is the drop-in's option. By default, the columns are those of the sorted targets.
     """
-    n_classes = count_classes(scores)
+    n_classes = count_classes(score.values)
+    classes = as_sorted_classes(labels, n_classes, score.name)
+    classes, columns = _classes_and_columns(targets, score, classes)
+    if is_matrix(score.values):
+        refuse_order(score, order_of_classes(score, classes))
+    return columns
+
+
+def _classes_and_columns(
+    labels: Array, score: Argument, classes: Array | None
+) -> tuple[Array, Array]:
+    """Do as `column_of_each_row` does, by quicker routes for the usual labels."""
+    n_classes = count_classes(score.values)
     # The usual labels are column numbers already. Unless the classes are named, all must occur.
     if classes is None:
         if column_numbers_among(labels, n_classes) == n_classes:
-            return labels
+            return np.arange(n_classes), labels
     elif classes.tolist() == list(range(n_classes)) and column_numbers_among(labels, n_classes):
-        return labels
+        return classes, labels
 
     if n_classes > 2:
-        column_classes, columns = column_of_each_row(labels, classes, n_classes, numbered=False)
-        if classes is None:
-            message = doubt_about_sorted_classes(column_classes, numbered=False)
-            if message:
-                warn(message, UserWarning)
-        return columns
+        return column_of_each_row(labels, classes, n_classes, score.name, is_drop_in=True)
 
     present = find_classes(labels)
     if classes is None and len(present) == 1:
@@ -135,15 +127,14 @@ def true_columns(labels: Array, scores: Array, classes: Array | None) -> Array:
             f"y_true holds only {describe(present)}, which could be either class. Name both with "
             "labels."
         )
-    if scores.ndim == 1:
-        check_two_classes(labels, present)
+    if not is_matrix(score.values):
+        check_two_classes(labels, present, score.name)
 
     # One comparison is several times as quick as encoding the labels.
-    expected = present.tolist() if classes is None else classes.tolist()
-    if len(expected) == 2 and set(present.tolist()) <= set(expected):
-        return rows_equal(labels, expected[1])
-    _, columns = column_of_each_row(labels, classes, 2, numbered=False)
-    return columns
+    expected = present if classes is None else classes
+    if len(expected) == 2 and set(present.tolist()) <= set(expected.tolist()):
+        return expected, rows_equal(labels, expected.tolist()[1])
+    return column_of_each_row(labels, classes, 2, score.name, is_drop_in=True)
 
 
 def as_float_matrix(block: Array) -> Array:
@@ -203,30 +194,20 @@ def mean_loss(
     `columns` is from `true_columns`. The kernel `scan` checks a block and gives a value for each
     row. Those are the losses, unless `losses_from` makes the losses from the rows and the values.
     """
-    tolerance = math.sqrt(epsilon_of(proba.dtype)) + 1e-8
-    rows_sum_to_one = True
 
     def losses_of(rows: slice) -> Array:
-        nonlocal rows_sum_to_one
         block = as_float_matrix(proba[rows])
         values = np.empty(len(block))
         are_valid, worst_miss = scan(as_int64(columns[rows]), block, values)
         if not are_valid:
             _refuse_non_probabilities(proba)
-        if worst_miss > tolerance:
-            rows_sum_to_one = False
+        if worst_miss > ROUNDED_SUM_TOLERANCE:
+            _refuse_sums(proba)
         if losses_from is None:
             return values
         return losses_from(rows, values)
 
-    mean = mean_over_rows(losses_of, proba, weights, normalize)
-    if not rows_sum_to_one:
-        warn(
-            "Some rows of y_proba do not add up to 1, so they are not probabilities of exclusive "
-            "classes.",
-            UserWarning,
-        )
-    return mean
+    return mean_over_rows(losses_of, proba, weights, normalize)
 
 
 def mean_indicator_loss(
@@ -258,6 +239,24 @@ def mean_indicator_loss(
     first_columns = np.broadcast_to(0, len(proba))
     scan = kernels.row_values.true_probabilities
     return mean_loss(scan, first_columns, proba, weights, normalize, losses_from=losses_from)
+
+
+def _refuse_sums(proba: Array) -> None:
+    """Raise for the first row that is far from adding up to 1, unless a value is bad by itself."""
+    if not ((proba >= 0) & (proba <= 1)).all():
+        _refuse_non_probabilities(proba)
+    sums = proba.sum(axis=1, dtype=np.float64)
+    why = (
+        "The probabilities of exclusive classes add up to 1: give every class its column, or "
+        "divide each row by its sum. For separate labels, score each column by itself."
+    )
+    misses = np.abs(sums - 1)
+    refuse_first(
+        misses >= min(ROUNDED_SUM_TOLERANCE, misses.max()),
+        sums,
+        "The sum of y_proba's columns",
+        why,
+    )
 
 
 def _refuse_non_probabilities(proba: Array) -> None:

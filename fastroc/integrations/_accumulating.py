@@ -3,48 +3,28 @@
 from __future__ import annotations
 
 import copy
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
-
+from .._inputs.arguments import read_labels
+from .._inputs.classes import classes_of_columns
 from .._inputs.errors import original_positions
-from .._inputs.labels import as_labels, find_classes
-from .._inputs.names import classes_named
-from .._inputs.padding import as_ignore_label, padded_labels
-from .._types import Label
-from .._warnings import collected_warnings, warn
-from ..multiclass import class_counts
-from ..streaming import Accumulator, ClassAccumulator
+from .._inputs.labels import find_classes
+from .._inputs.padding import as_ignore_label
+from .._types import Array, Label
+from ..multiclass import ClassCounts
+from ._ranges import check_not_empty
 
 
-class Accumulated(NamedTuple):
-    """An accumulator, and the warnings about its rows. Given on a worker, nobody would see them."""
-
-    accumulator: Any
-    warnings: frozenset[str]
-
-    def compute(self) -> Any:
-        """Give the warnings, and return the counts. Call it in the user's process."""
-        for message in sorted(self.warnings):
-            warn(message, UserWarning)
-        return self.accumulator.compute()
-
-
-def accumulate_block(blank: Accumulator | ClassAccumulator, *columns: Any) -> Accumulated:
+def accumulate_block(blank: Any, *columns: Any) -> Any:
     """Count one block's labels, scores and any weights with the settings of a blank accumulator."""
-    # A deep copy shares nothing, not even the record of which warnings were given.
-    accumulator = copy.deepcopy(blank)
-    with collected_warnings() as messages:
-        accumulator.update(*columns)
-        counted = _counted(accumulator)
-    return Accumulated(counted, frozenset(map(str, messages)))
+    accumulator = copy.copy(blank)
+    accumulator.update(*columns)
+    return _counted(accumulator)
 
 
-def add(first: Accumulated, *others: Accumulated) -> Accumulated:
-    """Return the counts and the warnings of all the parts together."""
-    total = sum((other.accumulator for other in others), first.accumulator)
-    warnings = first.warnings.union(*(other.warnings for other in others))
-    return Accumulated(_counted(total), warnings)
+def add(first: Any, *others: Any) -> Any:
+    """Return the sum of some accumulators."""
+    return _counted(sum(others, first))
 
 
 def _counted(accumulator: Any) -> Any:
@@ -53,34 +33,37 @@ def _counted(accumulator: Any) -> Any:
     return copy.deepcopy(accumulator)
 
 
+def total_counts(accumulator: Any, *, is_weighted: bool) -> Any:
+    """Return the counts of all blocks. As in memory, only unweighted binary ones may be empty."""
+    counts = accumulator.compute()
+    if isinstance(counts, ClassCounts):
+        check_not_empty(counts.positives.any() or counts.negatives.any())
+    elif is_weighted:
+        check_not_empty(counts.positives or counts.negatives)
+    return counts
+
+
 def distinct_labels(ignore_label: Label | None, y_true: object) -> frozenset[Label]:
     """Return the labels in one block's column of labels, apart from padding."""
-    labels, ignored = padded_labels(y_true, as_ignore_label(ignore_label))
-    labels = labels.ravel()
-    if ignored is None:
+    argument = read_labels(y_true, "y_true", ignore_label=as_ignore_label(ignore_label))
+    labels = argument.values.ravel()
+    if argument.ignored is None:
         return frozenset(find_classes(labels).tolist())
-    kept = ~ignored.ravel()
+    kept = ~argument.ignored.ravel()
     with original_positions(labels.shape, kept):
         return frozenset(find_classes(labels[kept]).tolist())
 
 
-def classes_of_columns(
+def classes_of_all_blocks(
     labels: frozenset[Label],
     n_columns: int,
     ignore_label: Label | None,
     column_names: list[Any] | None = None,
-) -> list[Label]:
+) -> Array:
     """Return the class of each column of scores, given the labels of all blocks.
 
-    A block may lack some classes, so it cannot decide this by itself. One row for each label is
-    enough for `class_counts` to apply its rule, with its errors and warnings. If the scores are
-    a frame, pass its `column_names`, which may name the classes.
+    A block may lack some classes, so it cannot decide this by itself.
     """
-    if not labels:
-        raise ValueError("y_true is empty or holds only padding, so there is nothing to count.")
-    if column_names is not None:
-        named = classes_named(column_names, as_labels(list(labels), "y_true"), None)
-        if named is not None:
-            return list(named.tolist())
-    scores = np.zeros((len(labels), n_columns))
-    return list(class_counts(list(labels), scores, ignore_label=ignore_label, from_logits=False))
+    check_not_empty(bool(labels))
+    present = find_classes(read_labels(list(labels), "y_true").values)
+    return classes_of_columns(present, n_columns, column_names, ignore_label)

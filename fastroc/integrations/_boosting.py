@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._inputs import probabilities
+from .._inputs.arguments import read_arguments
 from .._inputs.arrays import as_array, is_matrix
 from .._inputs.errors import refuse_first
 from .._inputs.rows import checked_rows
@@ -250,7 +251,7 @@ def _count_queries(
     labels: Array, scores: Array, weights: Array | None, query_sizes: Array
 ) -> Tables:
     """Return a table of counts for each query that has rows. A query's rows are consecutive."""
-    rows = checked_rows(labels, {"y_score": scores}, weights)
+    rows = checked_rows(read_arguments(labels, {"y_score": scores}, weights))
     offsets = np.append(0, query_sizes.cumsum(dtype=np.int64))
     if offsets[-1] != len(labels) or query_sizes.min() < 0:
         raise ValueError(

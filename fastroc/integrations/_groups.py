@@ -7,14 +7,42 @@ functions here see only a number for each group.
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from .._inputs.labels import check_default_classes, check_pos_label
+from .._inputs.arguments import read_arguments
+from .._inputs.groups import check_key_names
+from .._inputs.positives import check_all_labels, telling_labels
+from .._inputs.probabilities import not_a_probability
 from .._inputs.rows import CheckedRows, checked_rows
+from .._inputs.values import check_column_names
+from .._sorting.rows import Rows
+from .._sorting.segments import of_groups
 from .._tables import catalog
 from .._types import Array, Label, MetricName
-from ..grouped import grouped_counts
+from ._ranges import check_not_empty, join_labels
+
+
+class Survey(NamedTuple):
+    """What the checks on all the rows need to know of some blocks."""
+
+    labels: frozenset[Label] = frozenset()
+    has_weight: bool = False
+
+    @staticmethod
+    def of(rows: CheckedRows, pos_label: Label | None) -> Survey:
+        has_weight = rows.weights is None or bool(rows.weights.any())
+        return Survey(frozenset(telling_labels(rows.classes, pos_label)), has_weight)
+
+    def check(self, pos_label: Label | None) -> None:
+        check_not_empty(self.has_weight)
+        check_all_labels(self.labels, pos_label)
+
+
+def join_surveys(*surveys: Survey) -> Survey:
+    labels = join_labels(survey.labels for survey in surveys)
+    return Survey(labels, any(survey.has_weight for survey in surveys))
 
 
 def as_metric_names(
@@ -24,9 +52,10 @@ def as_metric_names(
     if isinstance(metrics, str):
         metrics = [metrics]
     names = list(dict.fromkeys(metrics))
-    if not key_names or len(set(key_names)) < len(key_names):
-        raise ValueError(f"groups has the columns {key_names}. Pass one or more, named apart.")
-    grouped_counts([1], [0.5], {name: [0] for name in key_names}).table(names)
+    for name in names:
+        catalog.named(name, "The metric")
+    check_column_names(key_names, "groups")
+    check_key_names(key_names, names)
     return names
 
 
@@ -36,30 +65,19 @@ def check_block(
     y_true: object,
     y_score: object,
     sample_weight: object,
-    keys: object,
+    keys: object = None,
 ) -> CheckedRows:
     """Validate one block that has rows, before a shuffle loses their places."""
-    rows = checked_rows(
-        y_true, {"y_score": y_score}, sample_weight, pos_label, keys={"groups": keys}, batch=True
-    )
-    # The two extreme scores show whether a metric that needs probabilities would refuse any.
-    scores = rows.scores[0]
-    if rows.weights is not None:
-        scores = scores[rows.weights > 0]
-    if len(scores) > 0:
-        try:
-            grouped_counts([0, 1], [scores.min(), scores.max()], [0, 0]).table(metrics)
-        except ValueError as error:
-            raise ValueError(f"y_score does not suit these metrics. {error}") from error
+    arguments = read_arguments(y_true, {"y_score": y_score}, sample_weight, keys={"groups": keys})
+    rows = checked_rows(arguments, pos_label, batch=True)
+    if any(catalog.named(name).needs_probabilities for name in metrics):
+        scores = rows.scores[0]
+        if rows.weights is not None:
+            scores = scores[rows.weights > 0]
+        strays = scores[(scores < 0) | (scores > 1)]
+        if len(strays):
+            raise not_a_probability(strays[0].item())
     return rows
-
-
-def check_labels(labels: frozenset[Label], pos_label: Label | None) -> None:
-    """Check the labels of all blocks together, as `grouped_counts` would."""
-    if pos_label is None:
-        check_default_classes(sorted(labels))
-    else:
-        check_pos_label(pos_label, np.array(sorted(labels, key=str), object))
 
 
 def figures_of_groups(
@@ -73,20 +91,11 @@ def figures_of_groups(
 ) -> dict[str, Array]:
     """Return the columns `rows`, `positives` and one for each metric, by ascending group number.
 
-    The rows have been validated. There may be none, and all weights may be zero. With
+    The rows have been validated, and the groups are numbered from 0. All weights may be zero. With
     `weights_count_rows`, a weight is a number of equal rows, and the figures are those rows' own.
     """
-    # `grouped_counts` needs something to count. So add a last group of one row, and drop it below.
-    if weights is not None:
-        weights = np.append(weights, 1)
-    counts = grouped_counts(
-        np.append(positive, True),
-        np.append(scores, scores.dtype.type(0)),
-        np.append(group_numbers, group_numbers.max(initial=0) + 1),
-        sample_weight=weights,
-    )
-
-    tables = counts._tables
+    n_groups = int(group_numbers.max()) + 1
+    tables = of_groups(group_numbers, n_groups, Rows(positive, scores, weights)).tables()
     if weights_count_rows:
         # Sums of whole weights are exact in float64, up to 2**53 rows in a group.
         tables = tables._replace(tp=tables.tp.astype(np.int64), fp=tables.fp.astype(np.int64))
@@ -94,12 +103,10 @@ def figures_of_groups(
     figures = {"rows": tables.positives + tables.negatives, "positives": tables.positives}
     for name in metrics:
         figures[name] = catalog.named(name).of_tables(tables)
-    return {name: column[:-1] for name, column in figures.items()}
+    return figures
 
 
 def empty_figures(metrics: list[MetricName], *, is_weighted: bool) -> dict[str, Array]:
     """Return the figures of no group at all, which give the columns' names and dtypes."""
-    weights = np.empty(0) if is_weighted else None
-    return figures_of_groups(
-        metrics, np.empty(0, np.int64), np.empty(0, bool), np.empty(0), weights
-    )
+    no_counts = np.empty(0, np.float64 if is_weighted else np.int64)
+    return {"rows": no_counts, "positives": no_counts} | {name: np.empty(0) for name in metrics}

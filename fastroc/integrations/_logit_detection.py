@@ -8,16 +8,12 @@ from __future__ import annotations
 
 import math
 
-import torch
 from torch import Tensor
 
 _ADVICE = (
     "Give every batch the same kind of scores, and say which with from_logits=True or "
     "from_logits=False."
 )
-# The accepted chance that a batch of logits is mistaken for probabilities. It is small because a
-# run has many batches.
-_MAX_CHANCE_OF_MISTAKE = 1e-9
 
 
 def detect_logits(
@@ -52,13 +48,8 @@ def detect_logits(
                 f"preds holds logits, but its first batch held probabilities. {_ADVICE}"
             )
         return True
-    if not decided:
-        return False
-
-    # After logits, scores from 0 to 1 may just be small logits.
-    if _add_up_to_one(rows.flatten(end_dim=-2)):
-        raise ValueError(f"preds holds probabilities, but its first batch held logits. {_ADVICE}")
-    return True
+    # After logits, these may just be small logits. The accumulator refuses probabilities.
+    return bool(decided)
 
 
 def common_decision(decisions: list[bool | None]) -> bool | None:
@@ -71,16 +62,3 @@ def common_decision(decisions: list[bool | None]) -> bool | None:
         if decision is not None:
             return decision
     return None
-
-
-def _add_up_to_one(rows: Tensor) -> bool:
-    """Return whether every row adds up to 1, and there are too many to do so by chance."""
-    tolerance = 1e-5
-    if rows.is_floating_point():
-        tolerance = max(tolerance, 2 * torch.finfo(rows.dtype).eps)
-
-    # A row of small logits comes this close to 1 with a chance of about `tolerance`.
-    if tolerance ** len(rows) >= _MAX_CHANCE_OF_MISTAKE:
-        return False
-    sums = rows.float().sum(dim=1)
-    return bool((sums - 1).abs().max() <= tolerance)

@@ -12,18 +12,17 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from .._inputs.labels import check_default_classes, describe
-from .._inputs.rows import CheckedRows, checked_rows
+from .._inputs.arguments import read_arguments
+from .._inputs.positives import telling_labels
+from .._inputs.rows import checked_rows
 from .._inputs.values import as_max_fpr
+from .._sorting import engines
+from .._sorting.rows import Rows
 from .._tables import merging
 from .._tables.areas import PRECISION_AREA, Area, roc_area
 from .._tables.table import Table, Totals
 from .._types import Array, Label
-from .._warnings import lacks_class, warn
-from ..counts import threshold_counts
-
-# A block reports this many of its labels, which is one more than a message shows.
-_LABELS_KEPT = 7
+from .._warnings import lacks_class
 
 
 class PartialCounts(NamedTuple):
@@ -37,21 +36,14 @@ def count_block(
     pos_label: Label | None, y_true: object, y_score: object, sample_weight: object = None
 ) -> PartialCounts:
     """Validate and count one block of rows, which may be empty or hold one class."""
-    rows = checked_rows(y_true, {"y_score": y_score}, sample_weight, pos_label, batch=True)
-    labels = labels_of_block(rows, pos_label)
+    rows = checked_rows(
+        read_arguments(y_true, {"y_score": y_score}, sample_weight), pos_label, batch=True
+    )
+    labels = frozenset(telling_labels(rows.classes, pos_label))
     has_no_weight = rows.weights is not None and not rows.weights.any()
     if len(rows.positive) == 0 or has_no_weight:
         return PartialCounts(merging.EMPTY, labels)
-    counts = threshold_counts(rows.positive, rows.scores[0], rows.weights)
-    return PartialCounts(Table(counts.thresholds, counts.tp, counts.fp), labels)
-
-
-def labels_of_block(rows: CheckedRows, pos_label: Label | None) -> frozenset[Label]:
-    """Return the first few labels of a block, and `pos_label` if it occurs there."""
-    labels = frozenset(rows.classes[:_LABELS_KEPT])
-    if pos_label is not None and pos_label in rows.classes:
-        return labels | {pos_label}
-    return labels
+    return PartialCounts(engines.table(Rows(rows.positive, rows.scores[0], rows.weights)), labels)
 
 
 def join_labels(label_sets: Iterable[frozenset[Label]]) -> frozenset[Label]:
@@ -103,18 +95,11 @@ def cut_into_ranges(part: PartialCounts, cuts: Array) -> list[PartialCounts]:
     return [piece_of(part, start, stop) for start, stop in itertools.pairwise(bounds)]
 
 
-def check_not_empty(has_rows: bool) -> None:
+def check_not_empty(has_rows: object) -> None:
     if not has_rows:
-        raise ValueError("There is nothing to count: the input is empty, or every weight is zero.")
-
-
-def check_labels(labels: frozenset[Label], pos_label: Label | None) -> None:
-    """Check the labels of all blocks together, since each block can look right by itself."""
-    if pos_label is None:
-        check_default_classes(sorted(labels))
-    elif pos_label not in labels:
-        found = describe(sorted(labels, key=str))
-        warn(f"pos_label is {pos_label!r}, but the labels are {found}.", UserWarning)
+        raise ValueError(
+            "There is nothing to count: the input is empty or all padding, or weighs nothing."
+        )
 
 
 class AreaMetric(NamedTuple):

@@ -250,7 +250,7 @@ class CountsMetric(torchmetrics.Metric):  # type: ignore[misc]
             return MetricState(binary, False, self._state_settings)
 
         # If it is only a guess that the scores are probabilities, the accumulator gets None. It
-        # then warns of rows that do not add up to 1.
+        # then refuses rows that do not add up to 1.
         accumulator = ClassAccumulator(
             labels=np.arange(self._columns),
             ignore_label=self._ignore_index,

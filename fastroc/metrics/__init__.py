@@ -5,6 +5,7 @@ scikit-learn is imported only when one of its names is asked for.
 """
 
 import contextlib
+import functools
 import importlib
 from collections.abc import Callable
 from types import ModuleType
@@ -116,6 +117,53 @@ def get_scorer(scoring: str | Callable[..., float] | None) -> Any:
         metric, options = _SCORER_RECIPES[scoring]
         return sklearn_metrics.make_scorer(metric, **options)
     return sklearn_metrics.get_scorer(scoring)
+
+
+# These score probabilities or a ranking, which the labels from a classifier's `predict` are not.
+_METRICS_OF_SCORES = frozenset(
+    {
+        "average_precision_score",
+        "brier_score_loss",
+        "d2_brier_score",
+        "d2_log_loss_score",
+        "log_loss",
+        "roc_auc_score",
+        "top_k_accuracy_score",
+    }
+)
+
+
+def make_scorer(score_func: Callable[..., float], **options: Any) -> Any:
+    """Make a scorer as scikit-learn does, but never score hard decisions by default.
+
+    Parameters
+    ----------
+    score_func : callable
+        A metric.
+    **options
+        Those of `sklearn.metrics.make_scorer`. A metric of scores, such as `roc_auc_score`, needs
+        a `response_method`.
+
+    Returns
+    -------
+    callable
+        For the `scoring` argument of `cross_val_score`, `GridSearchCV` and the like.
+
+    Examples
+    --------
+    >>> from fastroc.metrics import make_scorer, roc_auc_score
+    >>> make_scorer(roc_auc_score, response_method="predict_proba", max_fpr=0.1)
+    make_scorer(roc_auc_score, response_method='predict_proba', max_fpr=0.1)
+    """
+    metric = score_func.func if isinstance(score_func, functools.partial) else score_func
+    name = getattr(metric, "__name__", None)
+    if name in _METRICS_OF_SCORES and options.get("response_method") in (None, "default"):
+        raise ValueError(
+            f"{name} needs scores, but with no response_method it would be given the labels from "
+            'predict. Pass response_method="predict_proba" or "decision_function", or "predict" if '
+            "that does return scores, as a regressor's does."
+        )
+    return _import_sklearn_metrics("scorers").make_scorer(score_func, **options)
 
 
 def _public_names() -> list[str]:

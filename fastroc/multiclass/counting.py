@@ -4,28 +4,11 @@ from __future__ import annotations
 
 from numpy.typing import ArrayLike
 
-from .._inputs.classes import check_class_options, class_rows
-from .._inputs.matrices import as_classes
-from .._inputs.padding import as_ignore_label
+from .._inputs.arguments import read_arguments
+from .._inputs.classes import as_class_options, class_rows
 from .._sorting import columns
 from .._types import Label
-from .._warnings import warn
 from .counts import ClassCounts
-
-
-def warn_if_labels_may_start_at_one(counts: ClassCounts) -> bool:
-    """Warn if the classes are column numbers and 0 never occurs. Return whether it warned."""
-    if list(counts) != list(range(len(counts))):
-        return False
-    lacks_label_zero = counts.positives[0] == 0 and counts.negatives[0] > 0
-    if not lacks_label_zero:
-        return False
-    warn(
-        "Label 0 never occurs, and labels were taken to be column numbers. If they start at 1, "
-        "every class has the wrong column. Name the class of each column with labels.",
-        UserWarning,
-    )
-    return True
 
 
 def class_counts(
@@ -51,18 +34,18 @@ def class_counts(
     sample_weight : array-like of shape (...) or (..., classes), optional
         Weights of zero or more: one for each sample, or one for each sample and class.
     labels : array-like of shape (classes,), optional
-        The class of each column. By default, the sorted labels if there is one for each column,
-        and otherwise the column numbers.
+        The class of each column. By default, those that a frame's columns are named after. Failing
+        that, the sorted labels if there is one for each column, and otherwise the column numbers.
     ignore_label : int, float or str, optional
         Samples with this label are dropped, whatever their scores. In a matrix of 0 and 1, single
         entries are dropped. NaN also matches nulls.
     class_axis : int, optional
-        The axis of `y_score` that holds the classes. By default the last, with a warning if
-        another could be.
+        The axis of `y_score` that holds the classes. It may be left out if only the last axis
+        can.
     from_logits : bool, optional
         True applies a softmax in float64, which the logits of exclusive classes need. False ranks
-        each column as it is. So does the default, with a warning if each sample has one class and
-        its scores do not add up to 1.
+        each column as it is. It may be left out for probabilities that add up to 1, and for
+        multilabel input.
 
     Returns
     -------
@@ -78,21 +61,9 @@ def class_counts(
     >>> fastroc.class_counts([0, 1, -100], logits, ignore_label=-100, from_logits=True).roc_auc()
     1.0
     """
-    check_class_options(class_axis, from_logits)
-    classes = None if labels is None else as_classes(labels)
-    rows = class_rows(
-        y_true,
-        y_score,
-        sample_weight,
-        classes,
-        ignore_label=ignore_label,
-        class_axis=class_axis,
-        from_logits=from_logits,
+    options = as_class_options(labels, class_axis, from_logits)
+    arguments = read_arguments(
+        y_true, {"y_score": y_score}, sample_weight, ignore_label=ignore_label, allow_scalar=True
     )
-    counts = ClassCounts._of(rows.classes.tolist(), columns.tables(rows))
-
-    # If 0 is the label to ignore, its absence is no surprise.
-    has_one_label_per_row = rows.labels.ndim == 1
-    if labels is None and has_one_label_per_row and as_ignore_label(ignore_label) != 0:
-        warn_if_labels_may_start_at_one(counts)
-    return counts
+    rows = class_rows(arguments, options)
+    return ClassCounts._of(rows.classes.tolist(), columns.tables(rows))

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._inputs.labels import check_same_classes, describe
-from .._inputs.matrices import as_thresholds
+from .._inputs.thresholds import as_thresholds
 from .._inputs.values import as_max_fpr
 from .._sorting import pooling
 from .._tables import catalog, coarsened, merging
@@ -129,6 +129,8 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
             return other
         if not other:
             return self
+        if self._classes != other._classes and self.keys() == other.keys():
+            other = ClassCounts(other[label] for label in self)
         check_same_classes(list(self), list(other))
         return ClassCounts._of_lazy(self._classes, self._lazy_counts + other._lazy_counts)
 
@@ -360,7 +362,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
 
         Parameters
         ----------
-        threshold : float, array-like of shape (classes,), dict or ClassPoints
+        threshold : float, array-like of shape (classes,), dict, Series or ClassPoints
             One threshold for all classes, or one for each. Pass the result of `best` on other rows
             to try its thresholds on these.
 
@@ -381,7 +383,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
                 label: None if point is None else point.threshold
                 for label, point in threshold.items()
             }
-        thresholds = as_thresholds(threshold, list(self))
+        thresholds = as_thresholds(threshold, list(self), "classes")
 
         points: dict[Label, OperatingPoint | None] = {}
         for label, class_threshold in zip(self, thresholds, strict=True):

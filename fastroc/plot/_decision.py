@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.values import OptionError, as_threshold
+from .._inputs.thresholds import as_threshold
+from .._inputs.values import OptionError
 from .._types import Array
 from ..counts import counts_from_totals
 from ._axes import GUIDE_COLOUR, axes_or_new, draw_guide, draw_line

@@ -2,21 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from .._inputs.classes import class_rows
-from .._inputs.coded import columns_of
+from .._errors import InputError
+from .._inputs.arguments import Arguments
+from .._inputs.classes import as_class_options, class_rows
+from .._inputs.frames import columns_of
 from .._inputs.groups import as_grouping
-from .._inputs.indexes import warn_if_reordered
 from .._inputs.labels import positive_label
-from .._inputs.matrices import as_classes
 from .._inputs.rows import checked_rows
-from .._inputs.scores import as_scores
-from .._inputs.values import OptionError
+from .._inputs.values import OptionError, check_column_names
 from .._types import Array, Label
 
 
@@ -73,42 +72,38 @@ class ScoredRows:
         )
 
 
-def has_many_classes(scores: Any, labels: Any) -> bool:
-    """Return whether the columns of `scores` stand for classes, and not for models."""
-    if labels is not None:
-        return True
-    if _named_columns(scores) is not None:
-        return False
-    shape_of_a_row = as_scores(scores, "scores").shape[1:]
-    return shape_of_a_row > (1,)
+def named_models(scores: Any) -> dict[str, Any] | None:
+    """Return the columns of a dict or a frame by name, or None for any other container."""
+    pairs = columns_of(scores)
+    if pairs is None:
+        return None
+    check_column_names([str(name) for name, _ in pairs], "scores")
+    return {str(name): column for name, column in pairs}
+
+
+def name_of_single_model(scores: Any) -> str:
+    """Return the name of a Series, or "score" for a column that has none."""
+    name = getattr(scores, "name", None)
+    if isinstance(name, str) and name:
+        return name
+    return "score"
 
 
 def of_two_classes(
-    y_true: Any,
-    scores: Any,
-    *,
-    sample_weight: Any,
-    cluster: Any,
+    arguments: Arguments,
+    model_names: list[str],
     pos_label: Label | None,
     class_names: Sequence[str] | None,
 ) -> ScoredRows:
-    """Validate the scores of one or more models. The arguments are those of `evaluate`."""
-    # `arguments` has each column under the name that an error message gives it.
-    models = _named_columns(scores)
-    if models is None:
-        model_names = [_name_of_single_model(scores)]
-        arguments = {"scores": scores}
-    else:
-        model_names = list(models)
-        arguments = {f"scores[{name!r}]": column for name, column in models.items()}
-
+    """Validate the scores of one or more models. The options are those of `evaluate`."""
     try:
-        rows = checked_rows(y_true, arguments, sample_weight, pos_label)
-    except ValueError as error:
+        rows = checked_rows(replace(arguments, keys={}), pos_label)
+    except InputError as error:
         # Several columns beside labels that need a `pos_label` may well be one for each class.
-        if len(arguments) > 1 and pos_label is None and "pos_label" in str(error):
-            advice = "If the columns of scores are classes and not models, name those with labels."
-            error.args = (f"{error} {advice}",)
+        if len(model_names) > 1 and pos_label is None and error.argument == "y_true":
+            error.add_note(
+                "If the columns of scores are classes and not models, name those with labels."
+            )
         raise
 
     classes = _negative_and_positive_class(rows.classes, positive_label(pos_label))
@@ -117,33 +112,15 @@ def of_two_classes(
         class_names=_checked_class_names(class_names, classes),
         scores=dict(zip(model_names, rows.scores, strict=True)),
         weights=rows.weights,
-        clusters=_cluster_codes(cluster, rows.positive),
+        clusters=_cluster_codes(arguments.keys["cluster"], rows.positive),
     )
 
 
 def of_many_classes(
-    y_true: Any,
-    scores: Any,
-    *,
-    sample_weight: Any,
-    cluster: Any,
-    labels: Any,
-    from_logits: bool | None,
-    class_names: Sequence[str] | None,
+    arguments: Arguments, labels: Any, from_logits: bool | None, class_names: Sequence[str] | None
 ) -> ScoredRows:
-    """Validate one model's scores for each class. The arguments are those of `evaluate`."""
-    try:
-        classes = None if labels is None else as_classes(labels)
-        warn_if_reordered(y_true, {"scores": scores})
-        matrix = _in_class_order(scores, classes)
-        rows = class_rows(
-            y_true, matrix, sample_weight, classes, from_logits=from_logits, score_name="scores"
-        )
-    except ValueError as error:
-        # The shared validation calls this argument by the name that other functions give it.
-        error.args = (str(error).replace("y_score", "scores"),)
-        raise
-
+    """Validate one model's scores for each class. The options are those of `evaluate`."""
+    rows = class_rows(arguments, as_class_options(labels, None, from_logits))
     has_weight_matrix = rows.weights is not None and rows.weights.ndim > 1
     if rows.labels.ndim > 1 or has_weight_matrix:
         raise ValueError(
@@ -157,7 +134,7 @@ def of_many_classes(
         class_names=names,
         scores=dict(zip(names, score_columns, strict=True)),
         weights=rows.weights,
-        clusters=_cluster_codes(cluster, rows.labels),
+        clusters=_cluster_codes(arguments.keys["cluster"], rows.labels),
     )
 
 
@@ -197,49 +174,6 @@ def _negate(scores: Array, model_name: str) -> Array:
             f"The scores of {model_name!r} reach 2**63, and so cannot be negated. Rank them first."
         )
     return -scores.astype(np.int64)
-
-
-def _named_columns(scores: Any) -> dict[str, Any] | None:
-    """Return the columns of a dict or a frame by name, or None for any other container."""
-    pairs = list(scores.items()) if isinstance(scores, Mapping) else columns_of(scores)
-    if pairs is None:
-        return None
-
-    columns = {str(name): column for name, column in pairs}
-    if not pairs or len(columns) < len(pairs):
-        names = [name for name, _ in pairs]
-        raise ValueError(
-            f"scores has the columns {names}. Pass one or more, each with a name of its own."
-        )
-    return columns
-
-
-def _name_of_single_model(scores: Any) -> str:
-    """Return the name of a Series, or "score" for a column that has none."""
-    name = getattr(scores, "name", None)
-    if isinstance(name, str) and name:
-        return name
-    return "score"
-
-
-def _in_class_order(scores: Any, classes: Array | None) -> Any:
-    """Return `scores` as a matrix or a frame with a column for each class, in their order.
-
-    Columns that are named after the classes go by their names, and others by their positions.
-    """
-    columns = _named_columns(scores)
-    if columns is None:
-        return scores
-
-    order = list(columns)
-    if classes is not None:
-        class_names = [str(label) for label in classes.tolist()]
-        if sorted(class_names) == sorted(columns):
-            order = class_names
-
-    if order == list(columns) and not isinstance(scores, Mapping):
-        return scores
-    return np.column_stack([as_scores(columns[name], f"scores[{name!r}]") for name in order])
 
 
 def _negative_and_positive_class(classes: Collection[Any], pos_label: Label) -> list[Any]:

@@ -8,14 +8,12 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+from .._inputs.arguments import read_arguments
 from .._inputs.arrays import TWO_COLUMNS
 from .._inputs.groups import Groups, as_grouping
-from .._inputs.indexes import warn_if_reordered
-from .._inputs.lazy import computed
 from .._inputs.values import OptionError
 from .._tables.variance import AucMethod, checked_level
 from .._types import Label, RateName
-from .._warnings import collected_warnings
 from . import columns, comparison, measuring, notes, rules
 from .results import Report
 
@@ -109,43 +107,36 @@ def evaluate(
     new 0.889 0.8
     """
     confidence = checked_level(confidence, method)
-    y_true, scores, sample_weight, cluster, by = computed(
-        y_true, scores, sample_weight, cluster, by
-    )
 
-    # Validate the rows. Warnings about them become notes.
-    with collected_warnings() as input_warnings:
-        if columns.has_many_classes(scores, labels):
-            if pos_label is not None or lower_is_positive:
-                raise OptionError(
-                    "pos_label and lower_is_positive are for one column of scores for each model. "
-                    f"{TWO_COLUMNS}"
-                )
-            rows = columns.of_many_classes(
-                y_true,
-                scores,
-                sample_weight=sample_weight,
-                cluster=cluster,
-                labels=labels,
-                from_logits=from_logits,
-                class_names=class_names,
+    # Without `labels`, the columns of a dict or a frame are models.
+    models = columns.named_models(scores) if labels is None else None
+    if models is None:
+        model_names = [columns.name_of_single_model(scores)]
+        named_scores = {"scores": scores}
+    else:
+        model_names = list(models)
+        named_scores = {f"scores[{name!r}]": column for name, column in models.items()}
+    keys = {"cluster": cluster, "by": by}
+    arguments = read_arguments(y_true, named_scores, sample_weight, keys=keys)
+
+    # Validate the rows.
+    is_one_matrix = models is None and arguments.scores[0].values.shape[1:] > (1,)
+    if labels is not None or is_one_matrix:
+        if pos_label is not None or lower_is_positive:
+            raise OptionError(
+                "pos_label and lower_is_positive are for one column of scores for each model. "
+                f"{TWO_COLUMNS}"
             )
-        else:
-            if from_logits:
-                raise OptionError(
-                    "from_logits is for a column of scores for each class. Leave it out for one "
-                    "column of logits, which rank the rows as their probabilities would."
-                )
-            rows = columns.of_two_classes(
-                y_true,
-                scores,
-                sample_weight=sample_weight,
-                cluster=cluster,
-                pos_label=pos_label,
-                class_names=class_names,
+        rows = columns.of_many_classes(arguments, labels, from_logits, class_names)
+    else:
+        if from_logits:
+            raise OptionError(
+                "from_logits is for a column of scores for each class. Leave it out for one "
+                "column of logits, which rank the rows as their probabilities would."
             )
-        groups = _checked_groups(by, rows)
-        warn_if_reordered(y_true, {"cluster": cluster, "by": by})
+        rows = columns.of_two_classes(arguments, model_names, pos_label, class_names)
+    groups = _checked_groups(arguments.keys["by"], rows)
+    del arguments  # It may hold converted copies of the input.
 
     # Settle how the rows are measured.
     rule = rules.choose_rule(
@@ -171,7 +162,6 @@ def evaluate(
 
     all_notes = (
         *comparison.findings(report),
-        *dict.fromkeys(map(str, input_warnings)),
         *notes.on_method(report, rows, rule),
         *notes.on_models(report, rows),
         *report.notes,

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from .._inputs.values import OptionError, as_threshold, check_choice, check_range
+from .._inputs.thresholds import as_thresholds
+from .._inputs.values import OptionError, check_choice, check_range
 from .._types import RateName
 from ..counts import ThresholdCounts
 from ..points import OperatingPoint
@@ -144,22 +145,13 @@ def _default_objective(floors: Mapping[str, float], max_flagged: float | None) -
 
 
 def _checked_thresholds(threshold: Any, model_names: list[str]) -> dict[str, Any]:
-    """Return a threshold for each model, from one number or from a dict of them."""
+    """Return a threshold for each model, from one number or from one for each."""
     if isinstance(threshold, Mapping):
-        given = {str(name): value for name, value in threshold.items()}
-    else:
-        given = dict.fromkeys(model_names, threshold)
-
-    are_scalars = all(np.ndim(value) == 0 for value in given.values())
-    if set(given) != set(model_names) or not are_scalars:
-        raise OptionError(
-            f"threshold must be one number, or a dict with one for each of {model_names}."
-        )
+        threshold = {str(name): value for name, value in threshold.items()}
+    checked = as_thresholds(threshold, model_names, "models")
 
     thresholds = {}
-    for name, value in given.items():
-        if isinstance(value, np.integer):
-            # A NumPy integer could overflow when it is negated, and Python's cannot.
-            value = value.item()
-        thresholds[name] = as_threshold(value)
+    for name, value in zip(model_names, checked, strict=True):
+        # A NumPy integer could overflow when it is negated, and Python's cannot.
+        thresholds[name] = value.item() if isinstance(value, np.integer) else value
     return thresholds

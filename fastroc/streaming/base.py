@@ -10,9 +10,9 @@ from dataclasses import dataclass
 from typing import Generic, Self
 
 from .. import _tuning
+from .._inputs.categories import NO_SCALES, Scales, common_scales
 from .._inputs.labels import describe
 from .._inputs.padding import as_ignore_label
-from .._inputs.scores import NO_SCALES, Scales, common_scales
 from .._inputs.values import check_count
 from .._tables.lazy import LazyCounts
 from .._tables.merging import ROW_BYTES, check_countable

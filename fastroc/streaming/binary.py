@@ -19,31 +19,23 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _tuning
-from .._inputs.labels import (
-    as_label,
-    check_default_classes,
-    check_same_pos_label,
-    describe,
-    positive_label,
-)
+from .._inputs import tensors
+from .._inputs.arguments import read_arguments
+from .._inputs.categories import common_scales
+from .._inputs.labels import as_label, check_same_pos_label, positive_label
 from .._inputs.padding import check_positives_count
+from .._inputs.positives import check_labels_so_far, check_pos_label, telling_labels
 from .._inputs.rows import checked_rows
-from .._inputs.scores import common_scales, scales_of
-from .._sorting import devices, engines
+from .._sorting import engines
 from .._sorting.rows import InvalidValues, Rows
 from .._tables.lazy import LazyCounts, UnsortedRows
 from .._tables.merging import join_scores
 from .._tables.storage import StoredSettings
 from .._tables.table import Table
 from .._types import Count, Label
-from .._warnings import warn
 from ..counts import ThresholdCounts
 from .append_buffer import AppendBuffer, suits_a_buffer
 from .base import BaseAccumulator, Contents
-
-# Labels are remembered for messages, and to refuse a mix such as -1, 0 and 1 across batches.
-# This is one more than a message shows.
-_MAX_LABELS_SEEN = 7
 
 
 class Accumulator(BaseAccumulator[Rows]):
@@ -77,7 +69,7 @@ class Accumulator(BaseAccumulator[Rows]):
 
     # The latest rows, if they came in plain batches. They are not part of `_contents` yet.
     _buffer: AppendBuffer | None
-    # Some of the labels of the rows in `_contents`.
+    # The `telling_labels` of the rows in `_contents`, to refuse a mix such as -1, 0 and 1.
     _labels_seen: list[Label]
 
     def __init__(
@@ -147,15 +139,8 @@ class Accumulator(BaseAccumulator[Rows]):
             counts = self._all_counts()
             labels_seen = self._labels_seen
 
-        if self._pos_label is None or not labels_seen:
-            return counts
-        if self._pos_label not in labels_seen and not counts.positives:
-            warn(
-                f"pos_label is {self._pos_label!r}, which has not occurred: the labels so far are "
-                f"{describe(labels_seen)}. If one of those is the positive class, pass it as "
-                "pos_label.",
-                UserWarning,
-            )
+        if self._pos_label is not None and not counts.positives:
+            check_pos_label(self._pos_label, labels_seen)
         return counts
 
     def reset(self) -> None:
@@ -184,13 +169,13 @@ class Accumulator(BaseAccumulator[Rows]):
         self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None
     ) -> bool:
         """Count a large batch on its GPU, and return True. Return False for any other batch."""
-        if not devices.stays_on_device(y_score):
+        if not tensors.stays_on_device(y_score):
             return False
-        rows = devices.on_device(y_true, y_score, sample_weight, self._ignore_label, "batch")
+        rows = tensors.on_device(y_true, y_score, sample_weight, self._ignore_label, "batch")
         if rows is None:
             return False
         try:
-            table = engines.table(rows)
+            table = engines.table(Rows(*rows))
         except InvalidValues:
             return False
         self._add_table(table)
@@ -226,15 +211,15 @@ class Accumulator(BaseAccumulator[Rows]):
     def _validate_and_add(
         self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None
     ) -> None:
-        batch = checked_rows(
+        arguments = read_arguments(
             y_true,
             {"y_score": y_score},
             sample_weight,
-            self._pos_label,
             ignore_label=self._ignore_label,
-            batch=True,
+            allow_scalar=True,
         )
-        scales = common_scales(self._scales, scales_of(y_score))
+        batch = checked_rows(arguments, self._pos_label, batch=True)
+        scales = common_scales(self._scales, arguments.scores[0].scales)
         # The scores and any weights may be views of the caller's arrays.
         rows = Rows(batch.positive, batch.scores[0].copy(), copy.copy(batch.weights))
         self._add_rows(rows, batch.classes)
@@ -274,15 +259,9 @@ class Accumulator(BaseAccumulator[Rows]):
         """Return the labels seen so far and these, or raise if one call would refuse the mix."""
         if labels == self._labels_seen:
             return self._labels_seen
-
-        def order(label: Label) -> tuple[bool, bool, Label]:
-            # The positive label comes first, so that it is never cut off. Numbers precede text.
-            return label != self._pos_label, isinstance(label, str), label
-
-        all_labels = sorted({*self._labels_seen, *labels}, key=order)
-        if self._pos_label is None:
-            check_default_classes(all_labels)
-        return all_labels[:_MAX_LABELS_SEEN]
+        all_labels = telling_labels([*self._labels_seen, *labels], self._pos_label)
+        check_labels_so_far(all_labels, self._pos_label)
+        return all_labels
 
     # ---- Counting.
 
@@ -344,7 +323,9 @@ class Accumulator(BaseAccumulator[Rows]):
         labels_seen = settings["labels_seen"]
         if not isinstance(labels_seen, list) or not all(map(_is_label, labels_seen)):
             raise ValueError(f"labels_seen is {labels_seen!r}.")
-        accumulator._labels_seen = accumulator._labels_seen_with(labels_seen)
+        accumulator._labels_seen = telling_labels(labels_seen, accumulator._pos_label)
+        if accumulator._pos_label is None:
+            check_labels_so_far(accumulator._labels_seen, None)
         return accumulator
 
 

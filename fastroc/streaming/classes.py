@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 import copy
-import math
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.classes import ClassRows, check_class_options, class_batch
+from .._inputs.arguments import read_arguments
+from .._inputs.categories import common_scales
+from .._inputs.classes import ClassOptions, ClassRows, as_class_options, class_batch
+from .._inputs.clues import NO_CLUES, SETTLED, Clues
 from .._inputs.labels import check_same_classes
 from .._inputs.matrices import as_classes
-from .._inputs.probabilities import doubt_about_small_batches, softmax
-from .._inputs.scores import common_scales, scales_of
+from .._inputs.probabilities import softmax
+from .._inputs.values import check_count
 from .._sorting import columns
 from .._tables.lazy import LazyCounts, UnsortedRows
 from .._tables.storage import StoredSettings
 from .._tables.table import Table
 from .._types import Array, Label
-from .._warnings import warn
-from ..multiclass import ClassCounts, warn_if_labels_may_start_at_one
+from ..multiclass import ClassCounts
 from .base import MIN_BYTES_PER_TABLE, BaseAccumulator
 
 
@@ -40,8 +41,8 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
     max_bytes : int, optional
         As in `Accumulator`. The classes share it equally, and each needs at least 1024 bytes.
     class_axis : int, optional
-        The axis of `y_score` that holds the classes. By default it is the last, with a warning if
-        another axis could be meant.
+        The axis of `y_score` that holds the classes. It may be left out if, in the first batch of
+        three or more axes, only the last axis can.
     from_logits : bool, optional
         As in `class_counts`: True applies a softmax, which the logits of exclusive classes need.
 
@@ -55,6 +56,9 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
     1.0
     """
 
+    # What the batches so far have shown, for the checks that need all the rows.
+    _clues: Clues
+
     def __init__(
         self,
         labels: ArrayLike | None = None,
@@ -65,21 +69,17 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
         from_logits: bool | None = None,
     ) -> None:
         super().__init__(ignore_label, max_bytes)
-        check_class_options(class_axis, from_logits)
-        self._class_axis = None if class_axis is None else int(class_axis)
-        self._from_logits = None if from_logits is None else bool(from_logits)
+        options = as_class_options(labels, class_axis, from_logits)
+        self._class_axis = options.class_axis
+        self._from_logits = options.from_logits
 
         # `_labels` are the classes that the user named. `_classes` are the same, or else those
         # that the first batch showed.
         self._labels: Array | None = None
-        if labels is not None:
-            self._labels = as_classes(labels).copy()
+        if options.classes is not None:
+            self._labels = options.classes.copy()
             self._check_cap(self._labels)
         self._classes = self._labels
-
-        # The kinds of warning that were given. Copies share this set, and `reset` keeps it, so
-        # that each kind is given once.
-        self._warned: set[str] = set()
 
     def update(
         self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None
@@ -105,30 +105,34 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
         >>> accumulator.compute()["dog"].positives
         1
         """
+        arguments = read_arguments(
+            y_true,
+            {"y_score": y_score},
+            sample_weight,
+            ignore_label=self._ignore_label,
+            allow_scalar=True,
+        )
         with self._lock:
-            rows = class_batch(
-                y_true,
-                y_score,
-                sample_weight,
-                self._classes,
-                ignore_label=self._ignore_label,
-                class_axis=self._class_axis,
-                from_logits=self._from_logits,
-                warned=self._warned,
-            )
+            options = ClassOptions(self._classes, self._class_axis, self._from_logits)
+            rows, clues = class_batch(arguments, options, self._clues)
             if rows is None:
                 return
             self._check_cap(rows.classes)
-            scales = common_scales(self._scales, scales_of(y_score))
+            scales = common_scales(self._scales, arguments.scores[0].scales)
 
             # The arrays may be views of the caller's. Logits wait as they are, and get their
             # softmax when they are counted: its float64 results would take twice the memory.
             batch = ClassRows(
-                rows.classes, rows.labels.copy(), rows.scores.copy(), copy.copy(rows.weights)
+                rows.classes,
+                rows.labels.copy(),
+                rows.scores.copy(),
+                copy.copy(rows.weights),
+                rows.is_counted,
             )
             self._contents = self._with_batch(self._contents, batch)
             self._classes = rows.classes
             self._scales = scales
+            self._clues = clues
 
     def compute(self) -> ClassCounts:
         """Return the counts of all rows so far. Updating may go on, and does not change them.
@@ -139,9 +143,9 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
         >>> fastroc.ClassAccumulator(labels=["cat", "dog"]).compute()
         <ClassCounts: 2 classes, {'cat', 'dog'}>
         """
-        counts = self._all_counts()
-        self._warn_if_label_zero_is_missing(counts)
-        return counts
+        with self._lock:
+            self._clues.check()
+            return self._all_counts()
 
     def reset(self) -> None:
         """Forget all rows, and keep the settings.
@@ -159,6 +163,10 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
             self._clear()
             self._classes = self._labels
 
+    def _clear(self) -> None:
+        super()._clear()
+        self._clues = NO_CLUES
+
     def _check_cap(self, classes: Array) -> None:
         needed = MIN_BYTES_PER_TABLE * len(classes)
         if self._max_bytes is not None and self._max_bytes < needed:
@@ -172,29 +180,6 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
             return []
         return self._classes.tolist()
 
-    # ---- Warnings that no single batch has enough rows for.
-
-    def _warn_if_label_zero_is_missing(self, counts: ClassCounts) -> None:
-        """Warn if labels that were taken for column numbers may be numbered from 1."""
-        if self._labels is not None or self._ignore_label == 0 or "start" in self._warned:
-            return
-        positives = counts.positives.sum()
-        if not positives:
-            return
-        # With one label for each row, the positives of all classes add up to the rows.
-        is_multiclass = math.isclose(positives, counts.positives[0] + counts.negatives[0])
-        if is_multiclass and warn_if_labels_may_start_at_one(counts):
-            self._warned.add("start")
-
-    def _warn_if_scores_may_be_logits(self, rows: ClassRows, first_batch_rows: int) -> None:
-        """Warn if joined batches turn out to have one-hot labels, but not probabilities."""
-        if self._from_logits is not None or "logits" in self._warned:
-            return
-        message = doubt_about_small_batches(rows.labels, rows.scores, first_batch_rows)
-        if message:
-            warn(message, UserWarning)
-            self._warned.add("logits")
-
     # ---- Counting.
 
     def _as_counted(self, scores: Array) -> Array:
@@ -206,23 +191,20 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
 
     def _count(self, batches: list[ClassRows]) -> LazyCounts:
         rows = columns.joined(batches)
-        self._warn_if_scores_may_be_logits(rows, len(batches[0].scores))
         if self._from_logits and len(batches) == 1:
             # Joining made no copy, and other accumulators may share the batch.
             rows = rows._replace(scores=rows.scores.astype(np.float64))
         rows = rows._replace(scores=self._as_counted(rows.scores))
 
-        # Boolean weights only mark the entries that are not ignored.
-        if rows.weights is None:
-            n_counted = len(rows.scores)
-        elif rows.weights.dtype == bool:
-            n_counted = np.count_nonzero(rows.weights, axis=0)
-        else:
+        if rows.weights is not None:
             return LazyCounts.of(columns.tables(rows))
+        n_counted = len(rows.scores)
+        if rows.is_counted is not None:
+            n_counted = np.count_nonzero(rows.is_counted, axis=0)
 
         # Put off the tables, since areas can be computed without them. Validation leaves no
         # ignored entry positive.
-        positives = columns.positives(rows._replace(weights=None))
+        positives = columns.positives(rows)
         unsorted = UnsortedRows(
             tables=lambda: columns.tables(rows),
             areas=lambda area: columns.areas(rows, area),
@@ -265,9 +247,7 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
             self._classes = other._classes
         if self._classes is not None:
             self._check_cap(self._classes)
-        # Go on sharing the set with this side's copies, unless the other side adds to it.
-        if not other._warned <= self._warned:
-            self._warned = self._warned | other._warned
+        self._clues = self._clues.plus(other._clues)
 
     def _state(self) -> tuple[StoredSettings, list[Table]]:
         with self._lock:
@@ -276,13 +256,14 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
                 "labels": None if self._labels is None else self._labels.tolist(),
                 "ignore_label": self._ignore_label,
                 "max_bytes": self._max_bytes,
+                "class_axis": self._class_axis,
+                "from_logits": self._from_logits,
             }
-            # Older releases lack these options, and can read a file that leaves them out.
-            if self._class_axis is not None:
-                options["class_axis"] = self._class_axis
-            if self._from_logits is not None:
-                options["from_logits"] = self._from_logits
-            return {"options": options, "counts": counts_settings}, tables
+            return {
+                "options": options,
+                "clues": list(self._clues),
+                "counts": counts_settings,
+            }, tables
 
     @classmethod
     def _from_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
@@ -294,6 +275,9 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
         if not classes:
             return accumulator
 
+        # A file from before clues were kept has none to give.
+        n_rows, *flags = settings.get("clues", SETTLED)
+        accumulator._clues = Clues(check_count(n_rows, 0, "The number of rows"), *map(bool, flags))
         accumulator._classes = as_classes(classes)
         accumulator._check_cap(accumulator._classes)
         accumulator._contents = accumulator._with_counts(accumulator._contents, counts._lazy_counts)

@@ -40,6 +40,8 @@ class PendingBatches(Generic[Batch]):
     def with_batch(self, batch: Batch) -> PendingBatches[Batch]:
         """Return these batches and one more. Nobody may write to its arrays afterwards."""
         nbytes = self.nbytes + _BATCH_OVERHEAD_BYTES + batch.labels.nbytes + batch.scores.nbytes
+        if isinstance(batch, ClassRows) and batch.is_counted is not None:
+            nbytes += batch.is_counted.nbytes
         if batch.weights is None:
             weight = self.weight + len(batch.scores)
         else:

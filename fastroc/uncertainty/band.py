@@ -15,7 +15,7 @@ from .._types import Array, Label
 from . import percentiles
 from .resampling import Resampler, Seed
 from .results import RocBand
-from .sample import as_sample
+from .sample import as_sample, read_sample
 from .sorted_rows import SortedRows
 
 # The band has limits at this many equal steps of the false positive rate.
@@ -58,7 +58,7 @@ def roc_band(
     """
     confidence = check_range(confidence, "(0, 1)", "confidence")
     n_resamples = check_count(n_resamples, 2, "n_resamples")
-    sample = as_sample(y_true, {"y_score": y_score}, sample_weight, cluster, pos_label)
+    sample = as_sample(read_sample(y_true, {"y_score": y_score}, sample_weight, cluster), pos_label)
 
     # Rows are drawn within their class. A cluster may hold both, so clusters are not.
     unit_classes = sample.positive if cluster is None else None

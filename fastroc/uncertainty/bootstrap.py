@@ -9,8 +9,7 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.lazy import computed
-from .._inputs.scores import as_scores
+from .._inputs.arguments import Arguments
 from .._inputs.values import OptionError, as_returned_number, check_choice, check_count, check_range
 from .._tables import catalog
 from .._tables.table import Table
@@ -24,7 +23,7 @@ from . import measures, percentiles, tails
 from .classes import ClassSample, as_class_sample
 from .resampling import Measure, Resampler, Seed, class_of_each_unit
 from .results import Interval
-from .sample import Sample, as_sample
+from .sample import Sample, as_sample, read_sample
 
 MetricOrFunction = (
     MetricName | Callable[[ThresholdCounts], float | None] | Callable[[ClassCounts], float | None]
@@ -113,22 +112,20 @@ def bootstrap_ci(
     models = {"y_score": y_score}
     if baseline is not None:
         models["baseline"] = baseline
-    y_true, models, sample_weight, cluster = computed(y_true, models, sample_weight, cluster)
-    has_class_columns = _has_class_columns(y_true, models["y_score"], labels, from_logits)
+    arguments = read_sample(y_true, models, sample_weight, cluster, ignore_label)
+    has_class_columns = _has_class_columns(arguments, labels, from_logits)
     if has_class_columns:
         if pos_label is not None:
             raise OptionError(
                 f"pos_label is {pos_label!r}, but y_score has a column for each class. "
                 "Pass one column."
             )
-        class_sample = as_class_sample(
-            y_true, models, sample_weight, cluster, labels, ignore_label, from_logits
-        )
+        class_sample = as_class_sample(arguments, labels, from_logits)
         plan = _plan_for_classes(class_sample, metric, bool(stratified), average, undefined)
     else:
         if stratified is None:
             stratified = cluster is None and not moves_with_prevalence
-        sample = as_sample(y_true, models, sample_weight, cluster, pos_label, ignore_label)
+        sample = as_sample(arguments, pos_label)
         plan = _plan_for_binary(sample, metric, stratified)
 
     estimate = plan.estimates[0]
@@ -191,15 +188,15 @@ class _Plan(NamedTuple):
 
 
 def _has_class_columns(
-    y_true: ArrayLike, y_score: ArrayLike, labels: ArrayLike | None, from_logits: bool | None
+    arguments: Arguments, labels: ArrayLike | None, from_logits: bool | None
 ) -> bool:
     """Return whether `y_score` has a column for each class, and is not a binary model's scores."""
-    shape = as_scores(y_score, "y_score").shape
+    shape = arguments.scores[0].values.shape
     is_matrix = len(shape) == 2 and shape[1] > 1
     if labels is None and from_logits is None:
         # Two columns beside one of labels are usually a binary model's `predict_proba`. The
         # validation of binary input has the advice for that.
-        return is_matrix and (shape[1] > 2 or np.shape(y_true)[1:] == (2,))
+        return is_matrix and (shape[1] > 2 or arguments.labels.values.shape[1:] == (2,))
     if not is_matrix:
         raise OptionError(
             "labels and from_logits are for a column for each class, but y_score has shape "

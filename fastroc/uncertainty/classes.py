@@ -10,16 +10,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.classes import ClassRows, check_class_options, class_rows
+from .._inputs.arguments import Arguments
+from .._inputs.classes import ClassRows, as_class_options, class_rows
 from .._inputs.groups import as_grouping
-from .._inputs.indexes import warn_if_reordered
-from .._inputs.labels import encode
-from .._inputs.matrices import as_classes
-from .._inputs.padding import as_ignore_label, padded_labels
+from .._inputs.labels import describe, encode, positions_in
 from .._inputs.values import OptionError
 from .._sorting import columns
 from .._types import Array, Label
-from ..multiclass import ClassCounts, warn_if_labels_may_start_at_one
+from ..multiclass import ClassCounts
 from .resampling import class_of_each_unit
 from .sample import Sample
 
@@ -73,13 +71,13 @@ class ClassSample(NamedTuple):
         if rows.labels.ndim == 1:
             positive = positive == np.arange(len(rows.classes))[selection]
 
-        # Weights of dtype bool only mark which entries are padding.
         is_kept = np.ones(positive.shape, bool)
         weights = None
         if rows.weights is not None:
             is_kept = selected(rows.weights) > 0
-            if rows.weights.dtype != bool:
-                weights = selected(rows.weights)[is_kept]
+            weights = selected(rows.weights)[is_kept]
+        elif rows.is_counted is not None:
+            is_kept = selected(rows.is_counted)
 
         return Sample(
             positive=positive[is_kept],
@@ -91,57 +89,36 @@ class ClassSample(NamedTuple):
 
 
 def as_class_sample(
-    y_true: ArrayLike,
-    models: dict[str, ArrayLike],
-    sample_weight: ArrayLike | None,
-    cluster: ArrayLike | None,
-    labels: ArrayLike | None,
-    ignore_label: Label | None,
-    from_logits: bool | None,
+    arguments: Arguments, labels: ArrayLike | None, from_logits: bool | None
 ) -> ClassSample:
-    """Validate and count the rows. `models` has each matrix of scores under its argument's name."""
-    check_class_options(None, from_logits)
-    warn_if_reordered(y_true, {"cluster": cluster})
-    classes = None if labels is None else as_classes(labels)
+    """Validate and count the rows, from the arguments of `read_sample`."""
+    shapes = [score.values.shape for score in arguments.scores]
+    if shapes[0] != shapes[-1]:
+        raise ValueError(
+            f"y_score has shape {shapes[0]} but baseline has {shapes[-1]}. They must match."
+        )
 
     # Validate each model's scores.
-    checked_models = []
-    for name, scores in models.items():
-        try:
-            rows = class_rows(
-                y_true,
-                scores,
-                sample_weight,
-                classes,
-                ignore_label=ignore_label,
-                from_logits=from_logits,
-                score_name=name,
-            )
-        except ValueError as error:
-            # The shared validation calls every matrix of scores by this name.
-            raise ValueError(str(error).replace("y_score", name)) from None
-        checked_models.append(rows)
-
-    rows = checked_models[0]
-    baseline_shape = checked_models[-1].scores.shape
-    if rows.scores.shape != baseline_shape:
-        raise ValueError(
-            f"y_score has shape {rows.scores.shape} but baseline has {baseline_shape}. "
-            "They must match."
-        )
+    options = as_class_options(labels, None, from_logits)
+    rows = class_rows(arguments, options)
+    checked_models = [rows]
+    if len(arguments.scores) > 1:
+        baseline = class_rows(arguments, options, model=1)
+        if baseline.classes.tolist() != rows.classes.tolist():
+            baseline = _in_order_of(rows, baseline)
+        checked_models.append(baseline)
 
     # Count them.
     counts = []
     for model in checked_models:
         counts.append(ClassCounts._of(rows.classes.tolist(), columns.tables(model)))
-    if labels is None and rows.labels.ndim == 1 and ignore_label != 0:
-        warn_if_labels_may_start_at_one(counts[0])
 
     # Number the units that have any weight.
+    cluster = arguments.keys["cluster"]
     if cluster is None:
         units = np.arange(len(rows.labels))
     else:
-        units = _cluster_codes(cluster, y_true, rows, ignore_label)
+        units = _cluster_codes(cluster, arguments.labels.ignored, rows)
     if rows.weights is not None:
         has_weight = rows.weights.reshape(len(units), -1).any(axis=1)
         _, renumbered = encode(units[has_weight])
@@ -150,13 +127,19 @@ def as_class_sample(
     return ClassSample(checked_models, counts, units)
 
 
-def _cluster_codes(
-    cluster: ArrayLike, y_true: ArrayLike, rows: ClassRows, ignore_label: Label | None
-) -> Array:
+def _in_order_of(rows: ClassRows, baseline: ClassRows) -> ClassRows:
+    """Return a baseline with its columns in the order of the classes of `rows`."""
+    columns = positions_in(baseline.classes, rows.classes)
+    if (columns < 0).any():
+        raise ValueError(
+            f"y_score has the classes {describe(rows.classes)} but baseline has "
+            f"{describe(baseline.classes)}. Name their columns alike."
+        )
+    return rows._replace(scores=baseline.scores[:, columns])
+
+
+def _cluster_codes(cluster: object, is_padding: Array | None, rows: ClassRows) -> Array:
     """Return the cluster of each row that is not wholly padding."""
-    is_padding = None
-    if ignore_label is not None:
-        _, is_padding = padded_labels(y_true, as_ignore_label(ignore_label))
     if is_padding is None:
         return as_grouping(cluster, rows.labels, "cluster").codes
 

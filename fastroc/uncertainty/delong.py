@@ -24,7 +24,7 @@ from ..counts import ThresholdCounts
 from . import placements
 from .placements import Placements
 from .results import Interval, PairedTest
-from .sample import Sample, as_sample
+from .sample import Sample, as_sample, read_sample
 
 Alternative = Literal["two-sided", "greater", "less"]
 TestMethod = Literal["delong", "padded"]
@@ -76,7 +76,7 @@ def roc_auc_ci(
     0.5
     """
     confidence = variance.checked_level(confidence, method)
-    sample = as_sample(y_true, {"y_score": y_score}, sample_weight, cluster, pos_label)
+    sample = as_sample(read_sample(y_true, {"y_score": y_score}, sample_weight, cluster), pos_label)
     estimate = variance.UNDEFINED
     if not lacks_class("ROC AUC", *sample.class_rows):
         estimate = placements.estimate(sample, placements.of_model(sample, sample.models[0]))
@@ -127,7 +127,7 @@ def delong_test(
     (0.333, 0.00014)
     """
     confidence = _checked_level(confidence, alternative, method)
-    sample = as_sample(y_true, {"a": a, "b": b}, sample_weight, cluster, pos_label)
+    sample = as_sample(read_sample(y_true, {"a": a, "b": b}, sample_weight, cluster), pos_label)
     if lacks_class("ROC AUC", *sample.class_rows):
         return undefined_test(math.nan)
     of_a = placements.of_model(sample, sample.models[0])

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._inputs.arguments import Arguments, read_arguments
 from .._inputs.labels import encode, positive_label
 from .._inputs.rows import checked_rows
 from .._native import kernels
@@ -141,19 +142,21 @@ def _effective_size(total: Array, sum_of_squares: Array) -> Array:
     return total**2 / sum_of_squares
 
 
-def as_sample(
+def read_sample(
     y_true: ArrayLike,
     models: Mapping[str, ArrayLike],
     sample_weight: ArrayLike | None,
     cluster: ArrayLike | None,
-    pos_label: Label | None,
     ignore_label: Label | None = None,
-) -> Sample:
-    """Validate a binary problem. `models` has each column of scores under its argument's name."""
+) -> Arguments:
+    """Read the arguments. `models` has each model's scores under its argument's name."""
     keys = {"cluster": cluster}
-    rows = checked_rows(
-        y_true, models, sample_weight, pos_label, ignore_label=ignore_label, keys=keys
-    )
+    return read_arguments(y_true, models, sample_weight, keys=keys, ignore_label=ignore_label)
+
+
+def as_sample(arguments: Arguments, pos_label: Label | None) -> Sample:
+    """Validate a binary problem, from the arguments of `read_sample`."""
+    rows = checked_rows(arguments, pos_label)
     (groups,) = rows.groups
     clusters = None if groups is None else groups.codes
     sample = Sample(rows.positive, rows.weights, clusters, rows.scores, positive_label(pos_label))

@@ -27,26 +27,30 @@ from ..._types import Array
 from ..rows import Order, Rows
 from .chunks import Chunk, SortedChunk, WeightedTie
 from .curve_writer import CurveWriter
-from .partitioning import Partitioned, into_chunks, pack
+from .partitioning import LoadedRows, Partitioned, into_chunks, pack
 from .ranks import auc_of_chunks
 
 _ONE_RUN = 2**62  # More weights than there can be, so that they are summed in one sequence.
 
 
 def _partitioned(
-    rows: Rows, chunk_rows: int, rows_per_thread: int | None = None
+    rows: Rows, chunk_rows: int, rows_per_thread: int | None = None, *, numbered: bool = False
 ) -> tuple[Partitioned, ScoreEncoding]:
     """Return the rows in chunks, and the way from the scores that are sorted back to the rows'.
 
-    `chunk_rows` is the size of a chunk of unweighted rows.
+    `chunk_rows` is the size of a chunk of rows with no payload. That of `numbered` rows is their
+    numbers, and that of others is any weights.
     """
-    if rows.weights is not None:
-        # Whether weighted rows are partitioned must not depend on the number of threads.
+    payload = rows.weights
+    if numbered:
+        payload = np.arange(len(rows.scores), dtype=np.float64)
+    if payload is not None:
+        # Whether rows with a payload are partitioned must not depend on the number of threads.
         chunk_rows = _tuning.CHUNK_ROWS
         rows_per_thread = _tuning.PARTITION_ROWS // 2 + 1
     threads = threads_for(len(rows.scores), rows_per_thread)
     scores, encoding = orderable(rows.scores)
-    return into_chunks(Rows(rows.labels, scores, rows.weights), chunk_rows, threads), encoding
+    return into_chunks(LoadedRows(rows.labels, scores, payload), chunk_rows, threads), encoding
 
 
 def _empty_table(n_rows: int, score_dtype: np.dtype[Any], count_dtype: type) -> Table:
@@ -172,7 +176,7 @@ def tables(rows: Rows, offsets: Array, with_thresholds: bool) -> Tables:
     """Return a table for each of many short segments, on the calling thread."""
     scores, encoding = orderable(rows.scores)
     longest = int(np.diff(offsets).max())
-    chunk, _ = pack(Rows(rows.labels, scores, rows.weights), offsets, longest)
+    chunk, _ = pack(LoadedRows(rows.labels, scores, rows.weights), offsets, longest)
 
     count_dtype = np.int64 if rows.weights is None else np.float64
     thresholds, tp, fp = counted = _empty_table(len(scores), encoding.ordered, count_dtype)
@@ -195,14 +199,8 @@ def tables(rows: Rows, offsets: Array, with_thresholds: bool) -> Tables:
     return Tables(encoding.restore(thresholds), tp, fp, table_offsets)
 
 
-def _partitioned_with_row_numbers(rows: Rows) -> tuple[Partitioned, ScoreEncoding]:
-    """Do as `_partitioned` does, with each row's number as its payload."""
-    numbers = np.arange(len(rows.scores), dtype=np.float64)
-    return _partitioned(Rows(rows.labels, rows.scores, numbers), _tuning.CHUNK_ROWS)
-
-
 def placements(rows: Rows) -> Array:
-    partitioned, _ = _partitioned_with_row_numbers(rows)
+    partitioned, _ = _partitioned(rows, _tuning.CHUNK_ROWS, numbered=True)
     n_rows = len(rows.scores)
     result = np.empty(n_rows, np.int32 if n_rows < 2**30 else np.int64)
     tp_above = 0
@@ -227,7 +225,7 @@ def placements(rows: Rows) -> Array:
 
 
 def order(rows: Rows, with_thresholds: bool) -> Order:
-    partitioned, encoding = _partitioned_with_row_numbers(rows)
+    partitioned, encoding = _partitioned(rows, _tuning.CHUNK_ROWS, numbered=True)
     n_rows = len(rows.scores)
     row_numbers = np.empty(n_rows, np.int64)
     ends_tie = np.empty(n_rows, bool)

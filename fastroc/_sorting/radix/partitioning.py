@@ -1,7 +1,7 @@
 """The first step of the radix engine: put the rows into buckets of disjoint ranges of scores.
 
 Rows may carry a *payload*, a float64 that moves with each row. It is the row's weight, or its row
-number if the caller wants the order. Either is passed in `Rows.weights`.
+number if the caller wants the order.
 """
 
 from __future__ import annotations
@@ -25,8 +25,16 @@ from ..._native.dtypes import bits_of_one, contiguous, key_dtype, readable
 from ..._tables.table import Totals
 from ..._threads import even_slices, run_tasks
 from ..._types import Array
-from ..rows import InvalidValues, Rows
+from ..rows import InvalidValues
 from .chunks import Chunk
+
+
+class LoadedRows(NamedTuple):
+    """Labels, orderable scores, and any payload."""
+
+    labels: Array
+    scores: Array
+    payload: Array | None
 
 
 class Partitioned(NamedTuple):
@@ -49,7 +57,7 @@ class BucketPlan(NamedTuple):
     first_negative_bucket: int
 
 
-def into_chunks(rows: Rows, chunk_rows: int, threads: int) -> Partitioned:
+def into_chunks(rows: LoadedRows, chunk_rows: int, threads: int) -> Partitioned:
     """Put orderable rows into buckets, and group those into chunks of about `chunk_rows` rows."""
     n_rows = len(rows.scores)
     if n_rows > _tuning.PARTITION_ROWS or threads > 1:
@@ -58,13 +66,13 @@ def into_chunks(rows: Rows, chunk_rows: int, threads: int) -> Partitioned:
     return Partitioned([chunk], Totals(positives, n_rows - positives), None, threads=1)
 
 
-def _empty_items(rows: Rows, n_places: int) -> Array:
-    if rows.weights is None:
+def _empty_items(rows: LoadedRows, n_places: int) -> Array:
+    if rows.payload is None:
         return np.empty(n_places, key_dtype(rows.scores.dtype))
     return np.empty(2 * n_places, np.uint64)
 
 
-def pack(rows: Rows, offsets: Array, longest: int) -> tuple[Chunk, int]:
+def pack(rows: LoadedRows, offsets: Array, longest: int) -> tuple[Chunk, int]:
     """Put each segment of the rows into two buckets, by the sign of its scores.
 
     `offsets` has each segment's first row and then the end, and `longest` is the most rows in one.
@@ -110,7 +118,7 @@ def plan_buckets(scores: Array) -> BucketPlan:
     return BucketPlan(key_ranges[: 3 * n_ranges], bucket_of_cell[:n_cells], first_negative_bucket)
 
 
-def _cut_into_calls(rows: Rows, threads: int) -> list[list[slice]]:
+def _cut_into_calls(rows: LoadedRows, threads: int) -> list[list[slice]]:
     """Return, for each thread, the rows of each of its calls of `partition`."""
     labels, scores, payload = rows
     n_rows = len(scores)
@@ -126,7 +134,7 @@ def _cut_into_calls(rows: Rows, threads: int) -> list[list[slice]]:
     return [calls[share] for share in even_slices(n_calls, min(threads, n_calls))]
 
 
-def _partition(rows: Rows, chunk_rows: int, threads: int) -> Partitioned:
+def _partition(rows: LoadedRows, chunk_rows: int, threads: int) -> Partitioned:
     """Run the partition pass. Each thread takes one slice of the rows."""
     n_rows = len(rows.scores)
     plan = plan_buckets(rows.scores)
@@ -155,13 +163,12 @@ def _partition(rows: Rows, chunk_rows: int, threads: int) -> Partitioned:
         stop = start + (n_buckets + 1) * BLOCK_ROWS
         slice_cursors = np.arange(start, stop, BLOCK_ROWS, dtype=np.uint64)
         for call in slices[number]:
-            labels, scores, payload = rows.cut(call)
             result = kernels.partition.partition(
-                contiguous(labels),
-                labels.itemsize,
+                contiguous(rows.labels[call]),
+                rows.labels.itemsize,
                 one,
-                readable(scores),
-                payload,
+                readable(rows.scores[call]),
+                None if rows.payload is None else rows.payload[call],
                 plan.key_ranges,
                 plan.bucket_of_cell,
                 slice_cursors,
@@ -191,10 +198,10 @@ def _partition(rows: Rows, chunk_rows: int, threads: int) -> Partitioned:
     return Partitioned(chunks, totals, payload_totals, threads)
 
 
-def _evened_out(chunk_rows: int, rows: Rows, threads: int) -> int:
+def _evened_out(chunk_rows: int, rows: LoadedRows, threads: int) -> int:
     """Return a size near `chunk_rows` that gives every thread the same number of chunks."""
     n_rows = len(rows.scores)
-    if rows.weights is not None:
+    if rows.payload is not None:
         # Weights are summed in each chunk, so the chunks must not depend on the number of threads.
         threads = 2
     per_thread = min(math.ceil(n_rows / (threads * chunk_rows)), _tuning.MOST_CHUNKS_PER_THREAD)

@@ -7,11 +7,11 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from ..._inputs.names import column_names
+from ..._inputs.frames import column_names
 from ..._types import Label, MetricName
 from ...counts import ThresholdCounts
 from ...multiclass import ClassCounts
@@ -138,7 +138,8 @@ def threshold_counts(
     array([1, 1, 2, 2])
     """
     blank = Accumulator(pos_label, max_bytes=max_bytes)
-    return _accumulated(_binary_graph(y_true, y_score, sample_weight), blank).compute()
+    graph = _binary_graph(y_true, y_score, sample_weight)
+    return _total_counts(graph, blank, is_weighted=sample_weight is not None)
 
 
 def class_counts(
@@ -191,12 +192,12 @@ def class_counts(
         label_graph = Graph({"y_true": y_true})
         keys = label_graph.add_for_each_block(partial(_accumulating.distinct_labels, ignore_label))
         found = label_graph.compute(label_graph.add_tree(frozenset.union, keys))
-        labels = _accumulating.classes_of_columns(
+        labels = _accumulating.classes_of_all_blocks(
             found, n_columns, ignore_label, column_names(y_score)
         )
 
     blank = ClassAccumulator(labels, ignore_label, max_bytes, from_logits=from_logits)
-    return _accumulated(graph, blank).compute()
+    return _total_counts(graph, blank, is_weighted=sample_weight is not None)
 
 
 def grouped_table(
@@ -250,7 +251,8 @@ def _binary_graph(y_true: Column, y_score: Column, sample_weight: Column | None)
     return Graph(arguments)
 
 
-def _accumulated(graph: Graph, blank: Accumulator | ClassAccumulator) -> _accumulating.Accumulated:
+def _total_counts(graph: Graph, blank: Accumulator | ClassAccumulator, *, is_weighted: bool) -> Any:
     """Count every block with the settings of a blank accumulator, and return the sum."""
     parts = graph.add_for_each_block(partial(_accumulating.accumulate_block, blank))
-    return graph.compute(graph.add_tree(_accumulating.add, parts))
+    total = graph.compute(graph.add_tree(_accumulating.add, parts))
+    return _accumulating.total_counts(total, is_weighted=is_weighted)

@@ -11,6 +11,7 @@ import numpy as np
 
 from ... import _tuning
 from ..._inputs.labels import as_label
+from ..._inputs.positives import check_all_labels
 from ..._inputs.values import check_count, check_total
 from ..._tables import merging
 from ..._tables.table import ZERO_TOTALS, Totals
@@ -64,7 +65,7 @@ def exact_area(
         share_keys.append(graph.add("area", partial(_share, metric, number), part, overview_key))
 
     overview, *shares = graph.compute(graph.add("gather", _gather, overview_key, *share_keys))
-    _ranges.check_labels(overview.labels, pos_label)
+    check_all_labels(overview.labels, pos_label)
     return metric.value(shares, overview.totals)
 
 

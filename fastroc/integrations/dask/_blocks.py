@@ -14,8 +14,8 @@ from dask.highlevelgraph import HighLevelGraph
 
 from ... import _tuning
 from ..._inputs.arrays import as_array
+from ..._inputs.frames import column_names
 from ..._inputs.lazy import check_one_order
-from ..._inputs.names import column_names
 from ..._inputs.values import check_rows
 from ..._threads import blocks
 

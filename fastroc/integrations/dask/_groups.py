@@ -12,9 +12,8 @@ import numpy as np
 import pandas
 
 from ..._inputs.labels import as_label
-from ..._inputs.rows import checked_rows
 from ..._types import Label, MetricName
-from .. import _groups, _ranges
+from .. import _groups
 from . import _blocks
 
 
@@ -55,9 +54,9 @@ def lazy_table(
     frame = _as_frame(_blocks.as_arguments(y_true, y_score, sample_weight, key_arguments))
 
     # Validate each partition where it is, while errors can still name the user's rows. The
-    # result waits for all of these checks, because it needs their labels.
-    labels = frame.map_partitions(_check_partition, layout, meta=("label", object))
-    labels = labels.repartition(npartitions=1)
+    # result waits for all of these checks, because it needs their surveys.
+    surveys = frame.map_partitions(_survey_partition, layout, meta=("survey", object))
+    surveys = surveys.repartition(npartitions=1)
 
     key_columns = list(frame.columns[-len(keys) :])
     for name in key_columns:
@@ -66,8 +65,8 @@ def lazy_table(
             frame[name] = frame[name] + 0
     shuffled = frame.shuffle(key_columns, ignore_index=True)
 
-    no_groups = _table_of_partition(shuffled._meta, labels._meta, layout)
-    return shuffled.map_partitions(_table_of_partition, labels, layout, meta=no_groups)
+    no_groups = _table_of_partition(shuffled._meta, layout)
+    return shuffled.map_partitions(_checked_table, surveys, layout, meta=no_groups)
 
 
 def _named_keys(groups: Any) -> list[tuple[Hashable, Any]]:
@@ -96,12 +95,12 @@ def _as_frame(arguments: Mapping[str, Any]) -> dask.dataframe.DataFrame:
     return _blocks.joined_frame(columns)
 
 
-def _check_partition(
+def _survey_partition(
     partition: pandas.DataFrame, layout: _PartitionLayout, partition_info: Any = None
 ) -> pandas.Series:
-    """Validate one partition of the user's, and return a few of its labels."""
+    """Validate one partition of the user's, and return its survey if it has rows."""
     if partition.empty:
-        return pandas.Series([], name="label", dtype=object)
+        return pandas.Series([], name="survey", dtype=object)
     keys = layout.keys_of(partition).set_axis(layout.key_names, axis="columns")
     rows = _blocks.call_on_block(
         partition_info["number"],
@@ -111,25 +110,29 @@ def _check_partition(
         layout.weights_of(partition),
         keys.squeeze(axis="columns"),
     )
-    labels = _ranges.labels_of_block(rows, layout.pos_label)
-    return pandas.Series(list(labels), name="label", dtype=object)
+    return pandas.Series([_groups.Survey.of(rows, layout.pos_label)], name="survey", dtype=object)
 
 
-def _table_of_partition(
-    partition: pandas.DataFrame, labels: pandas.Series, layout: _PartitionLayout
+def _checked_table(
+    partition: pandas.DataFrame, surveys: pandas.Series, layout: _PartitionLayout
 ) -> pandas.DataFrame:
+    """Make the checks that need all partitions, and then do as `_table_of_partition` does."""
+    _groups.join_surveys(*surveys).check(layout.pos_label)
+    return _table_of_partition(partition, layout)
+
+
+def _table_of_partition(partition: pandas.DataFrame, layout: _PartitionLayout) -> pandas.DataFrame:
     """Return a row for each group of a shuffled partition, which holds all of their rows."""
-    _groups.check_labels(frozenset(labels), layout.pos_label)
     keys = layout.keys_of(partition)
     if partition.empty:
         figures = _groups.empty_figures(layout.metrics, is_weighted=layout.is_weighted)
     else:
-        rows = checked_rows(
-            partition.iloc[:, 0],
-            {"y_score": partition.iloc[:, 1]},
-            layout.weights_of(partition),
+        rows = _groups.check_block(
+            layout.metrics,
             layout.pos_label,
-            batch=True,
+            partition.iloc[:, 0],
+            partition.iloc[:, 1],
+            layout.weights_of(partition),
         )
         # Groups are numbered as they first occur, which is also the order of the keys kept here.
         numbers = keys.groupby(list(keys.columns), sort=False, observed=True).ngroup()

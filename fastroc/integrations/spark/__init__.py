@@ -12,7 +12,7 @@ from typing import Any
 
 import pyarrow
 from numpy.typing import ArrayLike
-from pyspark.sql import DataFrame, functions
+from pyspark.sql import DataFrame, functions, types
 
 from ..._inputs.labels import as_label
 from ..._types import Label, MetricName
@@ -20,9 +20,8 @@ from ...counts import ThresholdCounts
 from ...multiclass import ClassCounts
 from ...streaming import Accumulator, ClassAccumulator
 from .. import _accumulating, _ranges
-from .._accumulating import Accumulated
 from .._groups import as_metric_names
-from . import _areas, _blocks, _columns, _messages
+from . import _areas, _blocks, _columns, _indexers, _messages
 from ._columns import Source
 from ._groups import lazy_table
 
@@ -76,7 +75,7 @@ def roc_auc_score(
     0.75
     """
     metric = _ranges.roc_auc(max_fpr, is_unweighted=sample_weight is None)
-    source = _columns.binary_source(frame, y_true, y_score, sample_weight)
+    source = _binary_source(frame, y_true, y_score, sample_weight)
     return _areas.exact_area(source, metric, pos_label)
 
 
@@ -109,7 +108,7 @@ def average_precision_score(
     >>> average_precision_score(frame, "label", "score")
     0.75
     """
-    source = _columns.binary_source(frame, y_true, y_score, sample_weight)
+    source = _binary_source(frame, y_true, y_score, sample_weight)
     return _areas.exact_area(source, _ranges.AVERAGE_PRECISION, pos_label)
 
 
@@ -146,11 +145,9 @@ def threshold_counts(
     array([1, 1, 2, 2])
     """
     blank = Accumulator(pos_label, max_bytes=max_bytes)
-    source = _columns.binary_source(frame, y_true, y_score, sample_weight)
+    source = _binary_source(frame, y_true, y_score, sample_weight)
     count = partial(_count_binary, blank, as_label(pos_label, "pos_label"))
-    counts = _total_counts(source, count)
-    _ranges.check_not_empty(len(counts.thresholds) > 0)
-    return counts
+    return _total_counts(source, blank, count)
 
 
 def class_counts(
@@ -177,7 +174,8 @@ def class_counts(
         The name of a column of weights, or of arrays with a weight for each class.
     labels : array-like of shape (classes,), optional
         The class of each score, as in `fastroc.class_counts`. Naming them saves a pass over
-        `y_true`.
+        `y_true`. By default, Spark ML vectors are in the order of the `StringIndexer` that
+        numbered the labels.
     ignore_label, from_logits
         As in `fastroc.class_counts`.
     max_bytes : int, optional
@@ -198,9 +196,9 @@ def class_counts(
     """
     source = _columns.class_source(frame, y_true, y_score, sample_weight)
     if labels is None and not source.holds_arrays("y_true"):
-        labels = _find_classes(source, ignore_label)
+        labels = _find_classes(frame, source, ignore_label)
     blank = ClassAccumulator(labels, ignore_label, max_bytes, from_logits=from_logits)
-    return _total_counts(source, partial(_count_classes, blank))
+    return _total_counts(source, blank, partial(_count_classes, blank))
 
 
 def grouped_table(
@@ -245,23 +243,31 @@ def grouped_table(
     keys: list[Any] = [groups]
     if isinstance(groups, list | tuple):
         keys = list(groups)
-    source = _columns.binary_source(frame, y_true, y_score, sample_weight, keys)
+    source = _binary_source(frame, y_true, y_score, sample_weight, keys)
     return lazy_table(source, as_metric_names(metrics, keys), as_label(pos_label, "pos_label"))
 
 
-def _total_counts(source: Source, count: Callable[[pyarrow.Table], Accumulated]) -> Any:
+def _binary_source(
+    frame: DataFrame, y_true: str, y_score: str, sample_weight: str | None, keys: Sequence[str] = ()
+) -> Source:
+    source = _columns.binary_source(frame, y_true, y_score, sample_weight, keys)
+    if source.holds_arrays("y_score"):
+        _indexers.check_labels_are_positions(frame, y_true)
+    return source
+
+
+def _total_counts(source: Source, blank: Any, count: Callable[[pyarrow.Table], Any]) -> Any:
     """Count every block with this function, and return the counts of all blocks together."""
     total = _messages.add_up(source, count, _accumulating.add)
-    _ranges.check_not_empty(total is not None)
     with _columns.naming_columns(source.names):
-        return total.compute()
+        return _accumulating.total_counts(total or blank, is_weighted=source.is_weighted)
 
 
-def _count_binary(blank: Accumulator, pos_label: Label | None, block: pyarrow.Table) -> Accumulated:
+def _count_binary(blank: Accumulator, pos_label: Label | None, block: pyarrow.Table) -> Any:
     return _accumulating.accumulate_block(blank, *_blocks.binary_columns(block, pos_label))
 
 
-def _count_classes(blank: ClassAccumulator, block: pyarrow.Table) -> Accumulated:
+def _count_classes(blank: ClassAccumulator, block: pyarrow.Table) -> Any:
     return _accumulating.accumulate_block(blank, *_blocks.columns_of(block))
 
 
@@ -269,15 +275,28 @@ def _labels_in(ignore_label: Label | None, block: pyarrow.Table) -> frozenset[La
     return _accumulating.distinct_labels(ignore_label, block["y_true"])
 
 
-def _find_classes(source: Source, ignore_label: Label | None) -> list[Label]:
+def _find_classes(frame: DataFrame, source: Source, ignore_label: Label | None) -> ArrayLike:
     """Return the class of each score, from the labels of all partitions. One may lack some."""
     only_labels = source._replace(frame=source.frame.select("y_true"))
     found = _messages.add_up(only_labels, partial(_labels_in, ignore_label), frozenset.union)
-    _ranges.check_not_empty(found is not None)
+    _ranges.check_not_empty(found)
 
     scores = source.frame.where(functions.col("y_score").isNotNull())
     first = scores.select(functions.size("y_score")).first()
+    y_true = source.names["y_true"]
+    y_score = source.names["y_score"]
+    if first is None:
+        raise ValueError(f"Column {y_score!r} is null in every row. Pass a column of scores.")
+    n_columns = first[0]
+
+    # Follow what a StringIndexer says of the entries' order.
+    if _indexers.is_indexed(frame, y_true):
+        return range(n_columns)
+    _indexers.check_labels_are_positions(frame, y_true)
+    if isinstance(source.type_of("y_true"), types.StringType):
+        indexed = _indexers.order_of_text_labels(frame, y_true, y_score, found)
+        if indexed is not None:
+            return indexed
+
     with _columns.naming_columns(source.names):
-        if first is None:
-            raise ValueError("y_score is null in every row. Pass a column of scores.")
-        return _accumulating.classes_of_columns(found, first[0], ignore_label)
+        return _accumulating.classes_of_all_blocks(found, n_columns, ignore_label)

@@ -20,6 +20,7 @@ from pyspark.sql import Column, functions
 
 from ... import _tuning
 from ..._inputs.labels import as_label, positive_label
+from ..._inputs.positives import check_all_labels
 from ..._inputs.values import check_total
 from ..._tables.table import ZERO_TOTALS, Table, Totals
 from ..._types import Array, Label
@@ -67,7 +68,7 @@ def exact_area(source: Source, metric: AreaMetric, pos_label: Label | None) -> f
 
     _ranges.check_not_empty(bool(shares) and any(shares[0].totals))
     with naming_columns(source.names):
-        _ranges.check_labels(_ranges.join_labels(each.labels for each in shares), pos_label)
+        check_all_labels(_ranges.join_labels(each.labels for each in shares), pos_label)
     return metric.value([each.share for each in shares], shares[0].totals)
 
 
@@ -115,10 +116,10 @@ def _find_shares(
     measure_ranges = partial(_measure_ranges, source.names, metric)
 
     for _ in range(_ATTEMPTS):
-        pieces = _blocks.map_partitions(source.frame, send_pieces, _messages.SCHEMA)
+        pieces = source.frame.mapInArrow(send_pieces, _messages.SCHEMA)
         # Sorting lets a task take one range at a time, however many its partition has.
         by_range = pieces.repartition("key").sortWithinPartitions("key")
-        measured = _blocks.map_partitions(by_range, measure_ranges, _messages.SCHEMA)
+        measured = by_range.mapInArrow(measure_ranges, _messages.SCHEMA)
         message = _messages.collect(measured)
         shares = message.value or []
         if _are_of_the_same_rows(shares, n_ranges=len(cuts) + 1):

@@ -2,37 +2,25 @@
 
 from __future__ import annotations
 
-import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 import pyarrow
 from pyspark import TaskContext
-from pyspark.sql import DataFrame, types
 
 from ... import _tuning
+from ..._errors import InputError
 from ..._inputs.arrays import as_array
 from ..._inputs.labels import as_labels, describe, find_classes, positive_label
+from ..._inputs.probabilities import ROUNDED_SUM_TOLERANCE
+from ..._inputs.values import check_finite
 from ..._types import Array, Label
-from ..._warnings import warn
 
-# Probabilities that were rounded for a file miss their sum by less than this.
-_SUM_TOLERANCE = 0.05
 _PICK_AN_ENTRY = (
     "Add the positive class's entry to the frame as a column of its own, as "
     "pyspark.ml.functions.vector_to_array(vector)[1] or array[1] gives it."
 )
-
-
-def map_partitions(
-    frame: DataFrame, function: Callable[..., Any], schema: types.StructType | str
-) -> DataFrame:
-    """Return the frame of the Arrow batches that a function makes from those of each partition."""
-    with warnings.catch_warnings():
-        # PySpark warns about new releases of pandas here, although Arrow's batches never reach it.
-        warnings.filterwarnings("ignore", "PySpark does not yet fully support pandas")
-        return frame.mapInArrow(function, schema)
 
 
 def partition_number() -> int:
@@ -102,37 +90,40 @@ def _positive_scores(y_true: object, scores: Array, pos_label: Label | None) -> 
         return scores[:, 0]
 
     if pos_label is None and n_classes != 2:
-        raise ValueError(
+        raise InputError(
             f"y_score has {n_classes} entries in each row, but a binary problem has 2. Name the "
-            "positive class with pos_label, or use class_counts."
+            "positive class with pos_label, or use class_counts.",
+            "y_score",
         )
     if pos_label is not None:
         labels = {pos_label, *find_classes(as_labels(y_true, "y_true")).tolist()}
         if not labels <= set(range(n_classes)):
-            raise ValueError(
+            raise InputError(
                 f"y_score has {n_classes} entries in each row, but the labels and pos_label are "
                 f"{describe(sorted(labels, key=str))}, so they cannot be positions among those "
-                f"entries. {_PICK_AN_ENTRY}"
+                f"entries. {_PICK_AN_ENTRY}",
+                "y_score",
             )
 
-    _warn_unless_entries_rank_alone(scores)
+    _check_entries_rank_alone(scores)
     return scores[:, int(positive_label(pos_label))]
 
 
-def _warn_unless_entries_rank_alone(scores: Array) -> None:
-    """Warn unless one entry of each row is enough to rank the rows.
+def _check_entries_rank_alone(scores: Array) -> None:
+    """Check that one entry of each row is enough to rank the rows.
 
     It is if the entries share out a whole number: 1 for probabilities, or a forest's votes. Two
     opposite margins, which share out 0, also do. Centred logits of more classes do not.
     """
+    check_finite(scores, "y_score")
     with np.errstate(all="ignore"):
         sums = scores.sum(axis=1, dtype=np.float64)
-        have_one_sum = (np.abs(sums - sums[0].round()) <= _SUM_TOLERANCE).all()
+        have_one_sum = (np.abs(sums - sums[0].round()) <= ROUNDED_SUM_TOLERANCE).all()
     may_be_logits = scores.shape[1] > 2 and scores.min() < 0
     if may_be_logits or not have_one_sum:
-        warn(
-            "The scores of a row do not add up to 1. Only the positive class's entry was ranked, "
-            "which is wrong for logits, as they compare only within a row. Pass the model's "
-            "probabilities, or a column of numbers such as the difference of two logits.",
-            UserWarning,
+        raise InputError(
+            "The scores of a row do not add up to 1. If they are logits, they compare only within "
+            "a row: pass the model's probabilities, or the difference of two logits. If each entry "
+            f"is a score in its own right, pick one. {_PICK_AN_ENTRY}",
+            "y_score",
         )

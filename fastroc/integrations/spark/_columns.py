@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import contextlib
-import re
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from pyspark.sql import Column, DataFrame, functions, types
 
+from ..._errors import InputError
 from ..._inputs.labels import describe
 
 _NUMBERS = (types.NumericType, types.BooleanType)
@@ -120,9 +120,8 @@ def _select(
     for number, key in enumerate(keys):
         names[f"key_{number}"] = key
 
-    # Columns are picked by position, so Spark never parses a name with a dot or a backtick in it.
     fields = frame.schema.fields
-    numbered = frame.toDF(*[f"column_{number}" for number in range(len(fields))])
+    numbered = with_numbered_columns(frame)
     selected = []
     for column, name in names.items():
         argument = column
@@ -134,6 +133,11 @@ def _select(
     source = Source(numbered.select(selected), names)
     _check_digits(source)
     return source
+
+
+def with_numbered_columns(frame: DataFrame) -> DataFrame:
+    """Rename the columns `column_0` and so on, so that Spark need not parse their names."""
+    return frame.toDF(*[f"column_{number}" for number in range(len(frame.columns))])
 
 
 def _check_digits(source: Source) -> None:
@@ -164,12 +168,17 @@ def _position_of(name: object, columns: list[str], argument: str) -> int:
     return columns.index(name)
 
 
+def holds_vectors(data_type: types.DataType) -> bool:
+    """Whether this is the type of Spark ML's vectors."""
+    return type(data_type).__name__ == "VectorUDT"
+
+
 def _in_plain_type(values: Column, data_type: types.DataType) -> Column:
     """Return a column in a type that means the same to Arrow as it does to Spark."""
     if isinstance(data_type, types.StringType):
         # Without its collation, Spark compares text by its bytes, as Arrow does.
         return values.cast("string")
-    if type(data_type).__name__ == "VectorUDT":
+    if holds_vectors(data_type):
         from pyspark.ml.functions import vector_to_array
 
         # vector_to_array fails on a null, which should reach our own check.
@@ -199,9 +208,8 @@ def naming_columns(names: Mapping[str, str], place: str = "") -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        argument = re.search(r"\b(y_true|y_score|sample_weight)\b", str(error))
-        if argument and argument[0] in names:
-            raise ValueError(f"In column {names[argument[0]]!r}{place}: {error}") from None
+        if isinstance(error, InputError) and error.argument in names:
+            raise ValueError(f"In column {names[error.argument]!r}{place}: {error}") from None
         if place:
             raise ValueError(f"In the frame{place}: {error}") from None
         raise

@@ -13,7 +13,7 @@ from pyspark.sql import DataFrame, types
 
 from ..._inputs.rows import CheckedRows
 from ..._types import Array, Label, MetricName
-from .. import _groups, _ranges
+from .. import _groups
 from . import _blocks, _messages
 from ._columns import Source, key_columns, naming_columns
 
@@ -39,9 +39,9 @@ def lazy_table(source: Source, metrics: list[MetricName], pos_label: Label | Non
     query = _GroupQuery(source.names, metrics, pos_label)
 
     # Once the caller runs the lazy frame, a refusal could only be a Java stack trace.
-    labels = _messages.add_up(source, partial(_labels_of_block, query), frozenset.union)
+    survey = _messages.add_up(source, partial(_survey_block, query), _groups.join_surveys)
     with naming_columns(source.names):
-        _groups.check_labels(labels or frozenset(), pos_label)
+        (survey or _groups.Survey()).check(pos_label)
 
     # Equal rows are joined before the shuffle, so that no task receives all rows of a long tie.
     key_fields = [types.StructField(key, source.type_of(key)) for key in query.keys]
@@ -49,7 +49,7 @@ def lazy_table(source: Source, metrics: list[MetricName], pos_label: Label | Non
     joined_schema.add("positive", types.BooleanType())
     joined_schema.add("score", source.exact_score_type)
     joined_schema.add("weight", types.DoubleType())
-    joined = _blocks.map_partitions(source.frame, partial(_join_equal_rows, query), joined_schema)
+    joined = source.frame.mapInArrow(partial(_join_equal_rows, query), joined_schema)
 
     # Sorting lets a task finish some groups at a time, however large its partition is.
     by_group = joined.repartition(*query.keys).sortWithinPartitions(*query.keys)
@@ -61,7 +61,7 @@ def lazy_table(source: Source, metrics: list[MetricName], pos_label: Label | Non
             table_schema.add(name, types.LongType())
         else:
             table_schema.add(name, types.DoubleType())
-    table = _blocks.map_partitions(by_group, partial(_measure_groups, query), table_schema)
+    table = by_group.mapInArrow(partial(_measure_groups, query), table_schema)
     return table.toDF(*[source.names[key] for key in query.keys], *figures)
 
 
@@ -72,8 +72,8 @@ def _checked(query: _GroupQuery, block: pyarrow.Table) -> CheckedRows:
     return _groups.check_block(query.metrics, query.pos_label, y_true, y_score, sample_weight, keys)
 
 
-def _labels_of_block(query: _GroupQuery, block: pyarrow.Table) -> frozenset[Label]:
-    return _ranges.labels_of_block(_checked(query, block), query.pos_label)
+def _survey_block(query: _GroupQuery, block: pyarrow.Table) -> _groups.Survey:
+    return _groups.Survey.of(_checked(query, block), query.pos_label)
 
 
 def _join_equal_rows(
@@ -112,7 +112,7 @@ def _measure_groups(
         starts_group = _starts_group(query.keys, rows)
         figures = _groups.figures_of_groups(
             query.metrics,
-            starts_group.cumsum(),
+            starts_group.cumsum() - 1,
             np.asarray(rows["positive"]),
             np.asarray(rows["score"]),
             np.asarray(rows["weight"]),

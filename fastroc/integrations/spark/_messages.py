@@ -16,7 +16,6 @@ import pyarrow
 from pyspark.sql import DataFrame
 
 from ... import _tuning
-from ..._warnings import collected_warnings, warn
 from . import _blocks
 from ._columns import Source, naming_columns
 
@@ -28,25 +27,22 @@ _MOST_BYTES = 2_000_000_000
 
 
 class Message(NamedTuple):
-    """What a task found: any value, the warnings that it gave, and any refusal.
+    """What a task found: any value, and any refusal.
 
     If the scores are arrays, `lengths` has their length in each block that was read.
     """
 
     value: Any = None
-    warnings: frozenset[str] = frozenset()
     error: str | None = None
     lengths: frozenset[int] = frozenset()
 
 
 def attempt(function: Callable[[], Any]) -> Message:
-    """Call a function, and return its value or its ValueError, with its warnings."""
-    with collected_warnings() as warnings:
-        try:
-            value = function()
-        except ValueError as error:
-            return Message(error=str(error))
-    return Message(value, frozenset(map(str, warnings)))
+    """Call a function, and return its value or its ValueError."""
+    try:
+        return Message(function())
+    except ValueError as error:
+        return Message(error=str(error))
 
 
 def read_blocks(
@@ -80,10 +76,7 @@ def combine(function: Callable[..., Any], messages: list[Message]) -> Message:
     result = Message()
     if values:
         result = attempt(partial(function, *values))
-    return result._replace(
-        warnings=result.warnings.union(*(message.warnings for message in messages)),
-        lengths=result.lengths.union(*(message.lengths for message in messages)),
-    )
+    return result._replace(lengths=result.lengths.union(*(message.lengths for message in messages)))
 
 
 def as_batch(messages: dict[int, Message]) -> pyarrow.RecordBatch:
@@ -121,7 +114,7 @@ def collect(frame: DataFrame) -> Message:
 
 
 def deliver(message: Message, names: dict[str, str]) -> Any:
-    """On the driver: raise a message's refusal, or give its warnings and return its value."""
+    """On the driver: raise a message's refusal, or return its value."""
     if message.error is not None:
         raise ValueError(message.error)
     if len(message.lengths) > 1:
@@ -129,8 +122,6 @@ def deliver(message: Message, names: dict[str, str]) -> Any:
             f"Column {names['y_score']!r} has rows of the lengths {sorted(message.lengths)}. Each "
             "row needs a value for each class."
         )
-    for text in sorted(message.warnings):
-        warn(text, UserWarning)
     return message.value
 
 
@@ -144,9 +135,9 @@ def add_up(
     """
     add_partition = partial(_add_partition, summarise, add, source.names)
     add_messages = partial(_add_messages, add, source.names)
-    frame = _blocks.map_partitions(source.frame, add_partition, SCHEMA)
-    frame = _blocks.map_partitions(frame.repartition("key"), add_messages, SCHEMA)
-    frame = _blocks.map_partitions(frame.repartition(1), add_messages, SCHEMA)
+    frame = source.frame.mapInArrow(add_partition, SCHEMA)
+    frame = frame.repartition("key").mapInArrow(add_messages, SCHEMA)
+    frame = frame.repartition(1).mapInArrow(add_messages, SCHEMA)
     sums = deliver(collect(frame), source.names)
     if not sums:
         return None

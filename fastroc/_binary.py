@@ -6,47 +6,17 @@ from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from .._inputs.labels import as_label, mark_positives
-from .._inputs.rows import Columns, Form, Rule, as_columns
-from .._inputs.values import as_weights, kernels_read
-from .._tables.areas import Area
-from .._tables.table import Table
-from .._types import Label
-from . import devices, engines
-from .rows import InvalidValues, Rows
+from ._inputs import tensors
+from ._inputs.arguments import Arguments, read_arguments
+from ._inputs.labels import as_label
+from ._inputs.positives import mark_positives
+from ._inputs.rows import Columns, Form, Rule, as_columns
+from ._inputs.values import as_weights, kernels_read
+from ._sorting.rows import InvalidValues, Rows
+from ._types import Label
 
 _Result = TypeVar("_Result")
-
-
-def table(
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    sample_weight: ArrayLike | None,
-    pos_label: Label | None,
-    rule: Rule = mark_positives,
-    ignore_label: Label | None = None,
-    form: Form = "column",
-) -> Table:
-    """Return the counts at each distinct score."""
-    return solve(engines.table, y_true, y_score, sample_weight, pos_label, rule, ignore_label, form)
-
-
-def area(
-    which: Area,
-    y_true: ArrayLike,
-    y_score: ArrayLike,
-    sample_weight: ArrayLike | None,
-    pos_label: Label | None,
-    rule: Rule = mark_positives,
-) -> float:
-    """Return an area, or nan if it is undefined."""
-
-    def area_of(rows: Rows) -> float:
-        return engines.area(rows, which)
-
-    return solve(area_of, y_true, y_score, sample_weight, pos_label, rule)
 
 
 def solve(
@@ -58,38 +28,44 @@ def solve(
     rule: Rule = mark_positives,
     ignore_label: Label | None = None,
     form: Form = "column",
+    arguments: Arguments | None = None,
 ) -> _Result:
     """Validate the input, and return what `job` makes of its rows.
 
     Shapes, dtypes and weights are checked first. The values of labels and scores are checked by the
     engine as it reads them, because a pass of their own would add a fifth to the time. Only if the
     engine stops at one does validation read them.
+
+    A caller that has already read the input passes its `arguments` too.
     """
     if pos_label is not None:
         pos_label = as_label(pos_label, "pos_label")
 
-    columns = None
-    rows = _plain_rows(y_true, y_score, sample_weight, pos_label, ignore_label, form)
-    if rows is None:
-        columns = as_columns(
-            y_true, {"y_score": y_score}, sample_weight, pos_label, ignore_label, form
-        )
-        rows = _readable_rows(columns, pos_label, rule)
+    plain_rows = None
+    if arguments is None:
+        plain_rows = _plain_rows(y_true, y_score, sample_weight, pos_label, ignore_label, form)
+    if plain_rows is not None:
+        try:
+            return job(plain_rows)
+        except InvalidValues:
+            pass
 
-    try:
-        return job(rows)
-    except InvalidValues:
-        pass
+    if arguments is None:
+        scores = {"y_score": y_score}
+        arguments = read_arguments(y_true, scores, sample_weight, ignore_label=ignore_label)
+    # Only `threshold_counts` takes masks, and only its result can be of no rows.
+    columns = as_columns(arguments, pos_label, form, allow_empty=form == "mask")
+    if plain_rows is None:
+        try:
+            return job(_readable_rows(columns, pos_label, rule))
+        except InvalidValues:
+            pass
 
     # Either the input is wrong, and this raises the error that says why, or its labels are valid
     # but not 0 and 1, such as -1 and 1.
-    if columns is None:
-        columns = as_columns(
-            y_true, {"y_score": y_score}, sample_weight, pos_label, ignore_label, form
-        )
     is_positive, _ = columns.marked(pos_label, rule)
-    (scores,) = columns.finite_scores()
-    return job(Rows(is_positive, scores, columns.weights))
+    (finite_scores,) = columns.finite_scores()
+    return job(Rows(is_positive, finite_scores, columns.weights))
 
 
 def _plain_rows(
@@ -107,9 +83,10 @@ def _plain_rows(
     if pos_label is not None and pos_label != 1:
         return None
     if type(labels) is not np.ndarray or type(scores) is not np.ndarray:
-        if devices.stays_on_device(scores):
-            return devices.on_device(labels, scores, weights, ignore_label, form)
-        return None
+        if not tensors.stays_on_device(scores):
+            return None
+        on_device = tensors.on_device(labels, scores, weights, ignore_label, form)
+        return None if on_device is None else Rows(*on_device)
 
     shape = scores.shape
     if ignore_label is not None or len(shape) != 1 or labels.shape != shape or shape[0] == 0:

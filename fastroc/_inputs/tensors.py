@@ -11,11 +11,10 @@ import sys
 from typing import Any
 
 from .. import _tuning
-from .._inputs.arrays import is_matrix, is_tensor
-from .._inputs.padding import as_ignore_label
-from .._inputs.rows import Form
-from .._types import Label
-from .rows import Rows
+from .._types import Array, Label
+from .arrays import is_matrix, is_tensor
+from .padding import as_ignore_label
+from .rows import Form
 
 _MOST_ROWS = 2**31  # Up to here, counts of pairs fit int64.
 _MOST_WEIGHT = 1e200  # Beyond this, sums of weights could overflow while they are scaled.
@@ -76,8 +75,8 @@ def _without_padding(tensors: list[Any], padding: Label | None) -> list[Any]:
 
 def on_device(
     labels: Any, scores: Any, weights: Any, ignore_label: Label | None = None, form: Form = "column"
-) -> Rows | None:
-    """Return tensors as rows on the scores' device, or None if they must go to the host."""
+) -> tuple[Array, Array, Array | None] | None:
+    """Return flat tensors on the scores' device, or None if they must go to the host."""
     tensors = [labels, scores]
     if weights is not None:
         tensors.append(weights)
@@ -92,8 +91,8 @@ def on_device(
     if len(tensors[0]) == 0:
         return None
     if weights is None:
-        return Rows(tensors[0], tensors[1])
+        return tensors[0], tensors[1], None
     weights = tensors[2].double()
     if not (weights.min() >= 0 and 0 < weights.sum() < _MOST_WEIGHT):
         return None
-    return Rows(tensors[0], tensors[1], weights)
+    return tensors[0], tensors[1], weights

@@ -17,6 +17,9 @@ from .._types import Array, Count
 # Each block of rows is counted into a matrix of its own, which this many rows a cell make up for.
 _LEAST_ROWS_PER_CELL = 16
 
+# A matrix of this many classes takes 8 GiB. The largest image sets have about 22,000.
+MOST_CLASSES = 2**15
+
 
 class Outcomes(NamedTuple):
     """A binary confusion matrix for each class, or for each row of a multilabel matrix."""
@@ -59,6 +62,7 @@ class LabelPairs(NamedTuple):
         if self.weights is None and self.counts is not None:
             return self.counts
         size = len(self.candidates)
+        _check_fits(size)
         return _count(self.true, self.predicted, self.weights, self.low, (size, size))
 
     def matrix(self) -> tuple[Array, Array]:
@@ -84,6 +88,7 @@ class LabelPairs(NamedTuple):
     def matrix_among(self, classes: Array) -> Array:
         """Return the confusion matrix of just these classes, which need not occur."""
         # All other classes go to an extra row and column, which are dropped at the end.
+        _check_fits(len(classes))
         size = len(classes) + 1
         positions = positions_in(classes, self.candidates)
         positions[positions < 0] = size - 1
@@ -179,6 +184,15 @@ def label_pairs(true: Array, predicted: Array, weights: Array | None) -> LabelPa
     if len(classes) <= _tuning.FEW_CLASSES:
         _, counts = _count_if_close(true_codes, predicted_codes)
     return LabelPairs(true_codes, predicted_codes, weights, 0, classes, counts)
+
+
+def _check_fits(n_classes: int) -> None:
+    if n_classes > MOST_CLASSES:
+        raise ValueError(
+            f"There are {n_classes:,} classes, and a confusion matrix may have {MOST_CLASSES:,}. "
+            "If these are ids or scores, pass labels. For each class's own counts, use "
+            "multilabel_confusion_matrix."
+        )
 
 
 def _fits_int64(labels: Array) -> bool:
