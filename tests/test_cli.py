@@ -294,7 +294,7 @@ def test_warmup_needs_no_extra_and_a_report_names_it(monkeypatch, capsys):
     for name in "reporting", "predictions", "database":
         monkeypatch.delitem(sys.modules, f"fastroc.cli.{name}", raising=False)
         monkeypatch.delattr(cli, name, raising=False)
-    for name in "duckdb", "rich", "charset_normalizer", "python_calamine":
+    for name in "duckdb", "rich", "chardet", "python_calamine":
         monkeypatch.setitem(sys.modules, name, None)
     assert main(["warmup"]) == 0
     assert calls == ["warmup"]

@@ -194,10 +194,10 @@ def test_an_ordinary_file_needs_no_flag(read, name):
 
 # Files that are read with a note: the content, the flags, and a part of that note.
 ANNOUNCED = {
-    "utf-16": (NAMED.replace(",", "\t").encode("utf-16"), [], "read as utf_16"),
-    "utf-16 with no mark": (CSV.encode("utf-16-le"), [], "read as utf_16_le"),
-    "windows": (NAMED.encode("cp1252"), [], "read as cp1252"),
-    "json from powershell": ({"p.jsonl": JSONL.encode("utf-16")}, [], "read as utf_16"),
+    "utf-16": (NAMED.replace(",", "\t").encode("utf-16"), [], "read as UTF-16"),
+    "utf-16 with no mark": (CSV.encode("utf-16-le"), [], "read as utf-16-le"),
+    "windows": (NAMED.encode("cp1252"), [], "read as Windows-1252"),
+    "json from powershell": ({"p.jsonl": JSONL.encode("utf-16")}, [], "read as UTF-16"),
     "r": (lines('"y" "p"', '"{i}" {y} {p}'), [], "R's row names"),
     "r with commas": (lines('"y","p"', '"{i}",{y},{p}'), [], "R's row names"),
     "r with escapes": (
@@ -265,6 +265,27 @@ def test_a_guess_is_announced(read, name):
     assert values(rows) == CLEAN
     assert len(rows.notes) == 1
     assert note in rows.notes[0]
+
+
+@pytest.mark.parametrize("n_ascii_rows", [0, 30_000])
+@pytest.mark.parametrize(
+    ("encoding", "cities"),
+    [
+        ("cp1250", ["Łódź", "Białystok", "Częstochowa"]),
+        ("cp1251", ["Москва", "Казань", "Пермь"]),
+        ("cp1252", ["München", "Köln", "Gießen"]),
+        ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Πάτρα"]),
+        ("cp1254", ["İstanbul", "Eskişehir", "Muğla"]),
+        ("gb18030", ["北京", "上海", "广州"]),
+        ("utf-16-be", ["Łódź", "Αθήνα", "上海"]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_text_in_any_script(read, encoding, cities, n_ascii_rows):
+    column = ["Rome"] * n_ascii_rows + cities * 10
+    frame = pd.DataFrame({"y": np.arange(len(column)) % 2, "p": 0.5, "city": column})
+    rows = read(frame.to_csv(index=False).encode(encoding), "--by=city")
+    assert rows.slices["city"][-3:].tolist() == cities
 
 
 def test_lenient_says_when_a_quote_swallows_rows(read):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import functools
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -20,17 +21,8 @@ BYTE_ORDER_MARK = "\ufeff"
 _BLOCK_LENGTH = 1 << 20
 _LONG_REMAINDER = 1 << 19
 
-# The encodings that spreadsheets write. A few accents are too little to choose among more.
-_CANDIDATE_ENCODINGS = [
-    "utf_16",
-    "utf_16_le",
-    "utf_16_be",
-    "cp1252",
-    "cp1251",
-    "cp932",
-    "gb18030",
-    "cp949",
-]
+# How many lines chardet is shown.
+_SAMPLE_LINES = 2_000
 
 
 class TextFile(NamedTuple):
@@ -74,19 +66,31 @@ def open_text(path: Path, encoding: str | None, notes: list[str]) -> TextFile:
     except UnicodeError:
         pass
 
-    from charset_normalizer import from_path
+    guess = _guess_encoding(path)
+    notes.append(f"It is not UTF-8, and was read as {guess}. If that is wrong, pass --encoding.")
+    return _open_as(path, guess)
 
-    guess = from_path(path, threshold=1, cp_isolation=_CANDIDATE_ENCODINGS).best()
-    if guess is None:
-        raise ValueError("It is not utf-8 text. Name its encoding with --encoding.")
-    notes.append(
-        f"It is not UTF-8, and was read as {guess.encoding}. If that is wrong, pass --encoding."
+
+def _guess_encoding(path: Path) -> str:
+    """Return the name of the encoding that chardet finds most likely."""
+    import chardet
+
+    # Lines of plain ASCII, which most lines of numbers are, would drown the evidence.
+    with path.open("rb") as file:
+        telling_lines = (line for line in file if not line.isascii() or b"\0" in line)
+        sample = b"".join(itertools.islice(telling_lines, _SAMPLE_LINES))
+
+    # This era leaves out the encodings of DOS, of the classic Mac OS and of mainframes.
+    guess = chardet.detect(
+        sample, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True
     )
-    return TextFile(path, guess.encoding, needs_copy=True)
+    if guess["encoding"] is None:
+        raise ValueError("It is not utf-8 text. Name its encoding with --encoding.")
+    return guess["encoding"]
 
 
 def _open_as(path: Path, encoding: str) -> TextFile:
-    """Return the file with the encoding that the user named, or raise if that does not fit."""
+    """Return the file with this encoding, or raise if that does not fit."""
     # Python's "utf-16" insists on a byte order mark. Its little-endian form does not.
     if encoding.lower() == "utf-16" and not first_bytes(path).startswith(codecs.BOM_UTF16_BE):
         encoding = "utf-16-le"
