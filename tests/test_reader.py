@@ -92,18 +92,18 @@ def save(contents):
 
 @pytest.fixture
 def read(tmp_path, monkeypatch):
-    """Return a function that saves files and reads them, with `y` as label and `p` as score.
+    """Return a function that saves files and reads them, by default with the columns y and p.
 
     It takes a dict as `save` does, or the content of one file, `p.csv`, and then further flags.
     It returns the predictions, or the message of a refusal.
     """
     monkeypatch.chdir(tmp_path)
 
-    def read(contents, *flags):
+    def read(contents, *flags, label="y", score="p"):
         if not isinstance(contents, dict):
             contents = {"p.csv": contents}
         save(contents)
-        options = parse(["report", *contents, "--label=y", "--score=p", *flags])
+        options = parse(["report", *contents, f"--label={label}", f"--score={score}", *flags])
         try:
             return predictions.read(options)
         except ValueError as error:
@@ -760,6 +760,56 @@ def test_json_columns_keep_long_numbers_apart(read):
 )
 def test_json_columns_that_are_refused(read, content, cause):
     assert cause in read({"p.json": content})
+
+
+RECORDS = [
+    {"row": {"y": y, "More": {"w": i + 1, "a/b": "xy"[i % 2]}}, "scores": {"p": p, "q": 0}}
+    for i, (y, p) in enumerate(ROWS)
+]
+NESTED_FRAME = pd.DataFrame(RECORDS)
+NESTED_FILES = {
+    "rows.jsonl": NESTED_FRAME.to_json(orient="records", lines=True),
+    "array.json": json.dumps(RECORDS),
+    "pandas default.json": NESTED_FRAME.to_json(),
+    "lists.json": json.dumps(NESTED_FRAME.to_dict("list")),
+    "groups of lists.json": json.dumps(
+        {"row": NESTED_FRAME.row.tolist(), "scores": {"p": CLEAN[1]}}
+    ),
+    "structs.parquet": NESTED_FRAME.to_parquet(),
+}
+
+
+@pytest.mark.parametrize("name", NESTED_FILES)
+def test_a_dotted_name_selects_a_field(read, name):
+    file = {name: NESTED_FILES[name]}
+    flags = ["--weight=row.more.w", "--by=row.more.a/b", "--group=ROW.more.w"]
+    rows = read(file, *flags, label="row.y", score="scores.p")
+    assert values(rows) == CLEAN
+    assert rows.weights.tolist() == [1, 2, 3, 4, 5]
+    assert rows.slices["row.More.a/b"].tolist() == list("xyxyx")
+    assert rows.groups["row.More.w"].tolist() == [0, 1, 2, 3, 4]
+
+    assert "The nearest are 'scores.p'" in read(file, label="row.y", score="scores.pp")
+    assert "no column 'scores.p.x'" in read(file, label="row.y", score="scores.p.x")
+
+
+@pytest.mark.parametrize(
+    "write",
+    [pd.DataFrame.to_parquet, pd.DataFrame.to_json, lambda frame: frame.to_json(orient="records")],
+)
+def test_a_column_with_a_dot_in_its_name_wins(read, write):
+    frame = pd.DataFrame({"y": FRAME.y, "s": [{"p": 9, "q": 7}] * 5, "s.p": FRAME.p})
+    rows = read(write(frame), "--score=s.q", score="s.p")
+    assert values(rows) == CLEAN
+    assert rows.scores["s.q"].tolist() == [7] * 5
+
+    frame = pd.DataFrame({"y": [*FRAME.y, 1], "s": [{"p": p} for p in FRAME.p] + [None]})
+    assert "'s.p' has no value in data row 6" in read(write(frame), score="s.p")
+
+
+def test_fields_of_files_with_one_row(read):
+    parts = {f"{i}.json": json.dumps(record) for i, record in enumerate(RECORDS)}
+    assert values(read(parts, label="row.y", score="scores.p")) == CLEAN
 
 
 def workbook_with_a_date(serial_number, number_format):

@@ -92,7 +92,11 @@ def _add_report_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _add_column_flags(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group("columns", "Letter case does not matter in their names.")
+    group = parser.add_argument_group(
+        "columns",
+        "Letter case does not matter in their names. In JSON and Parquet, a name such as "
+        "scores.judge selects a field inside a column.",
+    )
     group.add_argument("--label", required=True, metavar="COLUMN", help="each row's true class")
     group.add_argument(
         "--score",

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import argparse
 import difflib
+from collections.abc import Callable, Iterable
 from pathlib import Path
+from typing import TypeVar
 from urllib.parse import unquote
 
 from ..database import Database, literal
@@ -12,6 +14,9 @@ from ..files import STANDARD_INPUT
 from ..names import normalize_name
 
 MAX_COLUMNS = 20_000
+
+# Whatever a reader uses to get at a column's values.
+_Handle = TypeVar("_Handle")
 
 # Whether the first wanted column is NULL, or text of nothing but spaces and tabs. The comparison
 # with '!', the first character after the space, saves trimming the other rows.
@@ -73,8 +78,34 @@ class Batch:
             return len(wanted)
         return len(wanted - present - set(self._partition_values))
 
+    def with_fields(
+        self,
+        columns: Iterable[tuple[str, _Handle]],
+        fields_of: Callable[[_Handle], Iterable[tuple[str, _Handle]]],
+    ) -> list[tuple[str, _Handle]]:
+        """Return the named columns, followed by the fields that wanted names reach into.
+
+        The field `judge` of the column `scores` is called `scores.judge`, unless a column has that
+        name already. `fields_of` gives the named fields inside a column or a field, if any.
+        """
+        found: list[tuple[str, _Handle]] = []
+        missing = {normalize_name(name) for name in self.wanted}
+        taken: set[str] = set()
+        level = list(columns)
+        while level:
+            found += level
+            taken.update(normalize_name(name) for name, _ in level)
+            missing -= taken
+
+            fields = []
+            for name, handle in level:
+                if any(wanted.startswith(f"{normalize_name(name)}.") for wanted in missing):
+                    fields += [(f"{name}.{key}", field) for key, field in fields_of(handle)]
+            level = [(name, field) for name, field in fields if normalize_name(name) not in taken]
+        return found
+
     def select_columns(
-        self, source: str, names: list[str], expressions: list[str], row_text: str | None = None
+        self, source: str, columns: list[tuple[str, str]], row_text: str | None = None
     ) -> None:
         """Copy the wanted columns to the table `part`, leaving out rows that are wholly empty.
 
@@ -82,11 +113,13 @@ class Batch:
         ----------
         source
             SQL for the table to read.
-        names, expressions
+        columns
             For each of the file's columns, its name and SQL for its value.
         row_text
             SQL for text that is blank only if the row is empty. By default, all columns joined.
         """
+        names = [name for name, _ in columns]
+        expressions = [expression for _, expression in columns]
         if len(names) > MAX_COLUMNS:
             raise ValueError(f"It has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}.")
 

@@ -169,7 +169,7 @@ def _load_good_lines(
         store_rejects=True,  # Lines that do not fit go to the table `reject_errors`.
     )
     batch.database.run("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
-    batch.select_columns(source, file.names, list(column_types))
+    batch.select_columns(source, list(zip(file.names, column_types, strict=True)))
     return _first_rejected_line(batch, file)
 
 

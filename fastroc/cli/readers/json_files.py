@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 import json
 import mmap
@@ -10,7 +11,7 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from ..database import literal, reader_call
+from ..database import Database, literal, reader_call
 from ..names import normalize_name
 from .batch import Batch
 from .text_files import BYTE_ORDER_MARK, TextFile
@@ -48,10 +49,22 @@ def _load_rows(batch: Batch, path: Path) -> None:
     """Load a file that has an object for each row."""
     # Records are read as text, since DuckDB would infer keys and types from only a sample.
     source = _json_source(path)
-    found = batch.database.run(f"SELECT DISTINCT unnest(json_keys(json)) FROM {source}")
-    keys = [row[0] for row in found]
-    expressions = [f"json_extract_string({_RECORD}, {_pointer(key)})" for key in keys]
-    batch.select_columns(source, keys, expressions, row_text=_RECORD_TEXT)
+    fields_of = functools.partial(_fields_at, batch.database, source)
+    pointers = batch.with_fields(fields_of(""), fields_of)
+    columns = [
+        (name, f"json_extract_string({_RECORD}, {literal(pointer)})") for name, pointer in pointers
+    ]
+    batch.select_columns(source, columns, row_text=_RECORD_TEXT)
+
+
+def _fields_at(database: Database, source: str, pointer: str) -> list[tuple[str, str]]:
+    """Return each key that any record has at a JSON Pointer (RFC 6901), with its own pointer."""
+    keys = f"json_keys(json, {literal(pointer)})" if pointer else "json_keys(json)"
+    fields = []
+    for (key,) in database.run(f"SELECT DISTINCT unnest({keys}) FROM {source}"):
+        escaped = key.replace("~", "~0").replace("/", "~1")
+        fields.append((key, f"{pointer}/{escaped}"))
+    return fields
 
 
 def _only_object(path: Path) -> dict[str, Any] | None:
@@ -94,7 +107,8 @@ def _without_repeated_keys(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
 
 def _is_a_row(batch: Batch, document: dict[str, Any]) -> bool:
     """Return whether the object is a single row: whether its label is one value, and not many."""
-    by_name = {normalize_name(key): value for key, value in document.items()}
+    fields = batch.with_fields(document.items(), _object_fields)
+    by_name = {normalize_name(key): value for key, value in fields}
     # The label is the first wanted column, but a folder's name may supply it.
     for name in batch.wanted:
         if normalize_name(name) in by_name:
@@ -102,9 +116,30 @@ def _is_a_row(batch: Batch, document: dict[str, Any]) -> bool:
     return False
 
 
+def _object_fields(value: Any) -> list[tuple[str, Any]]:
+    """Return the keys and values of an object. Any other value has none."""
+    return list(value.items()) if isinstance(value, dict) else []
+
+
+def _column_fields(column: Any) -> list[tuple[str, Any]]:
+    """Return the columns inside a column whose values are objects, or inside a group of columns."""
+    if isinstance(column, list):
+        fields = _column_fields(dict(enumerate(column)))
+        return [(key, list(field.values())) for key, field in fields if isinstance(field, dict)]
+
+    # An object maps each row to its value, as pandas writes it, or else each name to a column.
+    items = _object_fields(column)
+    if not all(isinstance(value, dict | None) for _, value in items):
+        return items
+    rows = {row: value or {} for row, value in items}
+    keys = dict.fromkeys(itertools.chain(*rows.values()))
+    return [(key, {row: value.get(key) for row, value in rows.items()}) for key in keys]
+
+
 def _load_columns(batch: Batch, document: dict[str, Any], path: Path) -> None:
     """Load an object of columns, by writing the wanted ones to `path` as an array for each row."""
     wanted = {normalize_name(name) for name in batch.wanted}
+    document = dict(batch.with_fields(document.items(), _column_fields))
     columns = {key: value for key, value in document.items() if normalize_name(key) in wanted}
     if not columns:
         batch.notes.append("JSON needs an object for each row, or a key for each column.")
@@ -119,8 +154,7 @@ def _load_columns(batch: Batch, document: dict[str, Any], path: Path) -> None:
     # Only the wanted columns were written, so no row can be shown to be wholly empty.
     batch.select_columns(
         _json_source(path, "newline_delimited"),
-        list(expressions),
-        list(expressions.values()),
+        list(expressions.items()),
         row_text="'not empty'",
     )
 
@@ -150,9 +184,3 @@ def _json_source(path: Path, layout: str = "auto") -> str:
     return reader_call(
         "read_json_objects", [path], format=literal(layout), compression="'uncompressed'"
     )
-
-
-def _pointer(key: str) -> str:
-    """Return SQL for the JSON Pointer (RFC 6901) to one key of an object."""
-    escaped = key.replace("~", "~0").replace("/", "~1")
-    return literal(f"/{escaped}")

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import functools
 import itertools
 from pathlib import Path
 
-from ..database import Database, path_list, reader_call
+from ..database import Database, literal, path_list, reader_call
 from ..files import is_parquet
 from ..names import normalize_name
 from .batch import Batch, partition_values
@@ -42,8 +43,19 @@ def load_parquet(batch: Batch, first_file: Path) -> None:
     source = reader_call("read_parquet", [first_file, *batch.files[1:]])
     names = _column_names(batch.database, source, first_file)
     # Columns are selected by position, so that their names never enter a query.
-    expressions = [f"#{position + 1}" for position in range(len(names))]
-    batch.select_columns(source, names, expressions)
+    columns = [(name, f"#{position}") for position, name in enumerate(names, start=1)]
+    fields_of = functools.partial(_struct_fields, batch.database, source)
+    batch.select_columns(source, batch.with_fields(columns, fields_of))
+
+
+def _struct_fields(database: Database, source: str, expression: str) -> list[tuple[str, str]]:
+    """Return the name and the SQL of each field, if the expression's value is a struct."""
+    value_type = database.run(f"DESCRIBE SELECT {expression} FROM {source}")[0][1]
+    # The type of a list of structs ends with a square bracket.
+    if not (value_type.startswith("STRUCT(") and value_type.endswith(")")):
+        return []
+    described = database.run(f"DESCRIBE SELECT unnest({expression}) FROM {source}")
+    return [(name, f"struct_extract({expression}, {literal(name)})") for name, *_ in described]
 
 
 def _column_names(database: Database, source: str, path: Path) -> list[str]:
