@@ -11,6 +11,7 @@ import json
 import lzma
 import struct
 import sys
+import zipfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -24,6 +25,7 @@ import pytest
 from fastroc.cli import files, predictions
 from fastroc.cli.arguments import parse
 from fastroc.cli.readers.batch import MAX_COLUMNS
+from fastroc.cli.readers.json_files import MAX_DEPTH
 from fastroc.cli.readers.text_files import MAX_LINE_LENGTH
 
 ROWS = [(0, 0.125), (1, 0.8), (0, 0.6), (1, 0.4), (1, 0.905)]
@@ -812,13 +814,13 @@ def test_fields_of_files_with_one_row(read):
     assert values(read(parts, label="row.y", score="scores.p")) == CLEAN
 
 
-def workbook_with_a_date(serial_number, number_format):
-    """Return a workbook whose sheet `dated` has this cell in row 3, and whose `plain` has none."""
+def workbook_with_a_date(serial_number, number_format, cell="C3"):
+    """Return a workbook whose sheet `dated` has this cell, and whose `plain` has none."""
     book = openpyxl.load_workbook(io.BytesIO(workbook(plain=[["y", "p"], *ROWS])))
     sheet = book.copy_worksheet(book["plain"])
     sheet.title = "dated"
-    sheet["C3"] = serial_number
-    sheet["C3"].number_format = number_format
+    sheet[cell] = serial_number
+    sheet[cell].number_format = number_format
     file = io.BytesIO()
     book.save(file)
     return {"p.xlsx": file.getvalue()}
@@ -967,3 +969,43 @@ def test_long_lines(read):
 
     over_limit = "1,1," + "x" * MAX_LINE_LENGTH + "\n"
     assert "Line 2,002 is longer than the limit" in read(start + over_limit + "1,1,b\n")
+
+
+@pytest.mark.parametrize("start", ['{"y": [0, 1], "p": [1, 2], ', JSONL + '{"y": 0, "p": 1, '])
+def test_deep_json(read, start):
+    def nested(depth):
+        return start + '"a": ' + "[" * (depth - 1) + "]" * (depth - 1) + "}"
+
+    assert values(read(nested(MAX_DEPTH)))[0][:2] == [False, True]
+    for depth in MAX_DEPTH + 1, 1_000_000:
+        assert "nested past the limit of 500 levels" in read(nested(depth))
+
+
+def test_brackets_in_json_strings_are_not_levels(read):
+    texts = ["\\", '"' + "[" * 600, '\\"{' * 200_000, "\\" * 300_000, "{" * 600_000]
+    assert values(read(FRAME.assign(text=texts).to_json(orient="records"))) == CLEAN
+
+
+@pytest.mark.parametrize("module", ["gzip", "bz2", "lzma", files.ZSTD_MODULE])
+def test_how_far_a_file_may_expand(read, monkeypatch, module):
+    compress = importlib.import_module(module).compress
+    padded = compress(CSV.encode() + b"\n" * 1_500_000)
+    assert values(read(padded)) == CLEAN
+
+    monkeypatch.setattr(files, "ALWAYS_ALLOWED_BYTES", 50)
+    assert "expands past the limit" in read(padded)
+    assert values(read(compress(lines("y,p", "{y},{p}", ROWS * 9).encode())))[1] == CLEAN[1] * 9
+
+
+def test_how_far_a_workbook_may_expand(read, monkeypatch):
+    monkeypatch.setattr(files, "ALWAYS_ALLOWED_BYTES", 50)
+    book = io.BytesIO(ORDINARY["book.xlsx"])
+    assert values(read(book.getvalue())) == CLEAN
+
+    with zipfile.ZipFile(book, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", " " * 10_000_000)
+    assert "expands past the limit" in read(book.getvalue())
+
+
+def test_a_sheet_with_a_cell_in_its_far_corner(read):
+    assert "Cell limit exceeded" in read(workbook_with_a_date(1, "0", cell="XFD1048576"))

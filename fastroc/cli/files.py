@@ -8,10 +8,18 @@ import os
 import re
 import shutil
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 STANDARD_INPUT = "-"
+
+# Compressed data may expand to this many bytes, or by this factor if that gives more. Predictions
+# shrink by a factor of 2 to 20, and very repetitive ones by 100.
+ALWAYS_ALLOWED_BYTES = 250_000_000
+MAX_EXPANSION = 500
+
+_BLOCK_BYTES = 1 << 20
 
 if sys.version_info >= (3, 14):
     ZSTD_MODULE = "compression.zstd"
@@ -131,11 +139,33 @@ def uncompressed(file: str, scratch: Path) -> Path:
     module_name = _match_signature(path, _COMPRESSION_SIGNATURES)
     if module_name is None:
         return path
+    copy = scratch / "uncompressed"
+    with path.open("rb") as compressed, copy.open("wb") as target:
+        for block in _decompressed_blocks(compressed, module_name):
+            target.write(block)
+            # Counting only what has been read so far stops a huge file near its start.
+            check_expansion(compressed.tell(), target.tell(), "If it is sound, decompress it.")
+    return copy
+
+
+def _decompressed_blocks(compressed: IO[bytes], module_name: str) -> Iterator[bytes]:
+    """Yield the content of a compressed stream, in blocks."""
     module = importlib.import_module(module_name)
     try:
-        return _copy(module.open(path), scratch / "uncompressed")
+        with module.open(compressed) as content:
+            while block := content.read(_BLOCK_BYTES):
+                yield block
     except Exception as error:  # The modules' errors have no narrower base in common.
         raise ValueError(f"It cannot be read. {error}") from error
+
+
+def check_expansion(compressed_bytes: int, expanded_bytes: int, advice: str) -> None:
+    """Raise if data expands past the limit. The message ends with `advice`."""
+    if expanded_bytes > max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * compressed_bytes):
+        raise ValueError(
+            f"It expands past the limit of {ALWAYS_ALLOWED_BYTES:,} bytes, or {MAX_EXPANSION} "
+            f"times its size if that is more. {advice}"
+        )
 
 
 def detect_format(path: Path, name: str) -> str:

@@ -11,10 +11,19 @@ import shutil
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from ..database import Database, literal, reader_call
 from ..names import normalize_name
 from .batch import Batch
 from .text_files import BYTE_ORDER_MARK, TextFile
+
+# Python's parser recurses once for each level, and gives up near 1,000.
+MAX_DEPTH = 500
+
+_BLOCK_BYTES = 1 << 18
+_ALL_BUT_QUOTES_AND_BRACKETS = bytes(byte for byte in range(256) if byte not in b'"[]{}')
+_BRACES_TO_BRACKETS = bytes.maketrans(b"{}", b"[]")
 
 # SQL for a record in which each number of 17 or more characters is put in quotes. The JSON parser
 # would round such a number to a float, and two different scores could then tie.
@@ -31,6 +40,7 @@ def load_json(batch: Batch, text: TextFile, scratch: Path) -> None:
         path = scratch / "utf8"
         _write_as_utf8(text, path)
 
+    _check_depth(path)
     document = _only_object(path)
     if document is None or _is_a_row(batch, document):
         _load_rows(batch, path)
@@ -43,6 +53,36 @@ def _write_as_utf8(text: TextFile, path: Path) -> None:
     with text.path.open(encoding=text.encoding) as file, path.open("w", encoding="utf-8") as copy:
         copy.write(file.read(1).removeprefix(BYTE_ORDER_MARK))
         shutil.copyfileobj(file, copy)
+
+
+def _check_depth(path: Path) -> None:
+    """Raise if arrays and objects are nested more deeply than the limit."""
+    depth = 0
+    is_in_string = False
+    with path.open("rb") as file:
+        while block := file.read(_BLOCK_BYTES):
+            # A backslash stays in one block with the character that it escapes.
+            while block.endswith(b"\\") and (following := file.read(_BLOCK_BYTES)):
+                block += following
+            if b"\\" in block:
+                block = block.replace(b"\\\\", b"").replace(b'\\"', b"")
+            kept = block.translate(_BRACES_TO_BRACKETS, _ALL_BUT_QUOTES_AND_BRACKETS)
+            marks = np.frombuffer(kept, np.uint8)
+            if len(marks) == 0:
+                continue
+
+            # A bracket counts only if an even number of quotes come before it.
+            is_quote = marks == ord('"')
+            in_string = np.logical_xor.accumulate(is_quote) ^ is_in_string
+            is_in_string = in_string[-1]
+            brackets = marks[~(in_string | is_quote)]
+
+            steps = np.where(brackets == ord("["), 1, -1)
+            if depth + steps.cumsum().max(initial=0) > MAX_DEPTH:
+                raise ValueError(
+                    f"Its arrays and objects are nested past the limit of {MAX_DEPTH} levels."
+                )
+            depth += steps.sum()
 
 
 def _load_rows(batch: Batch, path: Path) -> None:

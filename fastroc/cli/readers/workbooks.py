@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import csv
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from ..files import check_expansion
 from ..names import normalize_name
 from .batch import Batch
 from .csv_files import load_csv
@@ -48,6 +50,7 @@ def _sheets_as_csv(path: Path, asked_for: str | None, scratch: Path) -> dict[str
 
     sheets = {}
     try:
+        _check_size(path)
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as workbook:
             for number, name in enumerate(workbook.sheet_names):
                 if asked_for is None or normalize_name(name) == normalize_name(asked_for):
@@ -55,11 +58,19 @@ def _sheets_as_csv(path: Path, asked_for: str | None, scratch: Path) -> dict[str
                     sheets[name] = _write_csv(sheet, scratch / f"sheet{number}")
             if not sheets:
                 raise ValueError(_choose_a_sheet(workbook.sheet_names))
-    except CalamineError as error:
+    except (CalamineError, zipfile.BadZipFile) as error:
         raise ValueError(
             f"It cannot be read as a workbook ({error}). If it is an archive, unpack it."
         ) from error
     return sheets
+
+
+def _check_size(path: Path) -> None:
+    """Raise if the workbook's parts expand too far. The older .xls is not compressed."""
+    if zipfile.is_zipfile(path):
+        with zipfile.ZipFile(path) as archive:
+            expanded_bytes = sum(part.file_size for part in archive.infolist())
+        check_expansion(path.stat().st_size, expanded_bytes, "If it is sound, save it as CSV.")
 
 
 def _write_csv(sheet: Any, path: Path) -> TextFile:
