@@ -256,7 +256,7 @@ ANNOUNCED = {
         ["--lenient"],
         "Line 4, '0,0.6,x', is the first that only --lenient",
     ),
-    "stray quote": (lines("y,p,a", '{y},{p},"b"c'), ["--lenient"], "5 lines gave 5 rows"),
+    "stray quote": (lines("y,p,a", '{y},{p},"b"c'), ["--lenient"], "only --lenient accepts"),
 }
 
 
@@ -290,9 +290,52 @@ def test_text_in_any_script(read, encoding, cities, n_ascii_rows):
     assert rows.slices["city"][-3:].tolist() == cities
 
 
-def test_lenient_says_when_a_quote_swallows_rows(read):
-    rows = read('y,p,a\n0,1,x\n1,2,"y\n0,3,z\n1,4,"w"\n1,5,v\n', "--lenient")
-    assert f"5 lines gave {len(values(rows)[0])} rows" in rows.notes[0]
+@pytest.mark.parametrize("delimiter", [",", "\t", ";", "|", " "])
+@pytest.mark.parametrize("position", [0, 1, 2])
+@pytest.mark.parametrize(("first", "last"), [(10, 300), (7, 8), (0, 399)])
+def test_lone_quotes_swallow_no_rows(read, delimiter, position, first, last):
+    table = [["y", "p"], *([str(row % 3 % 2), str(row)] for row in range(400))]
+    for row, fields in enumerate(table, start=-1):
+        fields.insert(position, '"' if row in (first, last) else "x")
+    content = "\r\n".join(delimiter.join(fields) for fields in table)
+
+    complaint = read(content)
+    assert f"data row {first + 1} starts a value that runs over {last - first + 1} " in complaint
+    assert "pass --quote ''" in complaint
+    assert values(read(content, "--quote="))[1] == list(range(400))
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ('y,p,a\n0,1,x\n1,2,"y\n0,3,z\n1,4,"w"\n1,5,v\n', ["--lenient"]),
+        ('y,p,a\n0,1,x\n1,2,"y\n0,3,z\n', ["--lenient"]),
+        ('y,p,"a\n0,1,5"\n1,2,y\n0,3,z\n', []),
+        ('y,b,p,a\n0,"b, c",1,"Rocky\n1,b,2,II"\n1,b,2,y\n', []),
+        ("y,p,a\n0,1,'tis\n1,2,dogs'\n1,2,y\n", ["--quote", "'"]),
+        ('y;p;a\nno;1,5%;"\nyes;-2e-3;"\nyes;2;y\n', ["--pos-label=yes"]),
+    ],
+    ids=short_id,
+)
+def test_other_quotes_that_swallow_rows(read, content, flags):
+    assert "that look like rows" in read(content, *flags)
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", ";", " "])
+@pytest.mark.parametrize("columns", ["ypt", "typ", "ytp"])
+def test_real_text_of_several_lines(read, delimiter, columns):
+    texts = ["Flat 2\nHigh Street, 12, Leeds", 'He said:\n\n"no"\n', "1, 2\n3", "a;b;c\nd\te\tf", "\n"]
+    rows = read(FRAME.assign(t=texts)[list(columns)].to_csv(sep=delimiter, index=False))
+    assert values(rows) == CLEAN
+    assert rows.notes == []
+
+
+def test_text_that_holds_rows(read):
+    frame = FRAME.assign(t="Such as:\n1,0.5,a\n0,0.2,b")
+    content = frame.to_csv(index=False)
+    assert """pass --quote '"'""" in read(content)
+    assert values(read(content, '--quote="')) == CLEAN
+    assert values(read(workbook(a=[list(frame), *frame.to_numpy().tolist()]))) == CLEAN
 
 
 @pytest.mark.parametrize(

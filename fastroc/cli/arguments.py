@@ -291,7 +291,8 @@ def _add_csv_flags(parser: argparse.ArgumentParser) -> None:
         "--lenient",
         action="store_true",
         default=None,
-        help="accept stray quotes and rows with too many or too few fields, with a note",
+        help="accept stray quotes, leave out extra fields at the end of a row, and take fields "
+        "that are missing there for blank",
     )
 
 

@@ -9,3 +9,10 @@ def normalize_name(name: str) -> str:
     """Return a form of `name` that ignores letter case, extra spaces and how accents are coded."""
     composed = unicodedata.normalize("NFC", name)
     return " ".join(composed.casefold().split())
+
+
+def position_of(wanted: str, names: list[str]) -> int | None:
+    """Return the index of the first of the names that matches `wanted`, or None."""
+    normalized = [normalize_name(name) for name in names]
+    key = normalize_name(wanted)
+    return normalized.index(key) if key in normalized else None

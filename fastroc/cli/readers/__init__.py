@@ -33,7 +33,9 @@ def load(batch: Batch) -> str:
         elif file_format == "json":
             load_json(batch, open_text(path, batch.options.encoding, batch.notes), scratch)
         else:
-            load_csv(batch, open_text(path, batch.options.encoding, batch.notes), scratch)
+            text = open_text(path, batch.options.encoding, batch.notes)
+            # Naming the default mark is how the user says that it does enclose values.
+            load_csv(batch, text, scratch, trust_quotes=batch.options.quote == '"')
     return file_format
 
 

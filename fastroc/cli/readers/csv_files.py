@@ -12,6 +12,7 @@ from typing import NamedTuple
 from ..database import literal, reader_call
 from .batch import Batch
 from .header import WHITESPACE, find_header, is_comment, names_and_delimiter
+from .stray_quotes import may_span_lines, refuse_swallowed_rows
 from .text_files import MAX_LINE_LENGTH, TextFile
 
 # The end of our message, by DuckDB's name for what is wrong with a line.
@@ -54,8 +55,11 @@ class _BadLine(NamedTuple):
         return f"Line {self.number:,}, {self.text.strip()[:60]!r},"
 
 
-def load_csv(batch: Batch, text: TextFile, scratch: Path) -> None:
-    """Load a file of delimited text, or raise an error that names its first bad line."""
+def load_csv(batch: Batch, text: TextFile, scratch: Path, *, trust_quotes: bool) -> None:
+    """Load a file of delimited text, or raise an error that names its first bad line.
+
+    With `trust_quotes`, the lines between two quotes are one value, whatever they look like.
+    """
     header = find_header(batch, text)
     names, delimiter = names_and_delimiter(batch, header)
 
@@ -67,13 +71,21 @@ def load_csv(batch: Batch, text: TextFile, scratch: Path) -> None:
         _write_clean_copy(batch, text, header.line_index, delimiter, path)
     file = _CsvFile(path, header.line_index, names, delimiter or " ", header.quote)
 
+    escape, strict = _load_in_any_style(batch, file, is_aligned=delimiter == WHITESPACE)
+    if not trust_quotes and file.quote and may_span_lines(batch, path, file.quote):
+        source = _csv_source(file, escape, strict, header=False, ignore_errors=True)
+        refuse_swallowed_rows(batch, source, names, file.delimiter)
+
+
+def _load_in_any_style(batch: Batch, file: _CsvFile, is_aligned: bool) -> tuple[str, bool]:
+    """Load the file, and return the `escape` and the `strict` with which every line fitted."""
     # A quote inside a value is usually doubled, but Spark and R put a backslash before it.
     bad_if_doubled = _load_good_lines(batch, file, escape=file.quote)
     if bad_if_doubled is None:
-        return
+        return file.quote, True
     bad_if_backslashed = _load_good_lines(batch, file, escape="\\")
     if bad_if_backslashed is None:
-        return
+        return "\\", True
 
     # Neither style fits the whole file. The one that gets further is taken to be the file's.
     if bad_if_backslashed.number > bad_if_doubled.number:
@@ -86,12 +98,12 @@ def load_csv(batch: Batch, text: TextFile, scratch: Path) -> None:
     if batch.options.lenient:
         still_bad = _load_good_lines(batch, file, escape, strict=False)
         if still_bad is None:
-            batch.notes.append(_lenient_note(batch, file, bad_line))
-            return
+            batch.notes.append(f"{bad_line.description} is the first that only --lenient accepts.")
+            return escape, False
         bad_line = still_bad
 
     message = f"{bad_line.description} {bad_line.explanation}"
-    if delimiter == WHITESPACE:
+    if is_aligned:
         message += " If two spaces in it enclose a blank value, pass --delimiter ' '."
     raise ValueError(message)
 
@@ -144,21 +156,29 @@ def _without_comments(batch: Batch, lines: Iterator[str], header_number: int) ->
 def _load_good_lines(
     batch: Batch, file: _CsvFile, escape: str, strict: bool = True
 ) -> _BadLine | None:
-    """Load the lines that fit the header, and return the first that does not, or None.
+    """Load the lines that fit the header, and return the first that does not, or None."""
+    # Lines that do not fit go to the table `reject_errors`.
+    source = _csv_source(file, escape, strict, header=True, store_rejects=True)
+    batch.database.run("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
+    columns = [(name, f"f{position}") for position, name in enumerate(file.names)]
+    batch.select_columns(source, columns)
+    return _first_rejected_line(batch, file)
+
+
+def _csv_source(file: _CsvFile, escape: str, strict: bool, **settings: bool) -> str:
+    """Return SQL for the file's rows, with further `settings` of DuckDB's reader.
 
     `escape` is the character before a quote inside a value. Unless `strict`, stray quotes and
     rows of the wrong length count as fitting.
     """
     if not file.quote:
         escape = ""
-    # Columns are named by position, so that the file's own names never enter a query.
-    column_types = {f"f{position}": "VARCHAR" for position in range(len(file.names))}
-    source = reader_call(
+    return reader_call(
         "read_csv",
         [file.path],
-        columns=column_types,
+        # Columns are named by position, so that the file's own names never enter a query.
+        columns={f"f{position}": "VARCHAR" for position in range(len(file.names))},
         auto_detect=False,
-        header=True,
         compression="'uncompressed'",  # It has been decompressed, whatever its name says.
         delim=literal(file.delimiter),
         quote=literal(file.quote),
@@ -166,11 +186,8 @@ def _load_good_lines(
         strict_mode=strict,
         null_padding=not strict,
         parallel=strict,  # In parallel, DuckDB cannot pad rows if a value holds a line end.
-        store_rejects=True,  # Lines that do not fit go to the table `reject_errors`.
+        **settings,
     )
-    batch.database.run("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
-    batch.select_columns(source, list(zip(file.names, column_types, strict=True)))
-    return _first_rejected_line(batch, file)
 
 
 def _first_rejected_line(batch: Batch, file: _CsvFile) -> _BadLine | None:
@@ -195,14 +212,3 @@ def _first_rejected_line(batch: Batch, file: _CsvFile) -> _BadLine | None:
     number = file.n_lines_cut + n_lines_before + 1
     explanation = _EXPLANATIONS.get(error_type, f"cannot be read ({error_type}).")
     return _BadLine(number, text, explanation)
-
-
-def _lenient_note(batch: Batch, file: _CsvFile, bad_line: _BadLine) -> str:
-    """Return a note that compares lines with rows, since a stray quote can swallow lines."""
-    with file.path.open("rb") as content:
-        n_data_lines = sum(1 for line in content if line.strip()) - 1
-    n_rows = batch.database.fetch_value("SELECT count(*) FROM part")
-    return (
-        f"{bad_line.description} is the first that only --lenient accepts. Such lines may be "
-        f"misread: {n_data_lines:,} lines gave {n_rows:,} rows."
-    )

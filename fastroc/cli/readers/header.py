@@ -20,6 +20,9 @@ MAX_TITLE_LINES = 1_000
 # As a delimiter, this stands for any run of spaces or tabs.
 WHITESPACE = ""
 
+# What a column of scores may hold: a number in any form, a vector, or true or false.
+SCORE = re.compile(r"(?i)[-+\s\[.,]*\d[-+\d\s\].,e%]*|\s*(true|false)\s*")
+
 _DELIMITERS = [",", ";", "\t", "|", WHITESPACE]
 _SAMPLE_LINES = 50
 _NUMBER = re.compile(r"[\d.,+-]+([eE][+-]?\d+)?%?")

@@ -22,7 +22,7 @@ def load_workbook(batch: Batch, path: Path, scratch: Path) -> None:
     candidates = _sheets_with_wanted_columns(batch, sheets)
     if len(candidates) != 1:
         raise ValueError(_choose_a_sheet(candidates))
-    load_csv(batch, sheets[candidates[0]], scratch)
+    load_csv(batch, sheets[candidates[0]], scratch, trust_quotes=True)
 
 
 def _choose_a_sheet(names: list[str]) -> str:
