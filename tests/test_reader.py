@@ -423,13 +423,32 @@ def test_a_comma_that_may_mark_thousands_is_refused(read):
     assert values(read(content, "--decimal", ","))[1] == [2.22, 900]
 
 
-def test_a_point_that_may_mark_thousands_gets_a_note(read):
-    content = "y;p\n1;2.220\n0;900\n"
+@pytest.mark.parametrize("content", ["y;p\n1;1.082\n0;900\n", "y\tp\n1\t1.082\n0\t900\n"])
+def test_a_point_that_may_mark_thousands_is_refused(read, content):
+    assert "may mark thousands (pass --decimal ,) or decimals (pass --decimal .)" in read(content)
+    assert values(read(content, "--decimal", ","))[1] == [1082, 900]
+    assert values(read(content, "--decimal", "."))[1] == [1.082, 900]
+    assert "data row 1 of b.csv, beside '900'" in read({"a.csv": CSV, "b.csv": content})
+
+
+def test_a_padded_number_beside_a_whole_one_is_refused_between_commas_too(read):
+    assert "may mark thousands" in read("y,p\n1,1.080\n0,900\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "scores"),
+    [
+        ("y,p\n1,1.082\n0,900\n", [1.082, 900]),
+        ("y;p\n1;1.082\n0;900\n0;0.125\n", [1.082, 900, 0.125]),
+        ("y;p\n1;1.082\n0;900\n0;2.5\n", [1.082, 900, 2.5]),
+        ("y;p\n1;1.082\n0;-12.500\n0;0\n", [1.082, -12.5, 0]),
+        ("y;p\n1;82\n0;900\n", [82, 900]),
+    ],
+)
+def test_ordinary_decimal_points_need_no_flag(read, content, scores):
     rows = read(content)
-    assert values(rows)[1] == [2.22, 900]
-    assert "pass --decimal ," in rows.notes[0]
-    assert values(read(content, "--decimal", ","))[1] == [2220, 900]
-    assert read(content, "--decimal", ".").notes == []
+    assert values(rows)[1] == scores
+    assert rows.notes == []
 
 
 def test_other_values_settle_the_decimal_mark(read):

@@ -42,6 +42,7 @@ class Source(NamedTuple):
 
     description: str
     file_format: str
+    delimiter: str | None
     rows: range
 
 
@@ -111,7 +112,8 @@ class CombinedTable:
             self.names = dict(zip(part_types, batch.wanted, strict=True))
             self.types = dict(part_types)
             self._widen_types(part_types)
-        self.sources.append(Source(batch.description, file_format, range(first_row, self.n_rows)))
+        rows = range(first_row, self.n_rows)
+        self.sources.append(Source(batch.description, file_format, batch.delimiter, rows))
 
     def _widen_types(self, part_types: dict[str, str]) -> None:
         """Give each column a type that holds both its own values and those of the new part."""

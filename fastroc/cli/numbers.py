@@ -49,7 +49,9 @@ def read_numbers(
 
     # A cast can also succeed and be wrong, if the point in 2.220 marks thousands.
     if formatted_columns or any(
-        _point_may_mark_thousands(table, column, decimal_mark) for column in text_columns
+        _point_may_mark_thousands(table, source, column, decimal_mark)
+        for source in table.sources
+        for column in text_columns
     ):
         for source in table.sources:
             to_rewrite = _columns_to_rewrite(table, source, text_columns, formatted_columns)
@@ -105,9 +107,13 @@ def _refuse_forgotten_percent_signs(table: CombinedTable, column: str) -> None:
         table.refuse_if(column, f"abs({value}) > 1", "but others have a percent sign. Add it.")
 
 
-def _point_may_mark_thousands(table: CombinedTable, column: str, decimal_mark: str | None) -> bool:
-    """Return whether the column has points, and nothing shows that they are decimal points."""
-    has_point = f"contains({column}, '.')"
+def _point_may_mark_thousands(
+    table: CombinedTable, source: Source, column: str, decimal_mark: str | None
+) -> bool:
+    """Return whether a CSV file's column has points, and nothing shows that they are decimal."""
+    if source.file_format != "csv":
+        return False
+    has_point = f"{_is_from(source)} AND contains({column}, '.')"
     # A single value such as 0.5, whose point cannot mark thousands, settles it.
     is_surely_decimal = f"{has_point} AND NOT {_fits_mark(column, ',')}"
     if decimal_mark != "," and table.find(column, is_surely_decimal):
@@ -152,7 +158,7 @@ def _rewrite_as_plain_numbers(
     for column in columns:
         mark = given_mark or evident_marks.get(column) or shared_mark
         if mark is None:
-            _report_ambiguous_marks(table, column, in_source)
+            _refuse_ambiguous_marks(table, column, source)
             mark = "."
         _refuse_other_mark(table, column, in_source, mark, was_given=given_mark is not None)
 
@@ -192,19 +198,32 @@ def _evident_decimal_mark(table: CombinedTable, column: str, in_source: str) -> 
     return None
 
 
-def _report_ambiguous_marks(table: CombinedTable, column: str, in_source: str) -> None:
-    """Where nothing tells the decimal mark, refuse 2,220, and add a note for 2.220."""
+def _refuse_ambiguous_marks(table: CombinedTable, column: str, source: Source) -> None:
+    """Where nothing tells the decimal mark, refuse 2,220, and refuse 2.220 beside 900."""
+    in_source = _is_from(source)
     fits_both = f"{in_source} AND {_fits_mark(column, '.')} AND {_fits_mark(column, ',')}"
     table.refuse_if(
         column,
         f"{fits_both} AND contains({column}, ',')",
         "where the comma may mark thousands (pass --decimal .) or decimals (pass --decimal ,).",
     )
-    cell = table.find(column, f"{fits_both} AND contains({column}, '.')")
-    if cell is not None:
-        table.add_note(
-            column, f"holds {cell.text}. If that point marks thousands, pass --decimal ,"
-        )
+
+    # If every number has a point and three digits, it was printed with three decimals.
+    is_whole = rf"regexp_full_match({column}, '[+-]?[1-9]\d{{0,2}}%?')"
+    whole = table.find(column, f"{in_source} AND {is_whole}")
+    if whole is None:
+        return
+    is_doubtful = f"{fits_both} AND contains({column}, '.')"
+    if source.delimiter == ",":
+        # Commas between fields go with decimal points. But whatever pads a number with a zero, as
+        # in 2.220, would also have written 900.000.
+        is_doubtful += f" AND suffix({column}, '0')"
+    table.refuse_if(
+        column,
+        is_doubtful,
+        f"beside {whole.text!r}, so the point may mark thousands (pass --decimal ,) or decimals "
+        "(pass --decimal .).",
+    )
 
 
 def _refuse_other_mark(

@@ -48,6 +48,8 @@ class Batch:
         The names of the columns to load. `select_columns` gives them the file's own spelling.
     notes
         What the user should know about how the files were read.
+    delimiter
+        What separates the fields, once a CSV file or a sheet has been loaded.
     """
 
     def __init__(
@@ -58,6 +60,7 @@ class Batch:
         self.options = options
         self.database = database
         self.notes: list[str] = []
+        self.delimiter: str | None = None
         self._partition_values = partition_values(files[0])
 
     @property

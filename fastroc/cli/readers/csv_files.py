@@ -70,6 +70,7 @@ def load_csv(batch: Batch, text: TextFile, scratch: Path, *, trust_quotes: bool)
         path = scratch / "utf8"
         _write_clean_copy(batch, text, header.line_index, delimiter, path)
     file = _CsvFile(path, header.line_index, names, delimiter or " ", header.quote)
+    batch.delimiter = file.delimiter
 
     escape, strict = _load_in_any_style(batch, file, is_aligned=delimiter == WHITESPACE)
     if not trust_quotes and file.quote and may_span_lines(batch, path, file.quote):
