@@ -142,6 +142,9 @@ ORDINARY = {
     "excel separator line.csv": "sep=;\n" + CSV.replace(",", ";"),
     "empty rows.csv": CSV.replace("\n1", '\n,\n\n  \n,,,\n"",""\n , \n1', 1) + "\n\n",
     "trailing separator.csv": lines("y,p", "{y},{p},"),
+    "ids and a trailing separator.csv": lines("a,y,p", "{i},{y},{p},"),
+    "ids, two models and a trailing separator.csv": lines("a,y,p,q", "{i},{y},{p},0.5,"),
+    "ids, text and a trailing separator.csv": lines("a,y,p,b", "{i},{y},{p},x,"),
     "a gene first.csv": lines("PAR1,y,p", "0,{y},{p}"),
     "pandas index.csv": FRAME.to_csv(),
     "heading of two lines.csv": lines('"a\nnote",y,p', '"one,\ntwo",{y},{p}'),
@@ -234,7 +237,8 @@ ANNOUNCED = {
         ["--skip", "0", "--lenient"],
         "R's row names",
     ),
-    "rows above": ("1,0.5\n" + CSV, [], "The header is line 2, and the rows above it are left out"),
+    "row names and a blank column": (lines("y\tp\tb", "r{i}\t{y}\t{p}\t"), [], "R's row names"),
+    "settings above": ("seed,42\n" + CSV, [], "The header is line 2, and the rows above it are left out"),
     "header twice": ("# y,p\n" + CSV, [], "The header is line 2"),
     "comments": (
         "#a\n" + CSV + "#N/A,1\n",
@@ -245,11 +249,6 @@ ANNOUNCED = {
         CSV.replace("0.6", "0.6 # odd, this"),
         ["--comment", "#"],
         "starting with line 4",
-    ),
-    "trailing separator or row names": (
-        lines("a,y,p", "{i},{y},{p},"),
-        [],
-        "taken for a trailing separator",
     ),
     "extra field": (
         CSV.replace("0.6", "0.6,x"),
@@ -356,6 +355,9 @@ def test_text_that_holds_rows(read):
         (CSV + "1,#DIV/0!\n", "'p' has no value in data row 6", ["--drop-missing"]),
         ({"p.jsonl": JSONL + "[1, 0.5]"}, "'y' has no value in data row 6", ["--drop-missing"]),
         (lines("y,p,note", "{y},{p}"), "Line 2, '0,0.125', has too few fields", ["--lenient"]),
+        ("1,0.5\n" + CSV, "rows of data above it", ["--skip", "1"]),
+        ("a,0.5\na,0.2\n" + CSV, "or pass --skip 2", ["--skip", "2"]),
+        (lines("a,y,b,p,q", "{i},{y},1,{p},0.5,"), "If the first holds row names", ["--lenient"]),
         (CSV + "# end\n", "Line 7, '# end', has too few fields", ["--comment", "#"]),
         (
             CSV.replace("\n0", "\nNo").replace("\n1", "\nYES", 1).replace("\n1", "\nyes"),

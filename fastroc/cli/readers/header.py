@@ -12,6 +12,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from ..names import position_of
 from .batch import Batch
 from .text_files import MAX_LINE_LENGTH, TextFile
 
@@ -26,6 +27,7 @@ SCORE = re.compile(r"(?i)[-+\s\[.,]*\d[-+\d\s\].,e%]*|\s*(true|false)\s*")
 _DELIMITERS = [",", ";", "\t", "|", WHITESPACE]
 _SAMPLE_LINES = 50
 _NUMBER = re.compile(r"[\d.,+-]+([eE][+-]?\d+)?%?")
+_FRACTION = re.compile(r"-?\d*[.,]\d*[1-9]\d*")
 
 # Control characters that do not occur in text. The csv module needs a delimiter of exactly one
 # character, and some quotation mark.
@@ -213,18 +215,18 @@ def names_and_delimiter(batch: Batch, header: Header) -> tuple[list[str], str]:
             f"It has no header: line {header.line_index + 1} holds numbers. "
             "Add a line that names the columns."
         )
-    if _has_full_rows_above(header, len(names)):
-        batch.notes.append(
-            f"The header is line {header.line_index + 1}, and the rows above it are left out."
-        )
+    _check_rows_above(batch, header, names, data_rows)
 
     if delimiter == WHITESPACE and names and _is_separated_by_single_spaces(header):
         delimiter = " "
         names, *data_rows = _split_rows(header.sample, delimiter, header.quote)
 
     names = _name_blank_columns(names)
-    if _has_row_names(batch, header, len(names), data_rows):
+    if _has_row_names(batch, header, names, data_rows):
         names.insert(0, "")
+        batch.notes.append(
+            "Each row has one field more than the header. The first was taken for R's row names."
+        )
     return names, delimiter
 
 
@@ -238,10 +240,33 @@ def _looks_like_data(names: list[str], data_rows: list[list[str]]) -> bool:
     return is_number == [bool(_NUMBER.fullmatch(field)) for field in data_rows[0]]
 
 
-def _has_full_rows_above(header: Header, n_fields: int) -> bool:
-    """Return whether a line above the header has a value for every column, as data would."""
+def _wanted_fields(name: str, names: list[str], rows: list[list[str]]) -> list[str]:
+    """Return a wanted column's field in each row that has one, if the column is among `names`."""
+    position = position_of(name, names)
+    if position is None:
+        return []
+    return [row[position].strip() for row in rows if position < len(row)]
+
+
+def _check_rows_above(
+    batch: Batch, header: Header, names: list[str], data_rows: list[list[str]]
+) -> None:
+    """Raise if data is above the header, as in a sorted file. Add a note for other full rows."""
     rows_above = _split_rows(header.lines_above, header.delimiter, header.quote)
-    return any(len(row) == n_fields and all(row) for row in rows_above)
+    full_rows = [row for row in rows_above if len(row) == len(names)]
+
+    # A setting such as `seed,42` has a number too, but no other row has its label.
+    label, score = batch.options.label, batch.options.score[0]
+    all_labels = _wanted_fields(label, names, full_rows + data_rows)
+    pairs = zip(all_labels, _wanted_fields(score, names, full_rows), strict=False)
+    line_number = header.line_index + 1
+    if any(SCORE.fullmatch(value) and all_labels.count(key) > 1 for key, value in pairs):
+        raise ValueError(
+            f"Its header is line {line_number}, but there are rows of data above it. Move the "
+            f"header to the top, or pass --skip {header.line_index} to leave them out."
+        )
+    if any(all(row) for row in full_rows):
+        batch.notes.append(f"The header is line {line_number}, and the rows above it are left out.")
 
 
 def _is_written_by_r(header: Header) -> bool:
@@ -267,32 +292,57 @@ def _is_separated_by_single_spaces(header: Header) -> bool:
     return all_rows_fit and has_blank_field
 
 
-def _has_row_names(batch: Batch, header: Header, n_names: int, data_rows: list[list[str]]) -> bool:
+def _has_row_names(
+    batch: Batch, header: Header, names: list[str], data_rows: list[list[str]]
+) -> bool:
     """Return whether each row starts with a name that has no column in the header, as in R.
 
-    A trailing delimiter or an unquoted decimal comma also gives each row an extra field. A note
-    says which reading was chosen.
+    A trailing delimiter or an unquoted decimal comma also gives each row an extra field.
     """
-    if {len(row) for row in data_rows} != {n_names + 1}:
+    if {len(row) for row in data_rows} != {len(names) + 1}:
         return False
     first_fields = {row[0] for row in data_rows}
     if len(first_fields) < len(data_rows):
         # Row names are unique.
         return False
 
-    last_is_blank = not any(row[-1].strip() for row in data_rows)
-    has_decimal_point = any("." in "".join(row) for row in data_rows)
-    may_have_decimal_comma = header.delimiter == "," and not has_decimal_point
-    has_other_explanation = last_is_blank or may_have_decimal_comma
-
-    if _is_written_by_r(header) or not has_other_explanation:
-        batch.notes.append(
-            "Each row has one field more than the header. The first was taken for R's row names."
-        )
+    if _is_written_by_r(header):
         return True
-    if last_is_blank:
-        batch.notes.append(
-            "Each row has one field more than the header. The last is blank, and was taken for a "
-            "trailing separator. If the first holds row names, give it a name in the header."
-        )
-    return False
+    if not any(row[-1].strip() for row in data_rows):
+        return _has_row_names_and_a_blank_column(batch, names, data_rows)
+    has_decimal_point = any("." in "".join(row) for row in data_rows)
+    return has_decimal_point or header.delimiter != ","
+
+
+def _has_row_names_and_a_blank_column(
+    batch: Batch, names: list[str], data_rows: list[list[str]]
+) -> bool:
+    """Tell row names from a trailing delimiter, by which puts labels and scores in their columns.
+
+    Raise if both do.
+    """
+    if not _could_be_predictions(batch, names, [row[1:] for row in data_rows]):
+        return False
+    if not _could_be_predictions(batch, names, data_rows):
+        return True
+    if batch.options.lenient:
+        return False
+    raise ValueError(
+        "Each row has one field more than the header, and the last is blank. If the first holds "
+        "row names, give it a name in the header. If the rows end with a separator, pass --lenient."
+    )
+
+
+def _could_be_predictions(batch: Batch, names: list[str], rows: list[list[str]]) -> bool:
+    """Return whether no wanted column is blank, and the scores and labels look like such."""
+    for name in batch.wanted:
+        fields = _wanted_fields(name, names, rows)
+        if fields and not any(fields):
+            return False
+    scores = _wanted_fields(batch.options.score[0], names, rows)
+    if scores and not any(SCORE.fullmatch(score) for score in scores):
+        return False
+    labels = _wanted_fields(batch.options.label, names, rows)
+    if any(_FRACTION.fullmatch(label) for label in labels):
+        return False
+    return len(labels) <= 2 or len(set(labels)) < len(labels)
