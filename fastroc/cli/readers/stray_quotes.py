@@ -64,11 +64,11 @@ def refuse_swallowed_rows(batch: Batch, source: str, names: list[str], delimiter
                 WHERE contains(array_to_string(cells, ''), chr(10))
             ),
             lines AS (
-                SELECT record, unnest(string_split(replace(text, chr(13), ''), chr(10))) AS line
-                FROM texts
+                SELECT record, len(split) AS n_lines, unnest(split) AS line
+                FROM (SELECT record, regexp_split_to_array(text, '\r?\n') AS split FROM texts)
             )
-        SELECT record, count(*)
-        FROM (SELECT record, string_split(line, {separator}) AS fields FROM lines)
+        SELECT record, max(n_lines)
+        FROM (SELECT *, string_split(line, {separator}) AS fields FROM lines)
         WHERE {" AND ".join(conditions)}
         GROUP BY record
         HAVING count(*) >= 2 OR record = 0
