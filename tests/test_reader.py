@@ -238,7 +238,11 @@ ANNOUNCED = {
         "R's row names",
     ),
     "row names and a blank column": (lines("y\tp\tb", "r{i}\t{y}\t{p}\t"), [], "R's row names"),
-    "settings above": ("seed,42\n" + CSV, [], "The header is line 2, and the rows above it are left out"),
+    "settings above": (
+        "seed,42\n" + CSV,
+        [],
+        "The header is line 2, and the rows above it are left out",
+    ),
     "header twice": ("# y,p\n" + CSV, [], "The header is line 2"),
     "comments": (
         "#a\n" + CSV + "#N/A,1\n",
@@ -323,7 +327,13 @@ def test_other_quotes_that_swallow_rows(read, content, flags):
 @pytest.mark.parametrize("delimiter", [",", "\t", ";", " "])
 @pytest.mark.parametrize("columns", ["ypt", "typ", "ytp"])
 def test_real_text_of_several_lines(read, delimiter, columns):
-    texts = ["Flat 2\nHigh Street, 12, Leeds", 'He said:\n\n"no"\n', "1, 2\n3", "a;b;c\nd\te\tf", "\n"]
+    texts = [
+        "Flat 2\nHigh Street, 12, Leeds",
+        'He said:\n\n"no"\n',
+        "1, 2\n3",
+        "a;b;c\nd\te\tf",
+        "\n",
+    ]
     rows = read(FRAME.assign(t=texts)[list(columns)].to_csv(sep=delimiter, index=False))
     assert values(rows) == CLEAN
     assert rows.notes == []
@@ -575,6 +585,12 @@ def test_equal_numbers_always_tie(read):
     assert "more digits than a float" in read(f"y,p\n0,{LONG[0]}\n1,{LONG[1]}\n").notes[0]
 
 
+def test_a_threshold_among_scores_that_were_moved_apart(read):
+    content = f"y,p\n0,{LONG[0]}\n1,{LONG[1]}\n"
+    assert "cannot tell from --threshold 0.1" in read(content, "--threshold=0.1")
+    assert min(values(read(content, "--threshold=0.09"))[1]) > 0.09
+
+
 def test_float32_stays_float32(read):
     rows = read({"p.parquet": FRAME.astype({"p": "float32"}).to_parquet()})
     assert rows.scores["p"].dtype == np.float32
@@ -596,15 +612,28 @@ def test_nan_and_null_are_missing_labels(read):
     assert read({"p.parquet": content}, "--drop-missing").n_dropped == 2
 
 
-def test_keys_stay_as_they_are_written(read):
-    rows = read("y,p,a,b\n0,1,007,NA\n1,2,7,x\n0,3, 7 ,X\n", "--by", "a", "--group", "b")
+def test_slices_stay_as_they_are_written(read):
+    rows = read("y,p,a,b\n0,1,007,NA\n1,2,7,x\n0,3, 7 ,X\n", "--by", "a", "--by", "b")
     assert rows.slices["a"].tolist() == ["007", "7", "7"]
-    assert len(set(rows.groups["b"])) == 3
-    assert rows.notes == [
-        "Column 'b' holds 'NA', which is taken for a value like any other. "
-        "Make it blank if it is missing.",
-        "Column 'b' holds 'X' and 'x', which are taken to be different.",
-    ]
+    assert rows.slices["b"].tolist() == ["NA", "x", "X"]
+    assert rows.notes == ["Column 'b' holds 'X' and 'x', which are two slices."]
+
+
+def test_groups_in_two_spellings(read):
+    content = "y,p,g\n0,1,p01\n1,2,P01\n0,3,p02\n"
+    assert "'P01' and 'p01'. If they are one group" in read(content, "--group=g")
+    rows = read(content, "--group=g", "--as-written")
+    assert len(set(rows.groups["g"])) == 3
+    assert rows.notes == []
+
+
+def test_a_group_called_na(read):
+    content = "y,p,id,region\n0,1,NA,NA\n1,2,p1,EU\n0,3,p2,APAC\n"
+    assert "If 'NA' is a value, pass --as-written" in read(content, "--group=id")
+    assert read(content, "--group=id", "--drop-missing").n_dropped == 1
+    for flags in ["--group=id", "--as-written"], ["--group=region"]:
+        rows = read(content, *flags, "--drop-missing")
+        assert (rows.n_dropped, rows.notes) == (0, [])
 
 
 def test_keys_that_look_the_same(read):
@@ -613,7 +642,7 @@ def test_keys_that_look_the_same(read):
 
     for invisible in "\0", "\N{ZERO WIDTH SPACE}":
         rows = read(f"y,p,g\n0,1,Rome\n1,2,Rome{invisible}\n", "--group=g")
-        assert "which are taken to be different" in rows.notes[0]
+        assert rows.groups["g"].tolist() == [0, 0]
 
 
 def test_an_id_is_the_same_as_a_float(read):
@@ -633,6 +662,37 @@ def test_one_class_against_the_rest(read):
     assert values(rows)[0] == [True, False, True, False]
     assert rows.classes.names == ["rest", "Cat"]
     assert "All but 'Cat' count as negative" in rows.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("label", "score"), [("Total", "5"), ("Grand total", "0"), ("Razem", "2.83"), ("0.6", "0.57")]
+)
+def test_a_totals_row_does_not_count_as_negative(read, label, score):
+    content = CSV + f"{label},{score}\n"
+    complaint = read(content, "--pos-label=1")
+    assert f"{label!r} in data row 6, which looks like a totals row" in complaint
+    assert "totals row" in read({"a.csv": content, "b.csv": content}, "--pos-label=1")
+    assert values(read(content, "--pos-label=1", f"--class={label}"))[0] == [*CLEAN[0], False]
+
+
+@pytest.mark.parametrize("ending", ["2,0.3\n", "total,0.1\ntotal,0.2\n", "2,0.1\n2,2.93\n"])
+def test_a_rare_class_is_no_totals_row(read, ending):
+    assert values(read(CSV + ending, "--pos-label=1"))[0][:6] == [*CLEAN[0], False]
+
+
+def test_spellings_of_the_positive_class(read):
+    content = "y,p\nYes,1\nyes.,2\nno,3\nyes\N{ZERO WIDTH SPACE},4\n"
+    assert values(read(content, "--pos-label=yes"))[0] == [True, True, False, True]
+    assert values(read("y,p\nNo,1\nno,2\na,3\nb,9\n", "--pos-label=no"))[0] == [1, 1, 0, 0]
+    assert values(read("y,p\nY,1\ny,2\nN,3\nn,4\n", "--pos-label=y"))[0] == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("labels", [["a", "A", "b", "c"], ["Aa", "AA", "aa", "aa"]])
+def test_short_labels_in_both_cases(read, labels):
+    content = lines("y,p", "{y},1{i}", [(label, 0) for label in labels])
+    assert "If they are two, pass --as-written" in read(content, f"--pos-label={labels[0]}")
+    rows = read(content, f"--pos-label={labels[0]}", "--as-written")
+    assert values(rows)[0] == [True, False, False, False]
 
 
 def test_a_class_for_each_column(read):
@@ -976,11 +1036,12 @@ def test_pos_label_takes_one_entry_of_each_vector(read):
     assert values(rows) == [[False, False, True, False], [0.25, 0.125, 0.625, 0.125]]
 
 
-def test_one_entry_of_logits_gets_a_note(read):
-    assert read({"p.parquet": VECTOR_FRAME.to_parquet()}, "--pos-label=1").notes[1:] == []
-    logits = "y,p\n0,[9 3]\n1,[-4 2]\n"
-    assert "pass --from-logits in place of --pos-label" in read(logits, "--pos-label=1").notes[0]
-    assert read(logits, "--from-logits").notes == []
+def test_one_entry_of_logits(read):
+    logits = "y,p\n0,[9 1]\n1,[-4 0]\n"
+    assert "Pass --from-logits to apply a softmax, or --no-from" in read(logits, "--pos-label=1")
+    assert values(read(logits, "--pos-label=1", "--no-from-logits"))[1] == [1, 0]
+    chances = values(read(logits, "--pos-label=1", "--from-logits"))[1]
+    assert chances == pytest.approx([1 / (1 + np.exp(8)), 1 / (1 + np.exp(-4))])
 
 
 def test_missing_vectors_and_entries_can_be_dropped(read):
@@ -1000,8 +1061,8 @@ def test_missing_vectors_and_entries_can_be_dropped(read):
         ("y,p\n0,[1 ... 2]\n1,[1 ... 2]\n", [], "'...' in data row 1, which is not a finite"),
         ("y,p\n0,[1 2]\n1,[1 2]\n2,[1 2]\n", [], "have a length of 2"),
         (parquet(("y", "p"), [0, 1], [[], [0.5]]), [], "a vector of 0 entries in data row 1"),
+        (CSV, ["--class=1", "--pos-label=1"], "every --score is a model of that class"),
         (VECTOR_FRAME.to_parquet(), ["--weight=p"], "which is not a finite number"),
-        (CSV, ["--class=0", "--pos-label=1"], "only for a column of vectors"),
     ],
     ids=short_id,
 )

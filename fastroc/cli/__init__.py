@@ -10,6 +10,7 @@
     categories    turns the columns of labels, groups and slices into integer codes
     numbers       turns the columns of scores and weights into numbers
     classes       decides which class is positive, or which class each score column is for
+    totals        refuses a totals row that would count as negative
     predictions   runs the steps above, and deals with missing values
     reporting     calls `evaluate` and writes the report
 

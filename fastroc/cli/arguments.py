@@ -143,12 +143,13 @@ def _add_class_flags(parser: argparse.ArgumentParser) -> None:
         metavar="VALUE",
         help="the class that a --score is for. Give one for each --score, in the same order, "
         "unless the columns are named after their classes. For vectors, give one for each entry, "
-        "unless the labels are their positions from 0",
+        "unless the labels are their positions from 0. With --pos-label and plain scores, it "
+        "names a class that would be taken for a totals row",
     )
     group.add_argument(
         "--from-logits",
         action=argparse.BooleanOptionalAction,
-        help="with a score for each class: whether to apply a softmax to each row",
+        help="with a score for each class, or vectors: whether to apply a softmax to each row",
     )
 
 
@@ -241,7 +242,12 @@ def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--drop-missing",
         action="store_true",
-        help="drop rows in which a named column is blank, or a label, score or weight is NA",
+        help="drop rows in which a named column is blank, or a label, score, weight or group is NA",
+    )
+    group.add_argument(
+        "--as-written",
+        action="store_true",
+        help="take labels and groups as they are written: a and A differ, and NA is a value",
     )
     group.add_argument(
         "--decimal",

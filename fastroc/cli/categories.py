@@ -12,7 +12,7 @@ import numpy as np
 from .._types import Array
 from .combined import MISSING_WORDS, TEXT, CombinedTable
 from .database import literal
-from .names import normalize_name
+from .names import simplify
 
 # Up to this many, comparing a number with each distinct value is faster than converting it to text.
 _FEW_VALUES = 16
@@ -21,6 +21,12 @@ _FEW_VALUES = 16
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.0|\.[0-9]{0,5}[1-9])?")
 # A number in the default format of numpy.savetxt.
 _SAVETXT_NUMBER = re.compile(r"-?[0-9]\.[0-9]{18}e[+-][0-9]{2}")
+# The code of a country or a region.
+_CODE = re.compile(r"[A-Z]{2,5}")
+
+# Characters that come along with pasted text and show as nothing: NUL, the soft hyphen, the space
+# of zero width, the marks of direction, the word joiner and the byte order mark.
+_INVISIBLE = re.compile("[\0\xad\u200b\u200e\u200f\u2060\ufeff]")
 
 
 class Categories(NamedTuple):
@@ -30,23 +36,46 @@ class Categories(NamedTuple):
     codes: Any
 
 
-def read_labels(table: CombinedTable, column: str) -> Categories:
-    """Read a column of labels, in which words such as NA are missing values."""
-    return _read_categories(table, column, MISSING_WORDS)
+def read_labels(table: CombinedTable, column: str, as_written: bool) -> Categories:
+    """Read a column of labels, in which words such as NA are missing values unless `as_written`."""
+    return _read_categories(table, column, words_are_values=as_written)
 
 
-def read_keys(table: CombinedTable, column: str) -> Categories:
-    """Read a column of groups or slices. Only a blank is missing, as NA can be North America."""
-    if table.types[column] == TEXT:
-        return _read_categories(table, column, missing_words=("",))
-    # In a column of numbers, "nan" can only be a missing value.
-    return _read_categories(table, column, MISSING_WORDS)
+def read_slices(table: CombinedTable, column: str, as_written: bool) -> Categories:
+    """Read a column of slices. Each is shown under its own name, so only a blank is missing."""
+    slices = _read_categories(table, column, words_are_values=True)
+    twins = None if as_written else _two_spellings(slices.values)
+    if twins is not None:
+        table.add_note(column, f"holds {twins[0]!r} and {twins[1]!r}, which are two slices.")
+    return slices
 
 
-def _read_categories(
-    table: CombinedTable, column: str, missing_words: tuple[str, ...]
-) -> Categories:
+def read_groups(table: CombinedTable, column: str, as_written: bool) -> Categories:
+    """Read a column of groups. No report shows them, so a wrong group would go unseen."""
+    groups = _read_categories(table, column, words_are_values=True)
+    if as_written:
+        return groups
+
+    twins = _two_spellings([key for key in groups.values if key.lower() not in MISSING_WORDS])
+    if twins is not None:
+        raise ValueError(
+            f"Column {table.names[column]!r} holds {twins[0]!r} and {twins[1]!r}. If they are one "
+            "group, write them alike. If they are two, pass --as-written."
+        )
+    # Among codes such as EU and APAC, NA is North America or Namibia.
+    are_codes = all(_CODE.fullmatch(key) for key in groups.values)
+    if are_codes or not any(key.lower() in MISSING_WORDS for key in groups.values):
+        return groups
+    return _read_categories(table, column, words_are_values=False)
+
+
+def _read_categories(table: CombinedTable, column: str, words_are_values: bool) -> Categories:
     """Encode a column, merging values that are the same once tidied, and masking missing ones."""
+    missing_words: tuple[str, ...] = MISSING_WORDS
+    # In a column of numbers, "nan" can only be a missing value.
+    if words_are_values and table.types[column] == TEXT:
+        missing_words = ("",)
+
     raw_values, raw_codes = _encode(table, column)
     tidied = _tidy(raw_values)
 
@@ -92,7 +121,7 @@ def _tidy(values: list[str]) -> list[str]:
     """Return the values so that those which look the same are equal, as are 7.0 and 7."""
     tidied = []
     for value in values:
-        plain_spaces = value.strip().replace("\N{NO-BREAK SPACE}", " ")
+        plain_spaces = _INVISIBLE.sub("", value).strip().replace("\N{NO-BREAK SPACE}", " ")
         tidied.append(unicodedata.normalize("NFC", plain_spaces))
 
     # pandas writes the id 7 as 7.0 in a file where another id is blank.
@@ -104,34 +133,14 @@ def _tidy(values: list[str]) -> list[str]:
     return tidied
 
 
-def note_doubtful_keys(table: CombinedTable, column: str, keys: list[str]) -> None:
-    """Add notes for keys that look missing, and for the first two that look like one key.
-
-    Such keys are still taken as they are written, since ids can differ in letter case alone.
-    """
+def _two_spellings(keys: list[str]) -> tuple[str, str] | None:
+    """Return the first two keys that differ only in what is easy to overlook, such as case."""
     first_spellings: dict[str, str] = {}
     for key in keys:
-        simplified = _simplify(key)
-        if simplified in MISSING_WORDS:
-            table.add_note(
-                column,
-                f"holds {key!r}, which is taken for a value like any other. "
-                "Make it blank if it is missing.",
-            )
-        first_spelling = first_spellings.setdefault(simplified, key)
+        first_spelling = first_spellings.setdefault(simplify(key), key)
         if first_spelling != key:
-            table.add_note(
-                column, f"holds {first_spelling!r} and {key!r}, which are taken to be different."
-            )
-            return
-
-
-def _simplify(key: str) -> str:
-    """Return the key without what is easy to overlook: case, invisible characters and the like."""
-    simplified = normalize_name(key)
-    if not simplified.isprintable():
-        simplified = "".join(filter(str.isprintable, simplified))
-    return simplified.rstrip(".").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+            return first_spelling, key
+    return None
 
 
 def as_slice_keys(values: list[str]) -> Array:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._types import Array
-from .names import normalize_name
+from .names import normalize_name, simplify
 
 MAX_LABELS = 10_000
 
@@ -46,14 +46,18 @@ class LabelColumn:
         The column's name, for messages.
     spellings, codes
         Its distinct values, and each row's index among them.
+    as_written
+        Whether each spelling is a class of its own, unless it is a number.
 
     Attributes
     ----------
+    row_counts
+        The number of rows of each spelling that has any, with the most common first.
     class_names
         The most common spelling of each class that has rows, by its key.
     """
 
-    def __init__(self, name: str, spellings: list[str], codes: Array) -> None:
+    def __init__(self, name: str, spellings: list[str], codes: Array, as_written: bool) -> None:
         if len(spellings) > MAX_LABELS:
             raise ValueError(
                 f"Column {name!r} holds {len(spellings):,} values. Are --label and --score swapped?"
@@ -61,26 +65,41 @@ class LabelColumn:
         self.name = name
         self.spellings = spellings
         self.codes = codes
-        self._row_counts = _count_rows(spellings, codes)
-        self._is_case_sensitive = _are_one_letter_in_both_cases(list(self._row_counts))
+        self.row_counts = _count_rows(spellings, codes)
+        self._is_as_written = as_written or _are_one_letter_in_both_cases(list(self.row_counts))
 
         self.class_names: dict[ClassKey, str] = {}
-        for spelling in self._row_counts:
+        for spelling in self.row_counts:
             self.class_names.setdefault(self.key(spelling), spelling)
+        self._refuse_letters_in_both_cases()
+
+    def _refuse_letters_in_both_cases(self) -> None:
+        """Raise for letters or genotypes such as Aa and AA, unless they are like Y, y, N and n."""
+        if len(self.class_names) == 2:
+            return
+        for spelling in self.row_counts:
+            name = self.class_names[self.key(spelling)]
+            is_one_letter = spelling.isalpha() and len(set(spelling.lower())) == 1
+            if is_one_letter and spelling != name:
+                raise ValueError(
+                    f"Column {self.name!r} holds {name!r} and {spelling!r}. If they are one class, "
+                    "write them alike. If they are two, pass --as-written."
+                )
 
     def key(self, label: str) -> ClassKey:
         """Return what identifies the label's class in this column."""
-        if self._is_case_sensitive:
+        key = _class_key(label)
+        if self._is_as_written and isinstance(key, str):
             return label
-        return _class_key(label)
+        return key
 
     def describe(self) -> str:
         """Return the start of a message, which lists the most and the least common labels."""
-        spellings = list(self._row_counts)
+        spellings = list(self.row_counts)
         shown = spellings
         if len(spellings) > 6:
             shown = spellings[:3] + spellings[-3:]
-        listed = ", ".join(f"{label[:40]!r} ({self._row_counts[label]:,})" for label in shown)
+        listed = ", ".join(f"{label[:40]!r} ({self.row_counts[label]:,})" for label in shown)
         if len(shown) < len(spellings):
             listed += f" and {len(spellings) - len(shown):,} more"
         return f"Column {self.name!r} holds {listed}"
@@ -113,7 +132,7 @@ def _class_key(label: str) -> ClassKey:
         return Decimal(0)
     if _NUMBER.fullmatch(label):
         return Decimal(label.replace(",", "."))
-    return label
+    return simplify(label)
 
 
 def assign_classes(
@@ -151,9 +170,14 @@ def _classes_for_plain_columns(
     labels: LabelColumn, score_names: list[str], options: argparse.Namespace, notes: list[str]
 ) -> Classes:
     """Return the classes where each score column holds one number in a row."""
-    if options.classes:
-        if options.pos_label is not None:
-            raise ValueError("--class goes with --pos-label only for a column of vectors.")
+    if options.classes and options.pos_label is not None:
+        # Here --class only says that a label is not that of a totals row.
+        if labels.key(options.pos_label) in map(labels.key, options.classes):
+            raise ValueError(
+                "With --pos-label, every --score is a model of that class. Leave out --class and "
+                "the other classes' columns, or leave out --pos-label."
+            )
+    elif options.classes:
         if len(options.classes) != len(score_names):
             raise ValueError("--class must be given once for each --score.")
         _check_given_classes(labels, options.classes)
@@ -230,10 +254,7 @@ def _one_class_against_the_rest(
         negative_name = other_names[0]
     else:
         negative_name = "rest"
-        notes.append(
-            f"{labels.describe()}. All but {positive_name!r} count as negative, so check that "
-            "none is a stray label."
-        )
+        notes.append(f"{labels.describe()}. All but {positive_name!r} count as negative.")
 
     is_positive = np.array([labels.key(spelling) == positive_key for spelling in labels.spellings])
     return Classes(is_positive[labels.codes], [negative_name, positive_name], one_per_column=False)
@@ -281,7 +302,7 @@ def _classes_in_names(labels: LabelColumn, score_names: list[str]) -> list[str]:
     suffix_lengths = _shared_prefix_lengths([name[::-1] for name in score_names])
     for prefix_length, suffix_length in itertools.product(prefix_lengths, suffix_lengths):
         middles = [name[prefix_length : len(name) - suffix_length] for name in score_names]
-        keys = {_class_key(middle) for middle in middles}
+        keys = {labels.key(middle) for middle in middles}
         if len(keys) == len(middles) and set(labels.class_names) <= keys:
             return middles
 

@@ -17,11 +17,12 @@ from .combined import CombinedTable
 from .database import as_double
 
 
-def undo_false_ties(table: CombinedTable, column: str, floats: Any) -> Any:
+def undo_false_ties(table: CombinedTable, column: str, floats: Any, threshold: float | None) -> Any:
     """Return numbers that are ordered exactly as the text of the column is.
 
     `floats` is that text cast to float64, masked where a value is missing. It is returned as it
-    is in the usual case that the cast merged nothing.
+    is in the usual case that the cast merged nothing. Raise if `threshold` is among the numbers
+    that had to be moved apart, since rows could land on its wrong side.
     """
     if not _may_have_false_ties(table, column, np.ma.compressed(floats)):
         return floats
@@ -30,6 +31,13 @@ def undo_false_ties(table: CombinedTable, column: str, floats: Any) -> Any:
     texts = table.fetch(f"if(isfinite({as_double(column)}), {column}, '0')")
     numbers = _parse_in_exact_order(texts.tolist())
     if numbers.dtype.kind == "f" and (numbers != floats).any():
+        if threshold is not None:
+            is_near = (numbers != floats) & (numbers <= threshold) & (threshold <= floats)
+            if is_near.any():
+                raise ValueError(
+                    f"Column {table.names[column]!r} has scores that a float cannot tell from "
+                    f"--threshold {threshold}. Pass --max-flagged in its place."
+                )
         table.add_note(
             column,
             "has more digits than a float. Its order is kept, and its thresholds are rounded.",

@@ -16,3 +16,8 @@ def position_of(wanted: str, names: list[str]) -> int | None:
     normalized = [normalize_name(name) for name in names]
     key = normalize_name(wanted)
     return normalized.index(key) if key in normalized else None
+
+
+def simplify(value: str) -> str:
+    """Return a normalized value without a full stop at its end, and with plain apostrophes."""
+    return normalize_name(value).rstrip(".").replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")

@@ -24,11 +24,12 @@ _OTHER_MARK = {".": ",", ",": "."}
 
 
 def read_numbers(
-    table: CombinedTable, columns: list[str], decimal_mark: str | None
+    table: CombinedTable, columns: list[str], decimal_mark: str | None, threshold: float | None
 ) -> dict[str, Any]:
     """Return each column as an array of finite numbers, masked where a value is missing.
 
-    `decimal_mark` is that of --decimal, or None to work it out for each file.
+    `decimal_mark` is that of --decimal, or None to work it out for each file. `threshold`
+    is that of --threshold.
     """
     text_columns = [column for column in dict.fromkeys(columns) if table.types[column] == TEXT]
     numbers = {}
@@ -62,7 +63,7 @@ def read_numbers(
     for column in numbers:
         numbers[column] = _checked_finite(table, column, numbers[column])
         if column in text_columns:
-            numbers[column] = undo_false_ties(table, column, numbers[column])
+            numbers[column] = undo_false_ties(table, column, numbers[column], threshold)
     return numbers
 
 

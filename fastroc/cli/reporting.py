@@ -53,11 +53,6 @@ def _check_flags_suit(predictions: Predictions, options: argparse.Namespace) -> 
             "--lower-is-positive is for two classes, but there is a score for each class. "
             "Leave it out, or evaluate one class with --pos-label."
         )
-    if options.from_logits and not classes.one_per_column:
-        raise ValueError(
-            "--from-logits needs a score for each class, and no --pos-label. Leave it out for a "
-            "single column of logits, which ranks the rows as its probabilities would."
-        )
     if predictions.weights is not None:
         class_weights = np.bincount(classes.labels, predictions.weights)
         if np.count_nonzero(class_weights) < 2:
@@ -69,8 +64,10 @@ def _evaluate(predictions: Predictions, options: argparse.Namespace) -> Report:
     classes = predictions.classes
     # Passing `labels` tells `evaluate` that the columns are classes and not models.
     column_labels = None
+    from_logits = None
     if classes.one_per_column:
         column_labels = np.arange(len(classes.names))
+        from_logits = options.from_logits
     report = evaluate(
         classes.labels,
         predictions.scores,
@@ -88,7 +85,7 @@ def _evaluate(predictions: Predictions, options: argparse.Namespace) -> Report:
         confidence=options.confidence,
         method=options.method,
         labels=column_labels,
-        from_logits=options.from_logits,
+        from_logits=from_logits,
         class_names=classes.names,
     )
     report = _with_flags_in_notes(report)
@@ -111,8 +108,8 @@ def _save_figure(report: Report, path: Path) -> None:
     """Draw the report's figure, without pyplot and thus without needing a display."""
     from matplotlib.figure import Figure
 
-    with warnings.catch_warnings():
-        # Matplotlib would warn once for each character of a name that its font lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = report.plot(Figure())
-        figure.savefig(path, dpi=110)
+    # Matplotlib would warn once for each character of a name that its font lacks. The command has
+    # the process to itself, so the filter can stay.
+    warnings.filterwarnings("ignore", "Glyph .* missing")
+    figure = report.plot(Figure())
+    figure.savefig(path, dpi=110)
