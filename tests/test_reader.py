@@ -339,6 +339,19 @@ def test_real_text_of_several_lines(read, delimiter, columns):
     assert rows.notes == []
 
 
+@pytest.mark.parametrize("n_rows_after", [0, 10, 500_000])
+def test_a_quote_that_is_never_closed(read, n_rows_after):
+    content = lines("y,p,a", "{y},{p},x") + '1,2,"y\n' + "0,3,z\n" * n_rows_after
+    assert "Line 7" in read(content)
+    assert len(values(read(content, "--quote="))[0]) == 6 + n_rows_after
+
+
+def test_a_large_file_with_text_of_several_lines(read):
+    frame = pd.DataFrame({"y": np.arange(100_000) % 2, "p": np.arange(100_000)})
+    text = "Some words, and more of them, go here.\n" * 5
+    assert values(read(frame.assign(t=text).to_csv(index=False)))[1] == frame.p.tolist()
+
+
 def test_text_that_holds_rows(read):
     frame = FRAME.assign(t="Such as:\n1,0.5,a\n0,0.2,b")
     content = frame.to_csv(index=False)

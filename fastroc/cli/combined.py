@@ -102,7 +102,7 @@ class CombinedTable:
         """Add the rows of the table `part`, which the batch was just loaded into."""
         part_types = {row[0]: row[1] for row in self.database.run("DESCRIBE part")}
         first_row = self.n_rows
-        self.n_rows += self.database.fetch_value("SELECT count(*) FROM part")
+        self.n_rows += batch.count_rows()
 
         if self.sources:
             self._widen_types(part_types)

@@ -81,6 +81,10 @@ class Batch:
             return len(wanted)
         return len(wanted - present - set(self._partition_values))
 
+    def count_rows(self) -> int:
+        """Return how many rows have been loaded."""
+        return self.database.fetch_value("SELECT count(*) FROM part")
+
     def with_fields(
         self,
         columns: Iterable[tuple[str, _Handle]],

@@ -43,6 +43,18 @@ class _CsvFile(NamedTuple):
     quote: str
 
 
+class _Style(NamedTuple):
+    """How DuckDB is to read a file.
+
+    `escape` is the character before a quote inside a value. Unless `strict`, stray quotes and
+    rows of the wrong length count as fitting.
+    """
+
+    escape: str
+    strict: bool
+    parallel: bool
+
+
 class _BadLine(NamedTuple):
     """A line that does not fit the header. Its `number` is that in the original file, from 1."""
 
@@ -72,36 +84,42 @@ def load_csv(batch: Batch, text: TextFile, scratch: Path, *, trust_quotes: bool)
     file = _CsvFile(path, header.line_index, names, delimiter or " ", header.quote)
     batch.delimiter = file.delimiter
 
-    escape, strict = _load_in_any_style(batch, file, is_aligned=delimiter == WHITESPACE)
+    style = _load_in_any_style(batch, file, is_aligned=delimiter == WHITESPACE)
     if not trust_quotes and file.quote and may_span_lines(batch, path, file.quote):
-        source = _csv_source(file, escape, strict, header=False, ignore_errors=True)
+        source = _csv_source(file, style, header=False, ignore_errors=True)
         refuse_swallowed_rows(batch, source, names, file.delimiter)
 
 
-def _load_in_any_style(batch: Batch, file: _CsvFile, is_aligned: bool) -> tuple[str, bool]:
-    """Load the file, and return the `escape` and the `strict` with which every line fitted."""
+def _load_in_any_style(batch: Batch, file: _CsvFile, is_aligned: bool) -> _Style:
+    """Load the file, and return the style in which every line fitted."""
     # A quote inside a value is usually doubled, but Spark and R put a backslash before it.
-    bad_if_doubled = _load_good_lines(batch, file, escape=file.quote)
-    if bad_if_doubled is None:
-        return file.quote, True
-    bad_if_backslashed = _load_good_lines(batch, file, escape="\\")
-    if bad_if_backslashed is None:
-        return "\\", True
+    bad_lines = {}
+    for escape in file.quote, "\\":
+        style = _Style(escape, strict=True, parallel=True)
+        bad_line = _load_good_lines(batch, file, style)
+        if bad_line is None:
+            return style
+        bad_lines[escape] = bad_line
 
-    # Neither style fits the whole file. The one that gets further is taken to be the file's.
-    if bad_if_backslashed.number > bad_if_doubled.number:
-        bad_line = bad_if_backslashed
-        escape = "\\"
-    else:
-        bad_line = bad_if_doubled
-        escape = file.quote
+    # Neither fits the whole file. The one that gets further is taken to be the file's. Its bad line
+    # may only show that a thread of DuckDB started inside a value of several lines.
+    escape = max(bad_lines, key=lambda escape: bad_lines[escape].number)
+    bad_on_one_thread = _load_good_lines(batch, file, _Style(escape, strict=True, parallel=False))
+    n_strict_rows = batch.count_rows()
+    bad_line = bad_on_one_thread or bad_lines[escape]
 
-    if batch.options.lenient:
-        still_bad = _load_good_lines(batch, file, escape, strict=False)
-        if still_bad is None:
+    if bad_on_one_thread is None or batch.options.lenient:
+        # On one thread, a strict reading silently ends at a quote that is never closed. A lenient
+        # one then has a row more. It cannot run in parallel if a value holds a line end.
+        style = _Style(escape, strict=False, parallel=False)
+        still_bad = _load_good_lines(batch, file, style)
+        if still_bad is not None:
+            bad_line = still_bad
+        elif bad_on_one_thread is None and batch.count_rows() == n_strict_rows:
+            return style
+        elif batch.options.lenient:
             batch.notes.append(f"{bad_line.description} is the first that only --lenient accepts.")
-            return escape, False
-        bad_line = still_bad
+            return style
 
     message = f"{bad_line.description} {bad_line.explanation}"
     if is_aligned:
@@ -154,26 +172,18 @@ def _without_comments(batch: Batch, lines: Iterator[str], header_number: int) ->
         )
 
 
-def _load_good_lines(
-    batch: Batch, file: _CsvFile, escape: str, strict: bool = True
-) -> _BadLine | None:
+def _load_good_lines(batch: Batch, file: _CsvFile, style: _Style) -> _BadLine | None:
     """Load the lines that fit the header, and return the first that does not, or None."""
     # Lines that do not fit go to the table `reject_errors`.
-    source = _csv_source(file, escape, strict, header=True, store_rejects=True)
+    source = _csv_source(file, style, header=True, store_rejects=True)
     batch.database.run("DROP TABLE IF EXISTS reject_errors; DROP TABLE IF EXISTS reject_scans")
     columns = [(name, f"f{position}") for position, name in enumerate(file.names)]
     batch.select_columns(source, columns)
     return _first_rejected_line(batch, file)
 
 
-def _csv_source(file: _CsvFile, escape: str, strict: bool, **settings: bool) -> str:
-    """Return SQL for the file's rows, with further `settings` of DuckDB's reader.
-
-    `escape` is the character before a quote inside a value. Unless `strict`, stray quotes and
-    rows of the wrong length count as fitting.
-    """
-    if not file.quote:
-        escape = ""
+def _csv_source(file: _CsvFile, style: _Style, **settings: bool) -> str:
+    """Return SQL for the file's rows, with further `settings` of DuckDB's reader."""
     return reader_call(
         "read_csv",
         [file.path],
@@ -183,10 +193,10 @@ def _csv_source(file: _CsvFile, escape: str, strict: bool, **settings: bool) -> 
         compression="'uncompressed'",  # It has been decompressed, whatever its name says.
         delim=literal(file.delimiter),
         quote=literal(file.quote),
-        escape=literal(escape),
-        strict_mode=strict,
-        null_padding=not strict,
-        parallel=strict,  # In parallel, DuckDB cannot pad rows if a value holds a line end.
+        escape=literal(style.escape if file.quote else ""),
+        strict_mode=style.strict,
+        null_padding=not style.strict,
+        parallel=style.parallel,
         **settings,
     )
 

@@ -30,7 +30,7 @@ def may_span_lines(batch: Batch, path: Path, quote: str) -> bool:
             last_block = block
     if last_block.endswith(b"\n"):
         n_lines -= 1
-    return has_quote and n_lines > 1 + batch.database.fetch_value("SELECT count(*) FROM part")
+    return has_quote and n_lines > 1 + batch.count_rows()
 
 
 def refuse_swallowed_rows(batch: Batch, source: str, names: list[str], delimiter: str) -> None:
