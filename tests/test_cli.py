@@ -221,11 +221,12 @@ def test_the_note_on_small_samples_advises_a_flag_that_works(command):
 
 
 @pytest.mark.parametrize(("flag", "area"), [("--from-logits", 1), ("--no-from-logits", 0.625)])
-def test_the_note_on_logits_advises_flags_that_work(command, flag, area):
+def test_the_refusal_of_logits_advises_flags_that_work(command, flag, area):
     logits = {"p.csv": "y,a,b,c\na,9,8,7\nb,1,2,0\nc,4,4,5\na,1,0,0\n"}
     flags = ["--label=y", "--score=a", "--score=b", "--score=c", "--json"]
-    advice = "Pass --from-logits to apply a softmax, or --no-from-logits if"
-    assert advice in notes_of(command(logits, *flags))
+    complaint = command(logits, *flags)
+    assert complaint.startswith("1 fastroc:")
+    assert flag in complaint
 
     report = command(logits, *flags, flag)
     assert "logits" not in notes_of(report)
@@ -264,6 +265,13 @@ def test_the_note_on_logits_advises_flags_that_work(command, flag, area):
 )
 def test_complaints(command, flags, complaint):
     assert command(FILE, *MODELS, *flags.split()).startswith(complaint)
+
+
+def test_one_class_of_a_vector_of_logits(command):
+    logits = {"p.csv": "y,p\n0,[9 1]\n1,[-4 0]\n0,[8 2]\n1,[-3 -1]\n"}
+    flags = ["--label=y", "--score=p", "--pos-label=1", "--json"]
+    assert command(logits, *flags, "--from-logits")["models"][0]["roc_auc"] == 1
+    assert command(logits, *flags, "--no-from-logits")["models"][0]["roc_auc"] == 0
 
 
 def test_names_stay_text(command, tmp_path):

@@ -12,14 +12,15 @@ from pathlib import Path
 import numpy as np
 
 from .. import Report, evaluate
+from .._errors import spelling
 from .predictions import Predictions, read
 
-# The notes of `evaluate` advise arguments. The command's user needs the flags instead.
-_FLAG_FOR_ARGUMENT = {
+# The messages of `evaluate` advise arguments. The command's user needs the flags instead.
+_FLAGS = {
     "lower_is_positive=True": "--lower-is-positive",
     "from_logits=True": "--from-logits",
     "from_logits=False": "--no-from-logits",
-    "max_flagged is": "--max-flagged is",
+    "max_flagged": "--max-flagged",
     'method="score"': "--method score",
 }
 
@@ -31,7 +32,8 @@ def run(options: argparse.Namespace, show_step: Callable[[str], None]) -> str:
 
     show_step("Evaluating")
     _check_flags_suit(predictions, options)
-    report = _evaluate(predictions, options)
+    with spelling(_FLAGS):
+        report = _evaluate(predictions, options)
 
     if options.plot:
         show_step("Drawing")
@@ -88,20 +90,8 @@ def _evaluate(predictions: Predictions, options: argparse.Namespace) -> Report:
         from_logits=from_logits,
         class_names=classes.names,
     )
-    report = _with_flags_in_notes(report)
     notes = (*predictions.notes, *report.notes)
     return replace(report, dropped=predictions.n_dropped, notes=notes)
-
-
-def _with_flags_in_notes(report: Report) -> Report:
-    """Return the report with flags in place of arguments, in its notes and those of its slices."""
-    notes = []
-    for note in report.notes:
-        for argument, flag in _FLAG_FOR_ARGUMENT.items():
-            note = note.replace(argument, flag)
-        notes.append(note)
-    slices = [_with_flags_in_notes(slice_report) for slice_report in report.slices]
-    return replace(report, notes=tuple(notes), slices=tuple(slices))
 
 
 def _save_figure(report: Report, path: Path) -> None:
