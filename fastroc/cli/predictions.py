@@ -141,7 +141,7 @@ def _entries_to_rank(
 
     One logit of a softmax does not, since it means something only beside the others in its row.
     """
-    entries = {}
+    entries: dict[str, Array] = {}
     for name, entry_names in vectors.items():
         matrix = np.column_stack([scores[entry] for entry in entry_names])
         if from_logits:
