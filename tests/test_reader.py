@@ -11,6 +11,7 @@ import json
 import lzma
 import struct
 import sys
+import zipfile
 from decimal import Decimal
 from pathlib import Path
 
@@ -24,6 +25,7 @@ import pytest
 from fastroc.cli import files, predictions
 from fastroc.cli.arguments import parse
 from fastroc.cli.readers.batch import MAX_COLUMNS
+from fastroc.cli.readers.json_files import MAX_DEPTH
 from fastroc.cli.readers.text_files import MAX_LINE_LENGTH
 
 ROWS = [(0, 0.125), (1, 0.8), (0, 0.6), (1, 0.4), (1, 0.905)]
@@ -92,18 +94,18 @@ def save(contents):
 
 @pytest.fixture
 def read(tmp_path, monkeypatch):
-    """Return a function that saves files and reads them, with `y` as label and `p` as score.
+    """Return a function that saves files and reads them, by default with the columns y and p.
 
     It takes a dict as `save` does, or the content of one file, `p.csv`, and then further flags.
     It returns the predictions, or the message of a refusal.
     """
     monkeypatch.chdir(tmp_path)
 
-    def read(contents, *flags):
+    def read(contents, *flags, label="y", score="p"):
         if not isinstance(contents, dict):
             contents = {"p.csv": contents}
         save(contents)
-        options = parse(["report", *contents, "--label=y", "--score=p", *flags])
+        options = parse(["report", *contents, f"--label={label}", f"--score={score}", *flags])
         try:
             return predictions.read(options)
         except ValueError as error:
@@ -140,6 +142,9 @@ ORDINARY = {
     "excel separator line.csv": "sep=;\n" + CSV.replace(",", ";"),
     "empty rows.csv": CSV.replace("\n1", '\n,\n\n  \n,,,\n"",""\n , \n1', 1) + "\n\n",
     "trailing separator.csv": lines("y,p", "{y},{p},"),
+    "ids and a trailing separator.csv": lines("a,y,p", "{i},{y},{p},"),
+    "ids, two models and a trailing separator.csv": lines("a,y,p,q", "{i},{y},{p},0.5,"),
+    "ids, text and a trailing separator.csv": lines("a,y,p,b", "{i},{y},{p},x,"),
     "a gene first.csv": lines("PAR1,y,p", "0,{y},{p}"),
     "pandas index.csv": FRAME.to_csv(),
     "heading of two lines.csv": lines('"a\nnote",y,p', '"one,\ntwo",{y},{p}'),
@@ -194,10 +199,10 @@ def test_an_ordinary_file_needs_no_flag(read, name):
 
 # Files that are read with a note: the content, the flags, and a part of that note.
 ANNOUNCED = {
-    "utf-16": (NAMED.replace(",", "\t").encode("utf-16"), [], "read as utf_16"),
-    "utf-16 with no mark": (CSV.encode("utf-16-le"), [], "read as utf_16_le"),
-    "windows": (NAMED.encode("cp1252"), [], "read as cp1252"),
-    "json from powershell": ({"p.jsonl": JSONL.encode("utf-16")}, [], "read as utf_16"),
+    "utf-16": (NAMED.replace(",", "\t").encode("utf-16"), [], "read as UTF-16"),
+    "utf-16 with no mark": (CSV.encode("utf-16-le"), [], "read as utf-16-le"),
+    "windows": (NAMED.encode("cp1252"), [], "read as Windows-1252"),
+    "json from powershell": ({"p.jsonl": JSONL.encode("utf-16")}, [], "read as UTF-16"),
     "r": (lines('"y" "p"', '"{i}" {y} {p}'), [], "R's row names"),
     "r with commas": (lines('"y","p"', '"{i}",{y},{p}'), [], "R's row names"),
     "r with escapes": (
@@ -232,7 +237,12 @@ ANNOUNCED = {
         ["--skip", "0", "--lenient"],
         "R's row names",
     ),
-    "rows above": ("1,0.5\n" + CSV, [], "The header is line 2, and the rows above it are left out"),
+    "row names and a blank column": (lines("y\tp\tb", "r{i}\t{y}\t{p}\t"), [], "R's row names"),
+    "settings above": (
+        "seed,42\n" + CSV,
+        [],
+        "The header is line 2, and the rows above it are left out",
+    ),
     "header twice": ("# y,p\n" + CSV, [], "The header is line 2"),
     "comments": (
         "#a\n" + CSV + "#N/A,1\n",
@@ -244,17 +254,12 @@ ANNOUNCED = {
         ["--comment", "#"],
         "starting with line 4",
     ),
-    "trailing separator or row names": (
-        lines("a,y,p", "{i},{y},{p},"),
-        [],
-        "taken for a trailing separator",
-    ),
     "extra field": (
         CSV.replace("0.6", "0.6,x"),
         ["--lenient"],
         "Line 4, '0,0.6,x', is the first that only --lenient",
     ),
-    "stray quote": (lines("y,p,a", '{y},{p},"b"c'), ["--lenient"], "5 lines gave 5 rows"),
+    "stray quote": (lines("y,p,a", '{y},{p},"b"c'), ["--lenient"], "only --lenient accepts"),
 }
 
 
@@ -267,9 +272,92 @@ def test_a_guess_is_announced(read, name):
     assert note in rows.notes[0]
 
 
-def test_lenient_says_when_a_quote_swallows_rows(read):
-    rows = read('y,p,a\n0,1,x\n1,2,"y\n0,3,z\n1,4,"w"\n1,5,v\n', "--lenient")
-    assert f"5 lines gave {len(values(rows)[0])} rows" in rows.notes[0]
+@pytest.mark.parametrize("n_ascii_rows", [0, 30_000])
+@pytest.mark.parametrize(
+    ("encoding", "cities"),
+    [
+        ("cp1250", ["Łódź", "Białystok", "Częstochowa"]),
+        ("cp1251", ["Москва", "Казань", "Пермь"]),
+        ("cp1252", ["München", "Köln", "Gießen"]),
+        ("cp1253", ["Αθήνα", "Θεσσαλονίκη", "Πάτρα"]),
+        ("cp1254", ["İstanbul", "Eskişehir", "Muğla"]),
+        ("gb18030", ["北京", "上海", "广州"]),
+        ("utf-16-be", ["Łódź", "Αθήνα", "上海"]),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_text_in_any_script(read, encoding, cities, n_ascii_rows):
+    column = ["Rome"] * n_ascii_rows + cities * 10
+    frame = pd.DataFrame({"y": np.arange(len(column)) % 2, "p": 0.5, "city": column})
+    rows = read(frame.to_csv(index=False).encode(encoding), "--by=city")
+    assert rows.slices["city"][-3:].tolist() == cities
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", ";", "|", " "])
+@pytest.mark.parametrize("position", [0, 1, 2])
+@pytest.mark.parametrize(("first", "last"), [(10, 300), (7, 8), (0, 399)])
+def test_lone_quotes_swallow_no_rows(read, delimiter, position, first, last):
+    table = [["y", "p"], *([str(row % 3 % 2), str(row)] for row in range(400))]
+    for row, fields in enumerate(table, start=-1):
+        fields.insert(position, '"' if row in (first, last) else "x")
+    content = "\r\n".join(delimiter.join(fields) for fields in table)
+
+    complaint = read(content)
+    assert f"data row {first + 1} starts a value that runs over {last - first + 1} " in complaint
+    assert "pass --quote ''" in complaint
+    assert values(read(content, "--quote="))[1] == list(range(400))
+
+
+@pytest.mark.parametrize(
+    ("content", "flags"),
+    [
+        ('y,p,a\n0,1,x\n1,2,"y\n0,3,z\n1,4,"w"\n1,5,v\n', ["--lenient"]),
+        ('y,p,a\n0,1,x\n1,2,"y\n0,3,z\n', ["--lenient"]),
+        ('y,p,"a\n0,1,5"\n1,2,y\n0,3,z\n', []),
+        ('y,b,p,a\n0,"b, c",1,"Rocky\n1,b,2,II"\n1,b,2,y\n', []),
+        ("y,p,a\n0,1,'tis\n1,2,dogs'\n1,2,y\n", ["--quote", "'"]),
+        ('y;p;a\nno;1,5%;"\nyes;-2e-3;"\nyes;2;y\n', ["--pos-label=yes"]),
+    ],
+    ids=short_id,
+)
+def test_other_quotes_that_swallow_rows(read, content, flags):
+    assert "that look like rows" in read(content, *flags)
+
+
+@pytest.mark.parametrize("delimiter", [",", "\t", ";", " "])
+@pytest.mark.parametrize("columns", ["ypt", "typ", "ytp"])
+def test_real_text_of_several_lines(read, delimiter, columns):
+    texts = [
+        "Flat 2\nHigh Street, 12, Leeds",
+        'He said:\n\n"no"\n',
+        "1, 2\n3",
+        "a;b;c\nd\te\tf",
+        "\n",
+    ]
+    rows = read(FRAME.assign(t=texts)[list(columns)].to_csv(sep=delimiter, index=False))
+    assert values(rows) == CLEAN
+    assert rows.notes == []
+
+
+@pytest.mark.parametrize("n_rows_after", [0, 10, 500_000])
+def test_a_quote_that_is_never_closed(read, n_rows_after):
+    content = lines("y,p,a", "{y},{p},x") + '1,2,"y\n' + "0,3,z\n" * n_rows_after
+    assert "Line 7" in read(content)
+    assert len(values(read(content, "--quote="))[0]) == 6 + n_rows_after
+
+
+def test_a_large_file_with_text_of_several_lines(read):
+    frame = pd.DataFrame({"y": np.arange(100_000) % 2, "p": np.arange(100_000)})
+    text = "Some words, and more of them, go here.\n" * 5
+    assert values(read(frame.assign(t=text).to_csv(index=False)))[1] == frame.p.tolist()
+
+
+def test_text_that_holds_rows(read):
+    frame = FRAME.assign(t="Such as:\n1,0.5,a\n0,0.2,b")
+    content = frame.to_csv(index=False)
+    assert """pass --quote '"'""" in read(content)
+    assert values(read(content, '--quote="')) == CLEAN
+    assert values(read(workbook(a=[list(frame), *frame.to_numpy().tolist()]))) == CLEAN
 
 
 @pytest.mark.parametrize(
@@ -290,6 +378,9 @@ def test_lenient_says_when_a_quote_swallows_rows(read):
         (CSV + "1,#DIV/0!\n", "'p' has no value in data row 6", ["--drop-missing"]),
         ({"p.jsonl": JSONL + "[1, 0.5]"}, "'y' has no value in data row 6", ["--drop-missing"]),
         (lines("y,p,note", "{y},{p}"), "Line 2, '0,0.125', has too few fields", ["--lenient"]),
+        ("1,0.5\n" + CSV, "rows of data above it", ["--skip", "1"]),
+        ("a,0.5\na,0.2\n" + CSV, "or pass --skip 2", ["--skip", "2"]),
+        (lines("a,y,b,p,q", "{i},{y},1,{p},0.5,"), "If the first holds row names", ["--lenient"]),
         (CSV + "# end\n", "Line 7, '# end', has too few fields", ["--comment", "#"]),
         (
             CSV.replace("\n0", "\nNo").replace("\n1", "\nYES", 1).replace("\n1", "\nyes"),
@@ -357,13 +448,32 @@ def test_a_comma_that_may_mark_thousands_is_refused(read):
     assert values(read(content, "--decimal", ","))[1] == [2.22, 900]
 
 
-def test_a_point_that_may_mark_thousands_gets_a_note(read):
-    content = "y;p\n1;2.220\n0;900\n"
+@pytest.mark.parametrize("content", ["y;p\n1;1.082\n0;900\n", "y\tp\n1\t1.082\n0\t900\n"])
+def test_a_point_that_may_mark_thousands_is_refused(read, content):
+    assert "may mark thousands (pass --decimal ,) or decimals (pass --decimal .)" in read(content)
+    assert values(read(content, "--decimal", ","))[1] == [1082, 900]
+    assert values(read(content, "--decimal", "."))[1] == [1.082, 900]
+    assert "data row 1 of b.csv, beside '900'" in read({"a.csv": CSV, "b.csv": content})
+
+
+def test_a_padded_number_beside_a_whole_one_is_refused_between_commas_too(read):
+    assert "may mark thousands" in read("y,p\n1,1.080\n0,900\n")
+
+
+@pytest.mark.parametrize(
+    ("content", "scores"),
+    [
+        ("y,p\n1,1.082\n0,900\n", [1.082, 900]),
+        ("y;p\n1;1.082\n0;900\n0;0.125\n", [1.082, 900, 0.125]),
+        ("y;p\n1;1.082\n0;900\n0;2.5\n", [1.082, 900, 2.5]),
+        ("y;p\n1;1.082\n0;-12.500\n0;0\n", [1.082, -12.5, 0]),
+        ("y;p\n1;82\n0;900\n", [82, 900]),
+    ],
+)
+def test_ordinary_decimal_points_need_no_flag(read, content, scores):
     rows = read(content)
-    assert values(rows)[1] == [2.22, 900]
-    assert "pass --decimal ," in rows.notes[0]
-    assert values(read(content, "--decimal", ","))[1] == [2220, 900]
-    assert read(content, "--decimal", ".").notes == []
+    assert values(rows)[1] == scores
+    assert rows.notes == []
 
 
 def test_other_values_settle_the_decimal_mark(read):
@@ -488,6 +598,12 @@ def test_equal_numbers_always_tie(read):
     assert "more digits than a float" in read(f"y,p\n0,{LONG[0]}\n1,{LONG[1]}\n").notes[0]
 
 
+def test_a_threshold_among_scores_that_were_moved_apart(read):
+    content = f"y,p\n0,{LONG[0]}\n1,{LONG[1]}\n"
+    assert "cannot tell from --threshold 0.1" in read(content, "--threshold=0.1")
+    assert min(values(read(content, "--threshold=0.09"))[1]) > 0.09
+
+
 def test_float32_stays_float32(read):
     rows = read({"p.parquet": FRAME.astype({"p": "float32"}).to_parquet()})
     assert rows.scores["p"].dtype == np.float32
@@ -509,15 +625,28 @@ def test_nan_and_null_are_missing_labels(read):
     assert read({"p.parquet": content}, "--drop-missing").n_dropped == 2
 
 
-def test_keys_stay_as_they_are_written(read):
-    rows = read("y,p,a,b\n0,1,007,NA\n1,2,7,x\n0,3, 7 ,X\n", "--by", "a", "--group", "b")
+def test_slices_stay_as_they_are_written(read):
+    rows = read("y,p,a,b\n0,1,007,NA\n1,2,7,x\n0,3, 7 ,X\n", "--by", "a", "--by", "b")
     assert rows.slices["a"].tolist() == ["007", "7", "7"]
-    assert len(set(rows.groups["b"])) == 3
-    assert rows.notes == [
-        "Column 'b' holds 'NA', which is taken for a value like any other. "
-        "Make it blank if it is missing.",
-        "Column 'b' holds 'X' and 'x', which are taken to be different.",
-    ]
+    assert rows.slices["b"].tolist() == ["NA", "x", "X"]
+    assert rows.notes == ["Column 'b' holds 'X' and 'x', which are two slices."]
+
+
+def test_groups_in_two_spellings(read):
+    content = "y,p,g\n0,1,p01\n1,2,P01\n0,3,p02\n"
+    assert "'P01' and 'p01'. If they are one group" in read(content, "--group=g")
+    rows = read(content, "--group=g", "--as-written")
+    assert len(set(rows.groups["g"])) == 3
+    assert rows.notes == []
+
+
+def test_a_group_called_na(read):
+    content = "y,p,id,region\n0,1,NA,NA\n1,2,p1,EU\n0,3,p2,APAC\n"
+    assert "If 'NA' is a value, pass --as-written" in read(content, "--group=id")
+    assert read(content, "--group=id", "--drop-missing").n_dropped == 1
+    for flags in ["--group=id", "--as-written"], ["--group=region"]:
+        rows = read(content, *flags, "--drop-missing")
+        assert (rows.n_dropped, rows.notes) == (0, [])
 
 
 def test_keys_that_look_the_same(read):
@@ -526,7 +655,7 @@ def test_keys_that_look_the_same(read):
 
     for invisible in "\0", "\N{ZERO WIDTH SPACE}":
         rows = read(f"y,p,g\n0,1,Rome\n1,2,Rome{invisible}\n", "--group=g")
-        assert "which are taken to be different" in rows.notes[0]
+        assert rows.groups["g"].tolist() == [0, 0]
 
 
 def test_an_id_is_the_same_as_a_float(read):
@@ -546,6 +675,37 @@ def test_one_class_against_the_rest(read):
     assert values(rows)[0] == [True, False, True, False]
     assert rows.classes.names == ["rest", "Cat"]
     assert "All but 'Cat' count as negative" in rows.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("label", "score"), [("Total", "5"), ("Grand total", "0"), ("Razem", "2.83"), ("0.6", "0.57")]
+)
+def test_a_totals_row_does_not_count_as_negative(read, label, score):
+    content = CSV + f"{label},{score}\n"
+    complaint = read(content, "--pos-label=1")
+    assert f"{label!r} in data row 6, which looks like a totals row" in complaint
+    assert "totals row" in read({"a.csv": content, "b.csv": content}, "--pos-label=1")
+    assert values(read(content, "--pos-label=1", f"--class={label}"))[0] == [*CLEAN[0], False]
+
+
+@pytest.mark.parametrize("ending", ["2,0.3\n", "total,0.1\ntotal,0.2\n", "2,0.1\n2,2.93\n"])
+def test_a_rare_class_is_no_totals_row(read, ending):
+    assert values(read(CSV + ending, "--pos-label=1"))[0][:6] == [*CLEAN[0], False]
+
+
+def test_spellings_of_the_positive_class(read):
+    content = "y,p\nYes,1\nyes.,2\nno,3\nyes\N{ZERO WIDTH SPACE},4\n"
+    assert values(read(content, "--pos-label=yes"))[0] == [True, True, False, True]
+    assert values(read("y,p\nNo,1\nno,2\na,3\nb,9\n", "--pos-label=no"))[0] == [1, 1, 0, 0]
+    assert values(read("y,p\nY,1\ny,2\nN,3\nn,4\n", "--pos-label=y"))[0] == [1, 1, 0, 0]
+
+
+@pytest.mark.parametrize("labels", [["a", "A", "b", "c"], ["Aa", "AA", "aa", "aa"]])
+def test_short_labels_in_both_cases(read, labels):
+    content = lines("y,p", "{y},1{i}", [(label, 0) for label in labels])
+    assert "If they are two, pass --as-written" in read(content, f"--pos-label={labels[0]}")
+    rows = read(content, f"--pos-label={labels[0]}", "--as-written")
+    assert values(rows)[0] == [True, False, False, False]
 
 
 def test_a_class_for_each_column(read):
@@ -741,13 +901,63 @@ def test_json_columns_that_are_refused(read, content, cause):
     assert cause in read({"p.json": content})
 
 
-def workbook_with_a_date(serial_number, number_format):
-    """Return a workbook whose sheet `dated` has this cell in row 3, and whose `plain` has none."""
+RECORDS = [
+    {"row": {"y": y, "More": {"w": i + 1, "a/b": "xy"[i % 2]}}, "scores": {"p": p, "q": 0}}
+    for i, (y, p) in enumerate(ROWS)
+]
+NESTED_FRAME = pd.DataFrame(RECORDS)
+NESTED_FILES = {
+    "rows.jsonl": NESTED_FRAME.to_json(orient="records", lines=True),
+    "array.json": json.dumps(RECORDS),
+    "pandas default.json": NESTED_FRAME.to_json(),
+    "lists.json": json.dumps(NESTED_FRAME.to_dict("list")),
+    "groups of lists.json": json.dumps(
+        {"row": NESTED_FRAME.row.tolist(), "scores": {"p": CLEAN[1]}}
+    ),
+    "structs.parquet": NESTED_FRAME.to_parquet(),
+}
+
+
+@pytest.mark.parametrize("name", NESTED_FILES)
+def test_a_dotted_name_selects_a_field(read, name):
+    file = {name: NESTED_FILES[name]}
+    flags = ["--weight=row.more.w", "--by=row.more.a/b", "--group=ROW.more.w"]
+    rows = read(file, *flags, label="row.y", score="scores.p")
+    assert values(rows) == CLEAN
+    assert rows.weights.tolist() == [1, 2, 3, 4, 5]
+    assert rows.slices["row.More.a/b"].tolist() == list("xyxyx")
+    assert rows.groups["row.More.w"].tolist() == [0, 1, 2, 3, 4]
+
+    assert "The nearest are 'scores.p'" in read(file, label="row.y", score="scores.pp")
+    assert "no column 'scores.p.x'" in read(file, label="row.y", score="scores.p.x")
+
+
+@pytest.mark.parametrize(
+    "write",
+    [pd.DataFrame.to_parquet, pd.DataFrame.to_json, lambda frame: frame.to_json(orient="records")],
+)
+def test_a_column_with_a_dot_in_its_name_wins(read, write):
+    frame = pd.DataFrame({"y": FRAME.y, "s": [{"p": 9, "q": 7}] * 5, "s.p": FRAME.p})
+    rows = read(write(frame), "--score=s.q", score="s.p")
+    assert values(rows) == CLEAN
+    assert rows.scores["s.q"].tolist() == [7] * 5
+
+    frame = pd.DataFrame({"y": [*FRAME.y, 1], "s": [{"p": p} for p in FRAME.p] + [None]})
+    assert "'s.p' has no value in data row 6" in read(write(frame), score="s.p")
+
+
+def test_fields_of_files_with_one_row(read):
+    parts = {f"{i}.json": json.dumps(record) for i, record in enumerate(RECORDS)}
+    assert values(read(parts, label="row.y", score="scores.p")) == CLEAN
+
+
+def workbook_with_a_date(serial_number, number_format, cell="C3"):
+    """Return a workbook whose sheet `dated` has this cell, and whose `plain` has none."""
     book = openpyxl.load_workbook(io.BytesIO(workbook(plain=[["y", "p"], *ROWS])))
     sheet = book.copy_worksheet(book["plain"])
     sheet.title = "dated"
-    sheet["C3"] = serial_number
-    sheet["C3"].number_format = number_format
+    sheet[cell] = serial_number
+    sheet[cell].number_format = number_format
     file = io.BytesIO()
     book.save(file)
     return {"p.xlsx": file.getvalue()}
@@ -839,11 +1049,12 @@ def test_pos_label_takes_one_entry_of_each_vector(read):
     assert values(rows) == [[False, False, True, False], [0.25, 0.125, 0.625, 0.125]]
 
 
-def test_one_entry_of_logits_gets_a_note(read):
-    assert read({"p.parquet": VECTOR_FRAME.to_parquet()}, "--pos-label=1").notes[1:] == []
-    logits = "y,p\n0,[9 3]\n1,[-4 2]\n"
-    assert "pass --from-logits in place of --pos-label" in read(logits, "--pos-label=1").notes[0]
-    assert read(logits, "--from-logits").notes == []
+def test_one_entry_of_logits(read):
+    logits = "y,p\n0,[9 1]\n1,[-4 0]\n"
+    assert "Pass --from-logits to apply a softmax, or --no-from" in read(logits, "--pos-label=1")
+    assert values(read(logits, "--pos-label=1", "--no-from-logits"))[1] == [1, 0]
+    chances = values(read(logits, "--pos-label=1", "--from-logits"))[1]
+    assert chances == pytest.approx([1 / (1 + np.exp(8)), 1 / (1 + np.exp(-4))])
 
 
 def test_missing_vectors_and_entries_can_be_dropped(read):
@@ -863,8 +1074,8 @@ def test_missing_vectors_and_entries_can_be_dropped(read):
         ("y,p\n0,[1 ... 2]\n1,[1 ... 2]\n", [], "'...' in data row 1, which is not a finite"),
         ("y,p\n0,[1 2]\n1,[1 2]\n2,[1 2]\n", [], "have a length of 2"),
         (parquet(("y", "p"), [0, 1], [[], [0.5]]), [], "a vector of 0 entries in data row 1"),
+        (CSV, ["--class=1", "--pos-label=1"], "every --score is a model of that class"),
         (VECTOR_FRAME.to_parquet(), ["--weight=p"], "which is not a finite number"),
-        (CSV, ["--class=0", "--pos-label=1"], "only for a column of vectors"),
     ],
     ids=short_id,
 )
@@ -896,3 +1107,43 @@ def test_long_lines(read):
 
     over_limit = "1,1," + "x" * MAX_LINE_LENGTH + "\n"
     assert "Line 2,002 is longer than the limit" in read(start + over_limit + "1,1,b\n")
+
+
+@pytest.mark.parametrize("start", ['{"y": [0, 1], "p": [1, 2], ', JSONL + '{"y": 0, "p": 1, '])
+def test_deep_json(read, start):
+    def nested(depth):
+        return start + '"a": ' + "[" * (depth - 1) + "]" * (depth - 1) + "}"
+
+    assert values(read(nested(MAX_DEPTH)))[0][:2] == [False, True]
+    for depth in MAX_DEPTH + 1, 1_000_000:
+        assert "nested past the limit of 500 levels" in read(nested(depth))
+
+
+def test_brackets_in_json_strings_are_not_levels(read):
+    texts = ["\\", '"' + "[" * 600, '\\"{' * 200_000, "\\" * 300_000, "{" * 600_000]
+    assert values(read(FRAME.assign(text=texts).to_json(orient="records"))) == CLEAN
+
+
+@pytest.mark.parametrize("module", ["gzip", "bz2", "lzma", files.ZSTD_MODULE])
+def test_how_far_a_file_may_expand(read, monkeypatch, module):
+    compress = importlib.import_module(module).compress
+    padded = compress(CSV.encode() + b"\n" * 1_500_000)
+    assert values(read(padded)) == CLEAN
+
+    monkeypatch.setattr(files, "ALWAYS_ALLOWED_BYTES", 50)
+    assert "expands past the limit" in read(padded)
+    assert values(read(compress(lines("y,p", "{y},{p}", ROWS * 9).encode())))[1] == CLEAN[1] * 9
+
+
+def test_how_far_a_workbook_may_expand(read, monkeypatch):
+    monkeypatch.setattr(files, "ALWAYS_ALLOWED_BYTES", 50)
+    book = io.BytesIO(ORDINARY["book.xlsx"])
+    assert values(read(book.getvalue())) == CLEAN
+
+    with zipfile.ZipFile(book, "a", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/padding.xml", " " * 10_000_000)
+    assert "expands past the limit" in read(book.getvalue())
+
+
+def test_a_sheet_with_a_cell_in_its_far_corner(read):
+    assert "Cell limit exceeded" in read(workbook_with_a_date(1, "0", cell="XFD1048576"))

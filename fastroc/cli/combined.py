@@ -42,6 +42,7 @@ class Source(NamedTuple):
 
     description: str
     file_format: str
+    delimiter: str | None
     rows: range
 
 
@@ -101,7 +102,7 @@ class CombinedTable:
         """Add the rows of the table `part`, which the batch was just loaded into."""
         part_types = {row[0]: row[1] for row in self.database.run("DESCRIBE part")}
         first_row = self.n_rows
-        self.n_rows += self.database.fetch_value("SELECT count(*) FROM part")
+        self.n_rows += batch.count_rows()
 
         if self.sources:
             self._widen_types(part_types)
@@ -111,7 +112,8 @@ class CombinedTable:
             self.names = dict(zip(part_types, batch.wanted, strict=True))
             self.types = dict(part_types)
             self._widen_types(part_types)
-        self.sources.append(Source(batch.description, file_format, range(first_row, self.n_rows)))
+        rows = range(first_row, self.n_rows)
+        self.sources.append(Source(batch.description, file_format, batch.delimiter, rows))
 
     def _widen_types(self, part_types: dict[str, str]) -> None:
         """Give each column a type that holds both its own values and those of the new part."""

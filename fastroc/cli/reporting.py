@@ -12,14 +12,15 @@ from pathlib import Path
 import numpy as np
 
 from .. import Report, evaluate
+from .._errors import spelling
 from .predictions import Predictions, read
 
-# The notes of `evaluate` advise arguments. The command's user needs the flags instead.
-_FLAG_FOR_ARGUMENT = {
+# The messages of `evaluate` advise arguments. The command's user needs the flags instead.
+_FLAGS = {
     "lower_is_positive=True": "--lower-is-positive",
     "from_logits=True": "--from-logits",
     "from_logits=False": "--no-from-logits",
-    "max_flagged is": "--max-flagged is",
+    "max_flagged": "--max-flagged",
     'method="score"': "--method score",
 }
 
@@ -31,7 +32,8 @@ def run(options: argparse.Namespace, show_step: Callable[[str], None]) -> str:
 
     show_step("Evaluating")
     _check_flags_suit(predictions, options)
-    report = _evaluate(predictions, options)
+    with spelling(_FLAGS):
+        report = _evaluate(predictions, options)
 
     if options.plot:
         show_step("Drawing")
@@ -53,11 +55,6 @@ def _check_flags_suit(predictions: Predictions, options: argparse.Namespace) -> 
             "--lower-is-positive is for two classes, but there is a score for each class. "
             "Leave it out, or evaluate one class with --pos-label."
         )
-    if options.from_logits and not classes.one_per_column:
-        raise ValueError(
-            "--from-logits needs a score for each class, and no --pos-label. Leave it out for a "
-            "single column of logits, which ranks the rows as its probabilities would."
-        )
     if predictions.weights is not None:
         class_weights = np.bincount(classes.labels, predictions.weights)
         if np.count_nonzero(class_weights) < 2:
@@ -69,8 +66,10 @@ def _evaluate(predictions: Predictions, options: argparse.Namespace) -> Report:
     classes = predictions.classes
     # Passing `labels` tells `evaluate` that the columns are classes and not models.
     column_labels = None
+    from_logits = None
     if classes.one_per_column:
         column_labels = np.arange(len(classes.names))
+        from_logits = options.from_logits
     report = evaluate(
         classes.labels,
         predictions.scores,
@@ -88,31 +87,19 @@ def _evaluate(predictions: Predictions, options: argparse.Namespace) -> Report:
         confidence=options.confidence,
         method=options.method,
         labels=column_labels,
-        from_logits=options.from_logits,
+        from_logits=from_logits,
         class_names=classes.names,
     )
-    report = _with_flags_in_notes(report)
     notes = (*predictions.notes, *report.notes)
     return replace(report, dropped=predictions.n_dropped, notes=notes)
-
-
-def _with_flags_in_notes(report: Report) -> Report:
-    """Return the report with flags in place of arguments, in its notes and those of its slices."""
-    notes = []
-    for note in report.notes:
-        for argument, flag in _FLAG_FOR_ARGUMENT.items():
-            note = note.replace(argument, flag)
-        notes.append(note)
-    slices = [_with_flags_in_notes(slice_report) for slice_report in report.slices]
-    return replace(report, notes=tuple(notes), slices=tuple(slices))
 
 
 def _save_figure(report: Report, path: Path) -> None:
     """Draw the report's figure, without pyplot and thus without needing a display."""
     from matplotlib.figure import Figure
 
-    with warnings.catch_warnings():
-        # Matplotlib would warn once for each character of a name that its font lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = report.plot(Figure())
-        figure.savefig(path, dpi=110)
+    # Matplotlib would warn once for each character of a name that its font lacks. The command has
+    # the process to itself, so the filter can stay.
+    warnings.filterwarnings("ignore", "Glyph .* missing")
+    figure = report.plot(Figure())
+    figure.savefig(path, dpi=110)
