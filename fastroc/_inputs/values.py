@@ -51,10 +51,12 @@ def check_range(value: object, interval: str, name: str) -> float:
     return float(value)
 
 
-def check_count(value: object, least: int, name: str) -> int:
-    """Return an option as an int, having checked that it is an integer of at least `least`."""
+def check_count(value: object, least: int, name: str, most: int | None = None) -> int:
+    """Return an option as an int, having checked that it is an integer from `least` to `most`."""
     if not isinstance(value, numbers.Integral) or int(value) < least:
         raise OptionError(f"{name} is {value!r}, but must be an integer of at least {least}.")
+    if most is not None and int(value) > most:
+        raise OptionError(f"{name} is {int(value):,}, but must be at most {most:,}.")
     return int(value)
 
 

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.values import check_count, check_range
+from .._inputs.values import check_range
 from .._tables.summaries import recall_at_fpr
 from .._tables.table import Table
 from .._types import Array, Label
 from . import percentiles
-from .resampling import Resampler, Seed
+from .resampling import Resampler, Seed, as_n_resamples
 from .results import RocBand
 from .sample import as_sample
 from .sorted_rows import SortedRows
@@ -57,7 +57,7 @@ def roc_band(
     0.1 True
     """
     confidence = check_range(confidence, "(0, 1)", "confidence")
-    n_resamples = check_count(n_resamples, 2, "n_resamples")
+    n_resamples = as_n_resamples(n_resamples)
     sample = as_sample(y_true, {"y_score": y_score}, sample_weight, cluster, pos_label)
 
     # Rows are drawn within their class. A cluster may hold both, so clusters are not.

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from .._inputs.lazy import computed
 from .._inputs.scores import as_scores
-from .._inputs.values import OptionError, as_returned_number, check_choice, check_count, check_range
+from .._inputs.values import OptionError, as_returned_number, check_choice, check_range
 from .._tables import catalog
 from .._tables.table import Table
 from .._tables.variance import SampleSizes, warn_of_narrowness
@@ -20,9 +20,10 @@ from .._warnings import collected_warnings, warn
 from ..counts import ThresholdCounts
 from ..multiclass import ClassCounts
 from ..multiclass.averaging import Average, Undefined, check_options
+from ..multiclass.losses import MULTICLASS_LOSSES
 from . import measures, percentiles, tails
 from .classes import ClassSample, as_class_sample
-from .resampling import Measure, Resampler, Seed, class_of_each_unit
+from .resampling import Measure, Resampler, Seed, as_n_resamples, class_of_each_unit
 from .results import Interval
 from .sample import Sample, as_sample
 
@@ -63,12 +64,13 @@ def bootstrap_ci(
         Any name that `ThresholdCounts.metric` takes, or a function from `ThresholdCounts` to a
         number, which may be infinite. For a matrix, the function gets `ClassCounts`. It runs on
         the calling thread: for the sample, for each resample, and a few more times to check the
-        interval.
+        interval. For exclusive classes, "log_loss" and "brier" are the multiclass losses of
+        `log_loss` and `brier_score_loss`, whatever the `average`.
     baseline : array-like shaped like y_score, optional
         Another model's scores. The result is then the metric of `y_score` minus that of
         `baseline`, with both measured on the same resamples.
     n_resamples : int
-        At least 2.
+        From 2 to 1,000,000.
     confidence, cluster
         As in `roc_auc_ci`. Clusters are drawn whole.
     seed : int or numpy.random.Generator, optional
@@ -104,7 +106,7 @@ def bootstrap_ci(
     """
     moves_with_prevalence = callable(metric) or catalog.named(metric).moves_with_prevalence
     confidence = check_range(confidence, "(0, 1)", "confidence")
-    n_resamples = check_count(n_resamples, 2, "n_resamples")
+    n_resamples = as_n_resamples(n_resamples)
     check_choice(stratified, (True, False, None), "stratified")
     check_choice(method, get_args(Method), "method")
     check_options(average, undefined, allow_none=False)
@@ -151,7 +153,7 @@ def bootstrap_ci(
     # Turn those values into limits. A function may be like precision, unless it is stratified.
     is_like_precision = not stratified if callable(metric) else moves_with_prevalence
     sizes = _typical_sizes(plan.samples, is_like_precision)
-    bounds = _range_of(metric, plan.samples, all_values)
+    bounds = _range_of(metric, plan, all_values)
     interval = percentiles.interval(estimate, values, padded_values, sizes, confidence, bounds)
     if method == "padded" or math.isnan(interval.standard_error):
         return interval
@@ -246,6 +248,11 @@ def _plan_for_classes(
         tables = [[counts[label]._table for label in labels] for counts in sample.counts]
         return _Plan(estimates, samples, unit_classes, measure, tables)
 
+    if metric in MULTICLASS_LOSSES and sample.has_distributions:
+        measure = measures.MulticlassLoss(metric, len(sample.counts[0]))
+        estimates = [measure.of_counts(counts) for counts in sample.counts]
+        return _Plan(estimates, sample.by_class(), unit_classes, measure, tables=[])
+
     measure = measures.NamedMetric(metric, weighs_classes=average == "weighted")
     estimates = [float(counts.metric(metric, average, undefined)) for counts in sample.counts]
     all_samples = [sample.pooled()] if average == "micro" else sample.by_class()
@@ -305,19 +312,19 @@ def _typical_sizes(samples: list[Sample], is_like_precision: bool) -> SampleSize
     return SampleSizes(tuple(rows), tuple(units))
 
 
-def _range_of(
-    metric: MetricOrFunction, samples: list[Sample], values: Array
-) -> tuple[float, float]:
+def _range_of(metric: MetricOrFunction, plan: _Plan, values: Array) -> tuple[float, float]:
     """Return the least and the greatest value that a metric can take.
 
     For a function, they are judged from the `values` that it gave in the resamples.
     """
+    if isinstance(plan.measure, measures.MulticlassLoss):
+        return plan.measure.span
     if not callable(metric):
         return catalog.named(metric).span
 
     # A function that always gives one of the scores is a threshold.
-    if len(samples) == 1 and np.isfinite(values).all():
-        scores = np.concatenate(samples[0].models)
+    if len(plan.samples) == 1 and np.isfinite(values).all():
+        scores = np.concatenate(plan.samples[0].models)
         if np.isin(values, scores).all():
             return float(scores.min()), float(scores.max())
 

@@ -16,10 +16,12 @@ from .._inputs.indexes import warn_if_reordered
 from .._inputs.labels import encode
 from .._inputs.matrices import as_classes
 from .._inputs.padding import as_ignore_label, padded_labels
+from .._inputs.probabilities import doubt_about_sums, row_sums
 from .._inputs.values import OptionError
 from .._sorting import columns
 from .._types import Array, Label
 from ..multiclass import ClassCounts, warn_if_labels_may_start_at_one
+from ..multiclass.losses import are_exclusive
 from .resampling import class_of_each_unit
 from .sample import Sample
 
@@ -33,6 +35,17 @@ class ClassSample(NamedTuple):
     models: list[ClassRows]
     counts: list[ClassCounts]
     units: Array
+
+    @property
+    def has_distributions(self) -> bool:
+        """Whether each row has one class, and every model's scores in a row add up to 1."""
+        counts = self.counts[0]
+        labels = self.models[0].labels
+        if not are_exclusive(counts.positives, counts.negatives):
+            return False
+        if labels.ndim == 2 and (labels.sum(axis=1) != 1).any():
+            return False
+        return not any(doubt_about_sums(row_sums(model.scores)) for model in self.models)
 
     def by_class(self) -> list[Sample]:
         """Return a sample for each class against the rest, unless its column is all padding."""

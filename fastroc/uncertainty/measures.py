@@ -65,6 +65,49 @@ class NamedMetric:
 
 
 @dataclass
+class MulticlassLoss:
+    """The log loss or the Brier score of exclusive classes, as the function of its name gives it.
+
+    Each is a sum over the classes' tables. The log loss reads only a row's true class, and so only
+    the positives of each table.
+    """
+
+    name: MetricName
+    n_classes: int
+
+    def __call__(self, classes: Sequence[SortedRows], draws: Array) -> Array:
+        sums = np.zeros((2, len(draws)))
+        for rows in classes:
+            sums += np.hstack([self._loss_and_weight(tables) for tables in rows.tables(draws)])
+        return self._mean(*sums)
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The least and the greatest value that the loss can take."""
+        if self.name == "brier" and self.n_classes > 2:
+            return 0.0, 2.0
+        return catalog.named(self.name).span
+
+    def of_counts(self, counts: ClassCounts) -> float:
+        """Return the loss of the rows that were counted."""
+        return float(self._mean(*self._loss_and_weight(counts._tables).sum(axis=1)))
+
+    def _loss_and_weight(self, tables: Tables) -> Array:
+        """Return two rows: each table's total loss, and the weight of the entries that it reads."""
+        if self.name == "log_loss":
+            tables = tables._replace(fp=np.zeros_like(tables.fp))
+        weights = tables.positives + tables.negatives
+        mean_losses = np.nan_to_num(catalog.named(self.name).of_tables(tables))
+        return np.array([mean_losses * weights, weights])
+
+    def _mean(self, loss: Array, weight: Array) -> Array:
+        # The Brier score reads every row once for each class. That of two classes is halved.
+        if self.name == "brier" and self.n_classes > 2:
+            return self.n_classes * loss / weight
+        return loss / weight
+
+
+@dataclass
 class FunctionOfCounts:
     """A function of `ThresholdCounts`. It is not called for a resample that lacks a class."""
 

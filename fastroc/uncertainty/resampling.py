@@ -10,7 +10,7 @@ from typing import TypeAlias
 import numpy as np
 
 from .. import _tuning
-from .._inputs.values import OptionError
+from .._inputs.values import OptionError, check_count
 from .._sorting.rows import Rows
 from .._threads import blocks, run_tasks, threads_for
 from .._types import Array
@@ -34,6 +34,14 @@ _PADDING_PARTS = 16
 _RESAMPLES_PER_VECTOR = 4
 # From this many resamples, a batch leaves only a small share of its vectors' lanes empty.
 _SHORT_BATCH = 16
+
+# Far more than any interval needs. A band's curves then take 1.6 GB.
+_MOST_RESAMPLES = 1_000_000
+
+
+def as_n_resamples(n_resamples: int) -> int:
+    """Check the number of resamples."""
+    return check_count(n_resamples, 2, "n_resamples", most=_MOST_RESAMPLES)
 
 
 def class_of_each_unit(units: Array | None, classes: Array) -> Array:
