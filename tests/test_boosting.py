@@ -255,18 +255,93 @@ def test_queries_at_the_edges():
 
 
 @pytest.mark.parametrize("name", ["roc_auc", "average_precision"])
-def test_xgboosts_ranker_warns_of_its_mean_and_refuses_a_query_of_one_class(name):
-    def fit(y):
-        model = xgboost.XGBRanker(
-            n_estimators=2, eval_metric=for_xgboost.eval_metric(name), n_jobs=1
-        )
-        queries = np.arange(40) // 10
+def test_xgboosts_ranker_is_refused(name):
+    model = xgboost.XGBRanker(n_estimators=2, eval_metric=for_xgboost.eval_metric(name), n_jobs=1)
+    y, queries = np.arange(40) % 2, np.arange(40) // 10
+    with pytest.raises(ValueError, match=r"XGBRanker.*xgboost\.train"):
         model.fit(X[:40], y, qid=queries, eval_set=[(X[:40], y)], eval_qid=[queries], verbose=False)
 
-    with pytest.warns(UserWarning, match="xgboost.train"):
-        fit(np.arange(40) % 2)
-    with pytest.raises(ValueError, match=r"only one class.*xgboost\.train"):
-        fit(np.zeros(40))
+
+def test_distributed_xgboost_is_refused(monkeypatch):
+    monkeypatch.setattr(xgboost.collective, "get_world_size", lambda: 2)
+    with pytest.raises(ValueError, match="mean of each worker's value"):
+        xgboost_native({}, Y, None)
+    assert for_xgboost.eval_metric()([1, 0], [0.9, 0.2]) == 1
+
+
+def rare_events(prevalence, distance):
+    """Return the features and labels of a training set, and those of an evaluation set."""
+    rng = np.random.default_rng(0)
+    y = rng.random((2, 20_000)) < prevalence
+    features = rng.normal(size=y.shape) + distance * y
+    return [(features[part, :, None], y[part]) for part in range(2)]
+
+
+def fit_slowly(metric, train, valid, patience=5):
+    model = xgboost.XGBClassifier(
+        n_estimators=120, max_depth=1, learning_rate=0.05, eval_metric=metric, n_jobs=1
+    )
+    model.set_params(early_stopping_rounds=patience)
+    return model.fit(*train, eval_set=[train, valid], verbose=False)
+
+
+def round_of_least_brier(model, valid):
+    features, y = valid
+    n_rounds = model.get_booster().num_boosted_rounds()
+    losses = []
+    for stop in range(1, n_rounds + 1):
+        chances = model.predict_proba(features, iteration_range=(0, stop))[:, 1].astype(float)
+        losses.append(np.mean((chances - y) ** 2))
+    return np.argmin(losses)
+
+
+@pytest.mark.parametrize("patience", [1, 5])
+def test_stopping_on_a_loss_that_rounding_hides_is_refused(patience):
+    train, valid = rare_events(0.001, 1)
+    with pytest.raises(ValueError, match=r'six decimals.*"rmse"'):
+        fit_slowly(for_xgboost.eval_metric("brier"), train, valid, patience)
+
+
+def test_the_native_interface_refuses_such_a_loss_too():
+    train, valid = (xgboost.DMatrix(*part) for part in rare_events(0.001, 1))
+    settings = {"objective": "binary:logistic", "eta": 0.02, "max_depth": 1, "nthread": 1}
+    stopping = {"custom_metric": for_xgboost.eval_metric("brier"), "early_stopping_rounds": 5}
+    with pytest.raises(ValueError, match="six decimals"):
+        xgboost.train(settings, train, 50, evals=[(valid, "valid")], **stopping)
+    with pytest.raises(ValueError, match="six decimals"):
+        xgboost.cv(settings, train, 50, **stopping)
+
+
+def test_both_ways_round_the_rounding_keep_the_best_round():
+    train, valid = rare_events(0.001, 1)
+    brier = for_xgboost.eval_metric("brier")
+    for metric in "rmse", lambda *rows: 1e9 * brier(*rows):
+        model = fit_slowly(metric, train, valid)
+        assert model.best_iteration == round_of_least_brier(model, valid) > 5
+
+
+def test_a_small_loss_is_accepted_where_rounding_does_no_harm():
+    brier = for_xgboost.eval_metric("brier")
+    logged = fit_slowly(brier, *rare_events(0.001, 1), patience=None)
+    assert len(logged.evals_result()["validation_1"]["brier"]) == 120
+
+    # A model that has learnt much is kept, whether its events are rare or its classes separate.
+    for prevalence, distance in (0.003, 3), (0.3, 12):
+        train, valid = rare_events(prevalence, distance)
+        model = fit_slowly(brier, train, valid)
+        assert model.best_score < 0.01
+        assert model.best_iteration == pytest.approx(round_of_least_brier(model, valid), abs=5)
+
+
+def test_one_hot_labels_are_exclusive_classes():
+    margins = np.random.default_rng(0).normal(size=(900, 3)) + np.eye(3)[GRADE] + 5 * X[:, :1]
+    one_hot, chances = np.eye(3)[GRADE], special.softmax(margins, 1)
+    for name, reference in ("log_loss", metrics.log_loss), ("brier", metrics.brier_score_loss):
+        expected = pytest.approx(reference(GRADE, chances))
+        assert for_xgboost.eval_metric(name)(one_hot, chances) == expected
+        assert for_xgboost.eval_metric(name, from_logits=True)(one_hot, margins) == expected
+    separate = for_xgboost.eval_metric("brier", from_logits=False)(one_hot, chances)
+    assert separate == pytest.approx(np.mean((one_hot - chances) ** 2))
 
 
 def test_stray_labels_get_advice_that_a_booster_can_follow():

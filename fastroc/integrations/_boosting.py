@@ -31,6 +31,7 @@ from ..compat.ranking import average_precision_score, roc_auc_score
 from ..counts import threshold_counts
 from ..multiclass import class_counts
 from ..multiclass.averaging import Average
+from ..multiclass.losses import MULTICLASS_LOSSES
 from ._sigmoid import sigmoid
 
 
@@ -145,9 +146,11 @@ class BoosterMetric:
                     "The data has queries and several classes. Leave the queries out, or rank by "
                     "one score."
                 )
-            if labels.size == scores.size:
-                return self._multilabel(labels, scores, weights)
-            return self._multiclass(labels, scores, weights)
+            if labels.size != scores.size:
+                return self._multiclass(labels, scores, weights)
+            if self.from_logits is not False and _are_one_hot(labels):
+                return self._multiclass(labels.argmax(axis=1), scores, weights)
+            return self._multilabel(labels, scores, weights)
 
         scores = self._binary_scores(scores)
         try:
@@ -188,10 +191,7 @@ class BoosterMetric:
 
     def _multilabel(self, labels: Array, scores: Array, weights: Array | None) -> float:
         """Return the value where each column is a binary problem of its own."""
-        scores = self._binary_scores(scores)
-        # Without `from_logits`, None lets `class_counts` warn if the labels look exclusive.
-        softmax = None if self.from_logits is None else False
-        return self._mean_over_classes(labels, scores, weights, softmax)
+        return self._mean_over_classes(labels, self._binary_scores(scores), weights, softmax=False)
 
     def _multiclass(self, labels: Array, scores: Array, weights: Array | None) -> float:
         """Return the value where each row has one class, and a score for every class."""
@@ -202,7 +202,7 @@ class BoosterMetric:
             )
         if self.definition.needs_probabilities and not self.from_logits:
             self._check_probabilities(scores)
-        if self.metric not in ("log_loss", "brier"):
+        if self.metric not in MULTICLASS_LOSSES:
             return self._mean_over_classes(labels, scores, weights, self.from_logits)
 
         # These two losses judge each row's whole distribution, and not one class at a time.
@@ -219,6 +219,9 @@ class BoosterMetric:
         counts = class_counts(labels, scores, weights, classes, from_logits=softmax)
         if self.metric == "roc_auc":
             return float(counts.roc_auc(self.average, "skip", self.max_fpr))
+        if self.metric in MULTICLASS_LOSSES:
+            # These labels are separate tasks, even if each row happens to have just one.
+            return float(counts._average(self.definition, self.average, "skip"))
         return float(counts.metric(self.metric, self.average, "skip"))
 
     def _mean_over_queries(
@@ -244,6 +247,11 @@ class BoosterMetric:
             return math.nan
         values = self.definition.of_tables(tables)[has_both_classes]
         return float(np.average(values, weights=query_weights))
+
+
+def _are_one_hot(labels: Array) -> bool:
+    """Return whether a matrix of labels gives each of many rows exactly one class."""
+    return probabilities.look_exclusive(labels) and bool(np.isin(labels, (0, 1)).all())
 
 
 def _count_queries(

@@ -3,21 +3,24 @@
 from __future__ import annotations
 
 import inspect
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Array, MetricName
-from .._warnings import warn
+from .._types import MetricName
 from ..multiclass.averaging import Average
 from ._boosting import BoosterMetric, DataSet
 
 __all__ = ["eval_metric"]
 
-_RANKER_ADVICE = (
-    "Use xgboost.train(custom_metric=eval_metric(...)) on a DMatrix with qid, which sees all "
-    "queries at once."
-)
+# XGBoost passes a custom metric on as text, with six decimals.
+_DECIMALS = 6
+_ROUNDING_STEP = 10.0**-_DECIMALS
+# Only rare events give a constant forecast a loss below this.
+_SMALL_LOSS = 0.01
+# Rounding hides over 1% of a gain below this.
+_SMALL_GAIN = 100 * _ROUNDING_STEP
 
 
 class _Metric(BoosterMetric):
@@ -27,39 +30,79 @@ class _Metric(BoosterMetric):
         self, first: ArrayLike, second: ArrayLike | DataSet, sample_weight: ArrayLike | None = None
     ) -> float | tuple[str, float]:
         """Return the name and the value to `xgboost.train`, or the value alone to an estimator."""
-        if _is_called_by_a_ranker():
-            _check_ranker_query(self.read_labels(first))
+        callbacks = _callbacks_of_training()
         value = self.evaluate(first, second, sample_weight, query_sizes=None)
+
+        is_small_loss = self.definition.needs_probabilities and value < _SMALL_LOSS
+        if is_small_loss and _best_rounds_tie(callbacks, self.__name__, value):
+            gain = self._of_constant(first, second, sample_weight) - value
+            if abs(gain) < _SMALL_GAIN:
+                raise ValueError(
+                    f'Early stopping cannot tell the rounds apart: "{self.metric}" is {value:.3g}, '
+                    "and XGBoost rounds a custom metric to six decimals. It does not round its "
+                    'own, so set eval_metric to "rmse" (the root of the Brier score), "logloss" or '
+                    '"mlogloss". Or wrap this metric in a function that multiplies it by 1e9.'
+                )
+
         if isinstance(second, DataSet):
             return self.__name__, value
         return value
 
+    def _of_constant(
+        self, first: ArrayLike, second: ArrayLike | DataSet, sample_weight: ArrayLike | None
+    ) -> float:
+        """Return the metric of a model that gives every row the mean of these predictions."""
+        if isinstance(second, DataSet):
+            return self.evaluate(_levelled(first), second, sample_weight, query_sizes=None)
+        return self.evaluate(first, _levelled(second), sample_weight, query_sizes=None)
 
-def _is_called_by_a_ranker() -> bool:
-    """Return whether `XGBRanker` is calling the metric, which it does on one query at a time.
 
-    The arguments look just like a classifier's, so only the call stack can tell.
+def _levelled(predictions: ArrayLike) -> ArrayLike:
+    return np.full_like(predictions, np.mean(np.asarray(predictions), axis=0, dtype=np.float64))
+
+
+def _callbacks_of_training() -> list[Any]:
+    """Return the callbacks of the training that calls the metric, or raise if it would misuse it.
+
+    A metric's arguments look the same whoever calls it, so only the call stack can tell.
     """
     frame = inspect.currentframe()
     while frame is not None:
-        if frame.f_code.co_qualname.startswith("ltr_metric_decorator."):
-            return True
+        caller = frame.f_code.co_qualname
+        if caller.startswith("ltr_metric_decorator."):
+            raise ValueError(
+                "XGBRanker calls a metric on one query at a time, and its own mean of the values "
+                "is wrong for this metric. Use xgboost.train(custom_metric=eval_metric(...)) on a "
+                "DMatrix with qid, which shows the metric all queries at once."
+            )
+        if caller == "CallbackContainer.after_iteration":
+            _refuse_several_workers()
+            return frame.f_locals["self"].callbacks
         frame = frame.f_back
-    return False
+    return []
 
 
-def _check_ranker_query(labels: Array) -> None:
-    """Refuse a query of one class, and warn that `XGBRanker` averages the others its own way."""
-    if len(np.unique(labels)) < 2:
+def _refuse_several_workers() -> None:
+    from xgboost import collective
+
+    if collective.get_world_size() > 1:
         raise ValueError(
-            "A query has only one class, and XGBRanker cannot leave it out of its mean. "
-            f"{_RANKER_ADVICE}"
+            "Distributed XGBoost logs the plain mean of each worker's value, which is not the "
+            "metric of all rows. Train with a metric of XGBoost's own, and evaluate the "
+            "predictions afterwards with fastroc.integrations.dask or fastroc.Accumulator."
         )
-    warn(
-        "XGBRanker takes its own mean over the queries: by their size, without their weights, and "
-        f"with 1 for a query of one row. {_RANKER_ADVICE}",
-        UserWarning,
-    )
+
+
+def _best_rounds_tie(callbacks: list[Any], name: str, loss: float) -> bool:
+    """Return whether early stopping watches a loss whose two lowest values round to the same."""
+    for callback in callbacks:
+        for history in getattr(callback, "stopping_history", {}).values():
+            # Cross-validation records a mean and a standard deviation for each round.
+            losses = [np.ravel(entry)[0] for entry in history.get(name, [])]
+            if losses:
+                lowest, next_lowest, *_ = sorted([*losses, round(loss, _DECIMALS)])
+                return next_lowest - lowest < _ROUNDING_STEP / 2
+    return False
 
 
 def eval_metric(
@@ -74,7 +117,10 @@ def eval_metric(
 
     The metric uses the evaluation set's weights, and early stopping goes in the right direction
     with no further setting. With query groups, its value is the mean over the queries that have
-    both classes. For those use `xgboost.train`, since `XGBRanker` takes a mean of its own.
+    both classes. For those use `xgboost.train`.
+
+    The metric raises ValueError where XGBoost would misuse it: under `XGBRanker`, in distributed
+    training, and if early stopping cannot tell a rare event's losses apart in six decimals.
 
     Parameters
     ----------
