@@ -360,5 +360,21 @@ def test_a_budget_is_a_number_of_rows():
     for budget in (-1, np.nan, "9"):
         with pytest.raises(ValueError, match="max_flagged is"):
             counts.best("recall", max_flagged=budget)
-    with pytest.warns(UserWarning, match="multiply a share"):
-        assert counts.best("recall", max_flagged=0.05).flagged == 0
+    assert counts.best("recall", max_flagged=0).flagged == 0
+
+
+def test_a_share_is_refused_as_a_budget():
+    y, score = np.arange(200) < 100, -np.arange(200)
+    for weight, advice in (None, 10), (np.full(200, 2.5), 25), (np.full(200, 0.5), 5):
+        counts = fastroc.threshold_counts(y, score, weight)
+        with pytest.raises(ValueError, match=rf"max_flagged is 0\.05.*pass {advice}\."):
+            counts.best("recall", max_flagged=0.05)
+        assert counts.best("recall", max_flagged=advice).recall == 0.1
+
+
+def test_a_budget_below_one_is_a_weight_among_small_weights():
+    y, score = np.arange(200) < 100, np.arange(200) < 4
+    shares = fastroc.threshold_counts(y, score, np.full(200, 1 / 200, np.float32))
+    assert shares.best("recall", max_flagged=0.05).recall == pytest.approx(0.04)
+    light = fastroc.threshold_counts(y, -np.arange(200), np.full(200, 0.01))
+    assert light.best("recall", max_flagged=0.05).recall == pytest.approx(0.05)

@@ -695,7 +695,8 @@ def test_a_budget_for_each_of_many_classes():
 
 
 def test_a_share_for_a_budget_gets_a_note():
-    assert "It is a number of rows" in notes_of(Y, NEW, max_flagged=0.1)
+    with pytest.raises(ValueError, match="It is a number of rows"):
+        evaluate(Y, NEW, max_flagged=0.1)
 
 
 def test_the_calibration_error_and_line():

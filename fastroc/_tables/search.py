@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _tuning, rates
-from .._inputs.values import check_choice, check_range
+from .._inputs.values import OptionError, check_choice, check_range
 from .._types import Array, RateName
 from .._warnings import lacks_class, warn
 from . import summaries
@@ -24,6 +24,8 @@ from .table import Table
 
 # This many points of the ROC curve give its area closely enough to tell which way it bends.
 _ROUGH_CURVE_POINTS = 256
+# Weights that were divided by their sum in float32 add up to within this of 1.
+_WEIGHTS_AS_SHARES_SLACK = 1e-4
 
 
 class Candidates(rates.QuietMatrices):
@@ -55,11 +57,10 @@ def rows_flagged_at(table: Table, threshold: Any) -> Array:
 def within_budget(table: Table, limits: Limits, max_flagged: float) -> Limits:
     """Check `max_flagged`, and return the limits without the candidates that flag more."""
     budget = check_range(max_flagged, "[0, inf]", "max_flagged")
-    if table.is_unweighted and 0 < budget < 1:
-        warn(
-            f"max_flagged is {max_flagged}, which allows no row to be flagged. It is a number of "
-            "rows: multiply a share by the number of all rows.",
-            UserWarning,
+    if 0 < budget < _least_plain_budget(table):
+        raise OptionError(
+            f"max_flagged is {max_flagged}, which is less than one row. It is a number of rows, or "
+            f"their weight. For that share of these rows, pass {budget * sum(table.totals):.15g}."
         )
 
     # A budget such as 0.29 * 100 falls just short of the whole number that was meant.
@@ -70,6 +71,18 @@ def within_budget(table: Table, limits: Limits, max_flagged: float) -> Limits:
 
     max_rows = count_leading(np.array(limits.max_rows), is_affordable)
     return limits._replace(max_rows=int(max_rows))
+
+
+def _least_plain_budget(table: Table) -> float:
+    """Return the least budget that cannot be a share which was passed for a number of rows."""
+    if table.is_unweighted:
+        return 1.0
+    total = sum(table.totals)
+    if total <= 1 + _WEIGHTS_AS_SHARES_SLACK:
+        # Weights that add up to 1 or less are shares themselves.
+        return 0.0
+    # Weights hide the rows, so take the mean weight at a score for that of one row.
+    return min(total / len(table.tp), 1.0)
 
 
 def widest_gap(table: Table) -> int:
