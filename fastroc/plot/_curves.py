@@ -171,10 +171,11 @@ def gains(
     >>> fastroc.plot.gains(counts, lift=True).get_legend().get_texts()[0].get_text()
     'lift at 10% = 5.00'
     """
+    # Bin first, so that a bad `n_bins` is refused before a figure opens.
     models = as_models(counts, point)
+    steps_by_model = [model.counts.gains(n_bins) for model in models]
     ax = axes_or_new(ax)
-    for model in models:
-        steps = model.counts.gains(n_bins)
+    for model, steps in zip(models, steps_by_model, strict=True):
         tenths = model.counts.gains(10)
         if lift:
             x = steps["fraction"]

@@ -137,7 +137,7 @@ def mean_roc(
     ----------
     counts : list or dict of ThresholdCounts, or ClassCounts
         The folds, groups or classes, which count equally. One that lacks positives or negatives
-        is left out, with a warning.
+        has no curve. The legend and a warning then say how many are left.
     name : str
         For the legend.
     each : bool
@@ -156,7 +156,7 @@ def mean_roc(
     >>> fastroc.plot.mean_roc(folds).get_legend().get_texts()[0].get_text()
     'Mean (AUC = 0.875 ± 0.177)'
     """
-    folds = _counts_to_average(counts)
+    folds, n_given = _counts_to_average(counts)
     ax = axes_or_new(ax)
 
     fpr = np.linspace(0, 1, 1001)
@@ -170,6 +170,8 @@ def mean_roc(
 
     aucs = [fold.roc_auc() for fold in folds]
     summary = f"AUC = {np.mean(aucs):.3f} ± {np.std(aucs, ddof=1):.3f}"
+    if len(folds) < n_given:
+        summary += f", {len(folds):,} of {n_given:,} curves"
     if not all(fold.is_exact for fold in folds):
         summary += ", coarsened"
 
@@ -190,8 +192,8 @@ def mean_roc(
     return _finish(ax, chance)
 
 
-def _counts_to_average(counts: Any) -> list[ThresholdCounts]:
-    """Validate the `counts` of `mean_roc`, and return those that have both classes."""
+def _counts_to_average(counts: Any) -> tuple[list[ThresholdCounts], int]:
+    """Validate the `counts` of `mean_roc`. Return those with both classes, and the number given."""
     if isinstance(counts, Iterable) and not isinstance(counts, Mapping):
         counts = dict(enumerate(counts))
     given = [model.counts for model in as_models(counts)]
@@ -206,7 +208,7 @@ def _counts_to_average(counts: Any) -> list[ThresholdCounts]:
             f"{len(given) - len(usable)} of the {len(given)} curves lack positives or negatives, "
             "and are left out."
         )
-    return usable
+    return usable, len(given)
 
 
 def _auc_caption(model: Model, interval: object, confidence: float, method: AucMethod) -> str:
