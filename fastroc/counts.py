@@ -39,7 +39,7 @@ from ._tables.lazy import LazyCounts
 from ._tables.limits import as_limits
 from ._tables.prevalence import at_prevalence
 from ._tables.storage import Stored, StoredSettings, counts_settings
-from ._tables.table import Table
+from ._tables.table import COLUMN_NAMES, Table
 from ._types import Array, Count, Label, MetricName, RateName
 from ._warnings import lacks_class
 from .points import OperatingPoint, candidate_points, point_at, point_of_candidate, same_values
@@ -104,11 +104,11 @@ class ThresholdCounts(Rates[Array], Stored):
         vars(self).update(vars(checked))
 
     @classmethod
-    def _of(cls, table: Table, pos_label: Label = 1, dropped_bits: int = 0) -> Self:
+    def _of(cls, table: Table, pos_label: Label = 1) -> Self:
         """Wrap a table that fastroc made. Its columns become read-only, with no check or copy."""
-        for column in table:
+        for column in table.columns:
             column.setflags(write=False)
-        thresholds, tp, fp = table
+        thresholds, tp, fp, dropped_bits = table
         counts = object.__new__(cls)
         vars(counts).update(
             thresholds=thresholds, tp=tp, fp=fp, pos_label=pos_label, _dropped_bits=dropped_bits
@@ -131,15 +131,15 @@ class ThresholdCounts(Rates[Array], Stored):
             """Make the pending columns. Python calls this only for an attribute that is not set."""
             # Read `_pending` once, since another thread may clear it.
             pending = self._pending
-            if name in Table._fields and pending is not None:
+            if name in COLUMN_NAMES and pending is not None:
                 thresholds, tp, fp, _ = pending.tables()
-                complete = self._of(Table(thresholds, tp, fp), self.pos_label, self._dropped_bits)
+                complete = self._of(Table(thresholds, tp, fp, self._dropped_bits), self.pos_label)
                 vars(self).update(vars(complete), _pending=None)
             return object.__getattribute__(self, name)
 
     @property
     def _table(self) -> Table:
-        return Table(self.thresholds, self.tp, self.fp)
+        return Table(self.thresholds, self.tp, self.fp, self._dropped_bits)
 
     @property
     def _lazy_counts(self) -> LazyCounts:
@@ -156,7 +156,7 @@ class ThresholdCounts(Rates[Array], Stored):
             return NotImplemented
         if self._summary() != other._summary():
             return False
-        return all(map(same_values, self._table, other._table))
+        return all(map(same_values, self._table.columns, other._table.columns))
 
     def __hash__(self) -> int:
         return hash(self._summary())
@@ -197,7 +197,7 @@ class ThresholdCounts(Rates[Array], Stored):
     def _from_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
         (table,) = tables
         pos_label, dropped_bits = counts_settings(settings, table)
-        return cls._of(table, pos_label, dropped_bits)
+        return cls._of(table._replace(dropped_bits=dropped_bits), pos_label)
 
     # ---- Totals. The rates at each threshold come from `Rates`.
 
@@ -251,7 +251,7 @@ class ThresholdCounts(Rates[Array], Stored):
         (0.9, 0.083)
         """
         table = at_prevalence(self._table, prevalence)
-        return ThresholdCounts._of(table, self.pos_label, self._dropped_bits)
+        return ThresholdCounts._of(table, self.pos_label)
 
     def _warns_of_nan(self) -> bool:
         # The last threshold always flags every row, so some of its rates are always undefined.
@@ -280,7 +280,7 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).metric("gini")
         0.5
         """
-        return coarsened.value_of(catalog.named(name, "name"), self._table, self._dropped_bits)
+        return coarsened.value_of(catalog.named(name, "name"), self._table)
 
     def _area(self, area: areas.Area) -> float:
         """Return an area under a curve, without making the columns if that can be avoided."""
@@ -927,7 +927,7 @@ class ThresholdCounts(Rates[Array], Stored):
         if self.is_exact:
             loss = self.log_loss()
             return loss, loss
-        return losses.log_loss_bounds(self._table, self._dropped_bits)
+        return losses.log_loss_bounds(self._table)
 
     def brier_bounds(self) -> tuple[float, float]:
         """Return an interval that is certain to hold the Brier score of the original scores.
@@ -947,7 +947,7 @@ class ThresholdCounts(Rates[Array], Stored):
         if self.is_exact:
             loss = self.brier()
             return loss, loss
-        return losses.brier_bounds(self._table, self._dropped_bits)
+        return losses.brier_bounds(self._table)
 
     def calibration(self, n_bins: int = 10, strategy: Strategy = "quantile") -> dict[str, Array]:
         """Return the reliability table: the mean score and the share of positives in each bin.
@@ -980,7 +980,7 @@ class ThresholdCounts(Rates[Array], Stored):
         (array([0.375, 0.875]), array([0.5, 1. ]), array([2, 2]))
         """
         binning = calibration.as_binning(n_bins, strategy)
-        return calibration.reliability(self._table, self._dropped_bits, binning)
+        return calibration.reliability(self._table, binning)
 
     def calibration_error(self, n_bins: int = 10, strategy: Strategy = "quantile") -> float:
         """Return the expected calibration error: how far the scores are from the rates they claim.
@@ -1007,7 +1007,7 @@ class ThresholdCounts(Rates[Array], Stored):
         0.125
         """
         metric = catalog.calibration_error(calibration.as_binning(n_bins, strategy))
-        return coarsened.value_of(metric, self._table, self._dropped_bits)
+        return coarsened.value_of(metric, self._table)
 
     def calibration_line(self) -> tuple[float, float]:
         """Return the logistic regression of the labels on the logits of the scores.
@@ -1036,7 +1036,7 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> round(intercept, 3), round(slope, 3)
         (0.269, 0.508)
         """
-        return calibration_line.fit(self._table, self._dropped_bits)
+        return calibration_line.fit(self._table)
 
     @overload
     def net_benefit(self, thresholds: float) -> float: ...

@@ -86,9 +86,7 @@ def test_coarsened_classes_pool_on_the_coarsest_cells():
     accumulator.update(y, scores)
     counts = accumulator.compute()
     assert [each.is_exact for each in counts.values()] == [True, False, False, False]
-    parts = [
-        fastroc.ThresholdCounts._of(each._table, 1, each._dropped_bits) for each in counts.values()
-    ]
+    parts = [fastroc.ThresholdCounts._of(each._table, 1) for each in counts.values()]
     assert counts.roc_auc("micro") == sum(parts).roc_auc()
     with pytest.warns(UserWarning, match="of a class of these coarsened counts may be off"):
         counts.brier()

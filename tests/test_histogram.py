@@ -36,7 +36,8 @@ def test_the_same_bits_on_both_sides_of_the_switch_over(kind):
         engine = (
             histogram if seed == 0 else engines
         )  # The sort of every dtype would take long to compile.
-        for ours, expected in zip(engine.table(rows), portable.table(rows), strict=True):
+        columns = zip(engine.table(rows).columns, portable.table(rows).columns, strict=True)
+        for ours, expected in columns:
             assert (ours.dtype, ours.tobytes()) == (expected.dtype, expected.tobytes())
         for area in (PAIR_AREA, PRECISION_AREA, RecallArea(0.3)):
             assert engine.area(rows, area) == portable.area(rows, area)

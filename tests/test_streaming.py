@@ -308,9 +308,7 @@ def test_capped_classes_match_capped_columns():
         alone.update(*(column[:, number] for column in columns))
         assert_same_counts(counts[number], alone.compute())
         assert_same_counts((counts + counts)[number], alone.compute() + alone.compute())
-    pooled = sum(
-        fastroc.ThresholdCounts._of(each._table, 1, each._dropped_bits) for each in counts.values()
-    )
+    pooled = sum(fastroc.ThresholdCounts._of(each._table, 1) for each in counts.values())
     assert counts.roc_auc("micro") == pooled.roc_auc()
 
 

@@ -42,7 +42,7 @@ def table(rows: Rows) -> Table:
     if positives < 0:
         raise InvalidValues
     counted = Table(thresholds, tp, fp)
-    shorten(counted, n_distinct)
+    shorten(counted.columns, n_distinct)
     return counted
 
 

@@ -24,7 +24,7 @@ def table(tables: Tables) -> Table:
     rows = _unweighted_rows(tables)
     if rows is None:
         rows = _weighted_rows(tables)
-    thresholds, tp, fp = engines.table(rows)
+    thresholds, tp, fp = engines.table(rows).columns
     return Table(thresholds, np.asarray(tp, tables.tp.dtype), np.asarray(fp, tables.fp.dtype))
 
 

@@ -82,13 +82,13 @@ def table(rows: Rows) -> Table:
         counted = _count(rows, np.cumsum)
     else:
         counted = _count(rows, _precise_cumsum)
-    thresholds, tp, fp = (as_array(column, "y_score") for column in counted)
+    thresholds, tp, fp = (as_array(column, "y_score") for column in counted.columns)
     # Adding zero turns -0.0 into 0.0, and makes the byte order native.
     return Table(thresholds + thresholds.dtype.type(0), tp, fp)
 
 
 def area(rows: Rows, area: Area) -> float:
-    _, tp, fp = _count(rows, _precise_cumsum)
+    _, tp, fp = _count(rows, _precise_cumsum).columns
     if len(tp) == 0:
         return math.nan
     totals = Totals(tp[-1].item(), fp[-1].item())

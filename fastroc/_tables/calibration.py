@@ -35,7 +35,7 @@ def as_binning(n_bins: int, strategy: Strategy) -> Binning:
     return Binning(check_count(n_bins, 1, "n_bins"), strategy)
 
 
-def reliability(table: Table, dropped_bits: int, binning: Binning) -> dict[str, Array]:
+def reliability(table: Table, binning: Binning) -> dict[str, Array]:
     """Return the columns of `ThresholdCounts.calibration`."""
     # Treat each bin as a table of its own, so that a sum over each is one call.
     offsets = np.unique(np.concatenate(([0], _rows_above_edges(table, binning), [len(table.tp)])))
@@ -56,8 +56,8 @@ def reliability(table: Table, dropped_bits: int, binning: Binning) -> dict[str, 
         "observed": positives[shown] / weights,
         "weight": weights,
     }
-    if dropped_bits:
-        columns["predicted_high"] = mean_in_bins(lambda edges: cell_tops(edges, dropped_bits))
+    if table.dropped_bits:
+        columns["predicted_high"] = mean_in_bins(lambda edges: cell_tops(table, edges))
     return columns
 
 
@@ -80,13 +80,13 @@ def error(tables: Tables, binning: Binning) -> Array:
     return rates.divide((errors, totals))
 
 
-def error_bounds(table: Table, dropped_bits: int, binning: Binning) -> tuple[float, float]:
+def error_bounds(table: Table, binning: Binning) -> tuple[float, float]:
     """Return limits on the error that a coarsened table's original scores have in its bins."""
     tables = table.as_tables()
     value = error(tables, binning).item()
 
     # Moving a row within its cell changes its bin's gap by no more than that move.
-    widths = _weighted_by_row(table, lambda edges: cell_tops(edges, dropped_bits) - edges)
+    widths = _weighted_by_row(table, lambda edges: cell_tops(table, edges) - edges)
     mean_width = tables.mean(widths).item()
     return max(value - mean_width, 0.0), min(value + mean_width, 1.0)
 

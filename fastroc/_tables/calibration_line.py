@@ -86,7 +86,7 @@ class _Derivatives(NamedTuple):
     variance_times_squared_distance: float
 
 
-def fit(table: Table, dropped_bits: int) -> tuple[float, float]:
+def fit(table: Table) -> tuple[float, float]:
     """Return the intercept and the slope, or nan with a warning if a class is absent."""
     inner = check(table)
     if inner is None:
@@ -99,8 +99,8 @@ def fit(table: Table, dropped_bits: int) -> tuple[float, float]:
         raise ValueError(_ALL_BUT_SEPARATED)
 
     line = _maximise_likelihood(rows, _first_guess(rows))
-    if dropped_bits:
-        middles = (scores + cell_tops(scores, dropped_bits)) / 2
+    if table.dropped_bits:
+        middles = (scores + cell_tops(table, scores)) / 2
         _warn_if_imprecise(line, rows._replace(logits=_logits(middles)))
     return line.at(0), line.slope
 

@@ -21,7 +21,7 @@ from .table import Table, Tables
 
 _Value = TypeVar("_Value", float, Array)
 _Compute = Callable[[Tables], Array]
-_Bounds = Callable[[Table, int], tuple[float, float]]
+_Bounds = Callable[[Table], tuple[float, float]]
 
 
 class Metric(NamedTuple):
@@ -37,7 +37,7 @@ class Metric(NamedTuple):
     moves_with_prevalence: bool = False
     # Whether it reads the scores' values, and not just their order. Either class is then enough.
     needs_probabilities: bool = False
-    # Given a coarsened table and its dropped bits, gives limits on the original scores' value.
+    # Given a coarsened table, gives limits on the original scores' value.
     bounds: _Bounds | None = None
     # The least and the greatest value that it can take.
     span: tuple[float, float] = (0.0, 1.0)

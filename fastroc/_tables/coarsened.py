@@ -23,12 +23,12 @@ def roc_auc_bounds(table: Table, area: float) -> tuple[float, float]:
     return max(area - max_error, 0.0), min(area + max_error, 1.0)
 
 
-def value_of(metric: catalog.Metric, table: Table, dropped_bits: int) -> float:
+def value_of(metric: catalog.Metric, table: Table) -> float:
     """Return a metric of a table, with a warning if coarsening may have moved it noticeably."""
     value = metric.of_table(table)
-    if not dropped_bits or metric.bounds is None:
+    if not table.dropped_bits or metric.bounds is None:
         return value
-    low, high = metric.bounds(table, dropped_bits)
+    low, high = metric.bounds(table)
     if max(value - low, high - value) > _NOTICEABLE_ERROR * value:
         warn(
             f"{metric.title} of these coarsened counts may lie anywhere from {low:.4g} to "
@@ -38,11 +38,11 @@ def value_of(metric: catalog.Metric, table: Table, dropped_bits: int) -> float:
     return value
 
 
-def warn_if_any_imprecise(metric: catalog.Metric, classes: Iterable[tuple[Table, int]]) -> None:
-    """Warn once if that is so for any class, each given as its table and its dropped bits."""
+def warn_if_any_imprecise(metric: catalog.Metric, tables: Iterable[Table]) -> None:
+    """Warn once if that is so for any class."""
     if metric.bounds is None:
         return
-    bounds = [metric.bounds(table, bits) for table, bits in classes if len(table.tp)]
+    bounds = [metric.bounds(table) for table in tables if len(table.tp)]
     low, high = np.array(bounds).T
     max_errors = high - low
     if (max_errors > _NOTICEABLE_ERROR * high).any():

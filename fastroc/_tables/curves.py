@@ -68,7 +68,7 @@ def write_points(
     `rows` picks the rows that become points of a ROC curve, and None means all. `above` is the
     rows above the stretch, and `totals` is all rows.
     """
-    thresholds, tp, fp = stretch
+    thresholds, tp, fp = stretch.columns
     stop = start + len(tp if rows is None else rows)
     x, y, target = columns
     x = x[start:stop]

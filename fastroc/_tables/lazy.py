@@ -85,7 +85,7 @@ class LazyCounts:
     def empty(n_tables: int) -> LazyCounts:
         """Return counts of no rows. They are cached, since a metric may be reset at each step."""
         offsets = np.zeros(n_tables + 1, np.int64)
-        return LazyCounts.of(Tables(*merging.EMPTY, offsets))
+        return LazyCounts.of(Tables(*merging.EMPTY.columns, offsets))
 
     def tables(self) -> Tables:
         """Do any work that was put off, and return the tables."""

@@ -53,7 +53,7 @@ def brier(tables: Tables) -> Array:
     return tables.mean(written_row_terms(tables, kernels.calibration.write_squared_misses))
 
 
-def log_loss_bounds(table: Table, dropped_bits: int) -> tuple[float, float]:
+def log_loss_bounds(table: Table) -> tuple[float, float]:
     """Return the least and greatest log loss that a coarsened table's scores can have had."""
     # Cells do not record whether their scores were float32 or float64, so allow for either.
     eps32 = epsilon_of(np.dtype(np.float32))
@@ -65,28 +65,26 @@ def log_loss_bounds(table: Table, dropped_bits: int) -> tuple[float, float]:
     def greatest_loss(chance: Array) -> Array:
         return np.maximum(log_losses(chance, eps32), log_losses(chance, eps64))
 
-    return _bounds(table, dropped_bits, least_loss, greatest_loss)
+    return _bounds(table, least_loss, greatest_loss)
 
 
-def brier_bounds(table: Table, dropped_bits: int) -> tuple[float, float]:
+def brier_bounds(table: Table) -> tuple[float, float]:
     """Return the least and greatest Brier score that a coarsened table's scores can have had."""
-    return _bounds(table, dropped_bits, squared_misses, squared_misses)
+    return _bounds(table, squared_misses, squared_misses)
 
 
-def _bounds(
-    table: Table, dropped_bits: int, least_loss: _Loss, greatest_loss: _Loss
-) -> tuple[float, float]:
+def _bounds(table: Table, least_loss: _Loss, greatest_loss: _Loss) -> tuple[float, float]:
     """Return the mean loss with every row at the best end of its cell, and at the worst.
 
     The best end is the top for a positive, and the bottom for a negative.
     """
 
     def at_best(bottoms: Array, positives: Array, negatives: Array) -> Array:
-        tops = cell_tops(bottoms, dropped_bits)
+        tops = cell_tops(table, bottoms)
         return positives * least_loss(tops) + negatives * least_loss(1 - bottoms)
 
     def at_worst(bottoms: Array, positives: Array, negatives: Array) -> Array:
-        tops = cell_tops(bottoms, dropped_bits)
+        tops = cell_tops(table, bottoms)
         return positives * greatest_loss(bottoms) + negatives * greatest_loss(1 - tops)
 
     tables = table.as_tables()

@@ -30,4 +30,4 @@ def at_prevalence(table: Table, prevalence: float) -> Table:
             f"{new_negatives:.3g}. That is too extreme: choose a prevalence further from 0 and 1."
         )
     fp = table.fp / negatives * new_negatives
-    return Table(table.thresholds, np.asarray(table.tp, np.float64), fp)
+    return table._replace(tp=np.asarray(table.tp, np.float64), fp=fp)

@@ -11,7 +11,7 @@ from .._native import kernels
 from .._native.dtypes import contiguous
 from .._threads import blocks, run_tasks, threads_for
 from .._types import Array
-from .table import Tables
+from .table import Table, Tables
 
 
 def stray_score(tables: Tables) -> float | None:
@@ -85,8 +85,8 @@ def own_counts(tables: Tables, rows: slice) -> tuple[Array, Array]:
     return positives, negatives
 
 
-def cell_tops(lower_edges: Array, dropped_bits: int) -> Array:
-    """Return the highest probability that coarsening rounds down to each float64 edge."""
-    low_bits = np.uint64((1 << dropped_bits) - 1)
+def cell_tops(table: Table, lower_edges: Array) -> Array:
+    """Return the highest probability in each of a table's cells, given by their float64 edges."""
+    low_bits = np.uint64((1 << table.dropped_bits) - 1)
     tops = (lower_edges.view(np.uint64) | low_bits).view(np.float64)
     return np.fmin(tops, 1.0)

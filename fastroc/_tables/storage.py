@@ -21,7 +21,7 @@ from .._inputs.totals import as_running_counts
 from .._inputs.values import check_count
 from .._types import Array
 from .merging import is_coarse
-from .table import Table
+from .table import COLUMN_NAMES, Table
 
 VERSION = 1
 StoredSettings = dict[str, Any]
@@ -48,7 +48,7 @@ class Stored:
     def __reduce__(self) -> tuple[Any, ...]:
         # The tables go as plain tuples, so that a pickle names no private class.
         settings, tables = self._state()
-        return self._unpickle, (VERSION, settings, [tuple(table) for table in tables])
+        return self._unpickle, (VERSION, settings, [table.columns for table in tables])
 
     @classmethod
     def _unpickle(
@@ -103,7 +103,7 @@ class Stored:
         }
         arrays = {"header": np.frombuffer(json.dumps(header).encode(), np.uint8)}
         for number, table in enumerate(tables):
-            for name, column in table._asdict().items():
+            for name, column in zip(COLUMN_NAMES, table.columns, strict=True):
                 arrays[f"{name}_{number}"] = column
         return arrays
 
@@ -191,7 +191,7 @@ def _check_archive(archive: NpzFile, start: int) -> None:
 
 def _read_columns(archive: NpzFile, number: int) -> list[Array]:
     """Return the columns of one of an archive's tables."""
-    return [archive[f"{name}_{number}"] for name in Table._fields]
+    return [archive[f"{name}_{number}"] for name in COLUMN_NAMES]
 
 
 def _check_version(version: int, source: str) -> None:

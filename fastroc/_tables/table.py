@@ -26,6 +26,7 @@ class Totals(NamedTuple):
 ZERO_TOTALS = Totals(0, 0)
 # An area needs no thresholds, and sorting is quicker without them. Its table has this instead.
 NO_THRESHOLDS = np.empty(0)
+COLUMN_NAMES = ("thresholds", "tp", "fp")
 
 
 def shorten(columns: tuple[Array, ...], length: int) -> None:
@@ -44,6 +45,13 @@ class Table(NamedTuple):
     thresholds: Array
     tp: Array
     fp: Array
+    # How many low bits of each score coarsening has dropped. If any, each threshold is the lower
+    # edge of a cell of scores.
+    dropped_bits: int = 0
+
+    @property
+    def columns(self) -> tuple[Array, Array, Array]:
+        return self.thresholds, self.tp, self.fp
 
     @property
     def is_unweighted(self) -> bool:

@@ -183,7 +183,7 @@ def of_table(table: Table, is_exact: bool) -> AucEstimate:
 
 def _squares(table: Table, auc: float) -> list[float]:
     """Return each class's sum of squares for `from_squares`."""
-    _, tp, fp = table
+    _, tp, fp = table.columns
     positive_mean = 2 * table.negatives * (1 - auc)
     negative_mean = 2 * table.positives * auc
 

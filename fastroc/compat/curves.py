@@ -186,7 +186,8 @@ def confusion_matrix_at_thresholds(
     >>> fastroc.confusion_matrix_at_thresholds([1, 0], [0.9, 0.6])
     (array([1., 0.]), array([0., 1.]), array([0., 0.]), array([1., 1.]), array([0.9, 0.6]))
     """
-    thresholds, tp, fp = binary.table(y_true, y_score, sample_weight, pos_label, mark_any_label)
+    table = binary.table(y_true, y_score, sample_weight, pos_label, mark_any_label)
+    thresholds, tp, fp = table.columns
     tp = tp.astype(np.float64, copy=False)
     fp = fp.astype(np.float64, copy=False)
     # The lowest threshold flags every row, so the last counts are the totals.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from .._tables.table import Table
 from .._types import Array
 from ..counts import ThresholdCounts
 from ..multiclass import ClassCounts
@@ -36,8 +35,8 @@ def with_probabilities(counts: ThresholdCounts | ClassCounts) -> ThresholdCounts
 
 
 def _with_thresholds(counts: ThresholdCounts, thresholds: Array) -> ThresholdCounts:
-    table = Table(thresholds, counts.tp, counts.fp)
-    return ThresholdCounts._of(table, counts.pos_label, counts._dropped_bits)
+    table = counts._table._replace(thresholds=thresholds)
+    return ThresholdCounts._of(table, counts.pos_label)
 
 
 def _increasing_sigmoid(logits: Array) -> Array:

@@ -58,7 +58,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
     def __init__(self, counts: Iterable[ThresholdCounts]) -> None:
         by_class = _by_pos_label(list(counts))
         tables = [part._table for part in by_class.values()]
-        dropped_bits = np.array([part._dropped_bits for part in by_class.values()], np.int64)
+        dropped_bits = np.array([table.dropped_bits for table in tables], np.int64)
 
         lazy_counts = LazyCounts.of(_joined(tables), dropped_bits)
         lazy_counts.exact_dtype = _shared_exact_dtype(by_class.values())
@@ -96,7 +96,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
 
     def __getitem__(self, label: Label) -> ThresholdCounts:
         column = self._column_of_class[label]
-        thresholds, tp, fp = self._tables.table(column)
+        thresholds, tp, fp = self._tables.table(column).columns
 
         # Give the class its own dtypes back, since a threshold is compared in the scores' dtype.
         score_dtype, count_dtype = self._dtypes[column]
@@ -104,9 +104,9 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
             np.asarray(thresholds, score_dtype),
             np.asarray(tp, count_dtype),
             np.asarray(fp, count_dtype),
+            int(self._lazy_counts.bits[column]),
         )
-        dropped_bits = int(self._lazy_counts.bits[column])
-        return ThresholdCounts._of(table, self._classes[column], dropped_bits)
+        return ThresholdCounts._of(table, self._classes[column])
 
     def __iter__(self) -> Iterator[Label]:
         return iter(self._column_of_class)
@@ -209,7 +209,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         metric = catalog.named(name, "name")
         value = self._average(metric, average, undefined)
         if not self.is_exact:
-            tables = ((counts._table, counts._dropped_bits) for counts in self.values())
+            tables = (counts._table for counts in self.values())
             coarsened.warn_if_any_imprecise(metric, tables)
         return value
 

@@ -63,13 +63,13 @@ def table(rows: Rows) -> Table:
     else:
         counted = _empty_table(len(rows.scores), encoding.ordered, np.float64)
         size = _write_weights(partitioned, counted)
-    shorten(counted, size)
+    shorten(counted.columns, size)
     return Table(encoding.restore(counted.thresholds), counted.tp, counted.fp)
 
 
 def _write_counts(partitioned: Partitioned, target: Table) -> int:
     """Write the table of unweighted rows, and return its length."""
-    thresholds, tp, fp = target
+    thresholds, tp, fp = target.columns
     if len(partitioned.chunks) == 1:
         return partitioned.chunks[0].write_table(thresholds, tp, fp)
     size = 0
@@ -103,7 +103,7 @@ def _write_weights(partitioned: Partitioned, target: Table) -> int:
     points a curve drops. Only the order within a tie may differ. So the chunks are sorted at the
     same time, but counted one after another.
     """
-    thresholds, tp, fp = target
+    thresholds, tp, fp = target.columns
     size = 0
 
     def place(rows: SortedChunk | WeightedTie) -> Callable[[], None]:
@@ -175,7 +175,8 @@ def tables(rows: Rows, offsets: Array, with_thresholds: bool) -> Tables:
     chunk, _ = pack(Rows(rows.labels, scores, rows.weights), offsets, longest)
 
     count_dtype = np.int64 if rows.weights is None else np.float64
-    thresholds, tp, fp = counted = _empty_table(len(scores), encoding.ordered, count_dtype)
+    counted = _empty_table(len(scores), encoding.ordered, count_dtype)
+    thresholds, tp, fp = counted.columns
     table_offsets = np.zeros(len(offsets), np.int64)
     if rows.weights is None:
         size = chunk.write_table(thresholds if with_thresholds else None, tp, fp)
@@ -191,7 +192,7 @@ def tables(rows: Rows, offsets: Array, with_thresholds: bool) -> Tables:
 
     if not with_thresholds:
         return Tables(NO_THRESHOLDS, tp[:size], fp[:size], table_offsets)
-    shorten(counted, size)
+    shorten(counted.columns, size)
     return Tables(encoding.restore(thresholds), tp, fp, table_offsets)
 
 

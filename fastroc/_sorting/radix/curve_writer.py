@@ -56,7 +56,9 @@ class CurveWriter:
         return Points(x, y, thresholds, totals.positives, totals.negatives)
 
     def _count(self, number: int) -> _Stretch:
-        thresholds, tp, fp = self._partitioned.chunks[number].stretch(self._encoding.ordered)
+        thresholds, tp, fp = (
+            self._partitioned.chunks[number].stretch(self._encoding.ordered).columns
+        )
         table = Table(self._encoding.restore(thresholds), tp, fp)
         if not self._only_corners:
             return _Stretch(table, None)
@@ -99,7 +101,7 @@ class CurveWriter:
 
 def _step_to(stretch: Table, row: int) -> tuple[int, int]:
     """Return the positives and the negatives that a row gains."""
-    _, tp, fp = stretch
+    _, tp, fp = stretch.columns
     if row == 0:
         return tp.item(0), fp.item(0)
     return tp.item(row) - tp.item(row - 1), fp.item(row) - fp.item(row - 1)
