@@ -503,7 +503,7 @@ def test_the_band_leaves_room_where_no_row_was_misranked():
 
 
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs POSIX timers")
-def test_ctrl_c_stops_a_bootstrap_of_hours():
+def test_ctrl_c_stops_a_long_bootstrap():
     assert "stopped" in run_python("""
         import signal, numpy as np, fastroc
         y, score = np.arange(300_000) % 2, np.random.default_rng(0).random(300_000)
@@ -511,7 +511,7 @@ def test_ctrl_c_stops_a_bootstrap_of_hours():
         signal.signal(signal.SIGALRM, signal.default_int_handler)
         signal.setitimer(signal.ITIMER_REAL, 0.5)
         try:
-            fastroc.bootstrap_ci(y, score, n_resamples=5_000_000)
+            fastroc.bootstrap_ci(y, score, n_resamples=1_000_000)
         except KeyboardInterrupt:
             print("stopped")
     """)

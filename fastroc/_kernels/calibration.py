@@ -18,7 +18,8 @@ def sum_bin_errors(
 ) -> None:
     """For each table, add up how far each bin's expected positives are from those that it has.
 
-    `depths[table]` ascends, and has the weight of the rows above each edge between two bins.
+    `depths[table]` ascends, and has the weight of the rows above each edge between two bins. A row
+    that leaves a bin empty takes that bin for itself.
     """
     n_edges = depths.shape[1]
     zero = tp.dtype.type(0)
@@ -30,14 +31,21 @@ def sum_bin_errors(
         flagged_above = zero
         for row in range(offsets[table], offsets[table + 1]):
             flagged = tp[row] + fp[row]
+            row_excess = scores[row] * (flagged - flagged_above) - (tp[row] - tp_above)
 
-            # Close each bin that this row does not fit in.
+            # Close each bin that this row does not fit in. All but the first are empty, and so is
+            # the first if no row came before.
+            n_empty = 0 if row == offsets[table] else -1
             while edge < n_edges and flagged > depths[table, edge]:
                 error += abs(bin_excess)
                 bin_excess = 0.0
                 edge += 1
+                n_empty += 1
 
-            bin_excess += scores[row] * (flagged - flagged_above) - (tp[row] - tp_above)
+            if n_empty > 0:
+                error += abs(row_excess)
+            else:
+                bin_excess += row_excess
             tp_above = tp[row]
             flagged_above = flagged
         errors[table] = error + abs(bin_excess)

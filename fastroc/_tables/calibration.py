@@ -1,6 +1,8 @@
 """Calibration in bins: the reliability table, and the calibration error.
 
-Equal scores share a bin. A score on an edge is in the lower bin, as in scikit-learn.
+Equal scores share a bin. A score on an edge is in the lower bin, as in scikit-learn. A long
+tie can leave a quantile bin empty. It then takes that bin for itself, so that its error cannot
+cancel that of the scores below it.
 """
 
 from __future__ import annotations
@@ -21,6 +23,9 @@ from .table import Table, Tables
 
 Strategy = Literal["quantile", "uniform"]
 
+# Far more than any table or plot needs, and still quick to make.
+_MOST_BINS = 1_000_000
+
 
 class Binning(NamedTuple):
     """How scores are cut into bins: of equal weight ("quantile"), or of equal width."""
@@ -29,16 +34,26 @@ class Binning(NamedTuple):
     strategy: Strategy = "quantile"
 
 
+def as_n_bins(n_bins: int) -> int:
+    """Check a number of bins."""
+    return check_count(n_bins, 1, "n_bins", most=_MOST_BINS)
+
+
 def as_binning(n_bins: int, strategy: Strategy) -> Binning:
     """Check the two arguments that choose the bins."""
     check_choice(strategy, get_args(Strategy), "strategy")
-    return Binning(check_count(n_bins, 1, "n_bins"), strategy)
+    return Binning(as_n_bins(n_bins), strategy)
 
 
 def reliability(table: Table, binning: Binning) -> dict[str, Array]:
     """Return the columns of `ThresholdCounts.calibration`."""
+    return reliability_at(table, rows_above_edges(table, binning))
+
+
+def reliability_at(table: Table, rows_above: Array) -> dict[str, Array]:
+    """Return those columns for any bins, given how many rows of the table lie above each edge."""
     # Treat each bin as a table of its own, so that a sum over each is one call.
-    offsets = np.unique(np.concatenate(([0], _rows_above_edges(table, binning), [len(table.tp)])))
+    offsets = np.unique(np.concatenate(([0], rows_above, [len(table.tp)])))
     bins = Tables(table.thresholds, table.tp, table.fp, offsets)
     positives = np.diff(in_first(table.tp, offsets))
     negatives = np.diff(in_first(table.fp, offsets))
@@ -71,8 +86,10 @@ def error(tables: Tables, binning: Binning) -> Array:
     if binning.strategy == "quantile":
         depths = _weight_above_quantiles(tables, totals, binning.n_bins)
     else:
-        n_rows = _rows_above_edges(tables.table(0), binning)
-        depths = (in_first(tables.tp, n_rows) + in_first(tables.fp, n_rows))[None]
+        # The kernel gives an empty bin to the next row, so leave out the edges of empty bins.
+        n_rows = rows_above_edges(tables.table(0), binning)
+        weights_above = in_first(tables.tp, n_rows) + in_first(tables.fp, n_rows)
+        depths = np.unique(weights_above[weights_above > 0])[None]
 
     scores = contiguous(np.asarray(tables.thresholds, np.float64))
     errors = np.empty(len(depths))
@@ -101,7 +118,7 @@ def _weighted_by_row(table: Table, of_scores: Callable[[Array], Array]) -> Array
     return written_row_terms(table.as_tables(), write)
 
 
-def _rows_above_edges(table: Table, binning: Binning) -> Array:
+def rows_above_edges(table: Table, binning: Binning) -> Array:
     """Return how many rows of the table lie above each edge between two bins, from the top."""
     max_rows = np.full(binning.n_bins - 1, len(table.tp))
     if binning.strategy == "uniform":
@@ -114,7 +131,11 @@ def _rows_above_edges(table: Table, binning: Binning) -> Array:
     def is_above(n_rows: Array) -> Array:
         return table.tp[n_rows - 1] + table.fp[n_rows - 1] <= depths
 
-    return count_leading(max_rows, is_above)
+    n_rows = count_leading(max_rows, is_above)
+
+    # An edge with an empty bin above it moves below the tie that it lies in.
+    ends_empty_bin = np.diff(n_rows, prepend=0) == 0
+    return np.minimum(n_rows + ends_empty_bin, len(table.tp))
 
 
 def _weight_above_quantiles(tables: Tables, totals: Array, n_bins: int) -> Array:

@@ -7,11 +7,13 @@ import numpy as np
 from .._types import Array
 from ..rates import ConfusionMatrices
 from . import summaries
+from .calibration import as_n_bins
 from .table import Table
 
 
 def gains_table(table: Table, n_bins: int) -> dict[str, Array]:
     """Return the columns of `ThresholdCounts.gains`, for bins of equal weight."""
+    n_bins = as_n_bins(n_bins)
     n_thresholds = len(table.tp)
     if not n_thresholds:
         raise ValueError("These counts are empty, so there are no rows to divide into bins.")
