@@ -17,7 +17,7 @@ from .._formulas import unit_of
 from .._native import kernels
 from .._threads import blocks, run_tasks, threads_for
 from .._types import Array
-from .._warnings import lacks_class, warn
+from .._warnings import lacks_class
 from .bisection import in_first
 from .probabilities import cell_tops, check_probabilities, own_counts
 from .table import NO_THRESHOLDS, Table
@@ -30,7 +30,7 @@ _POOLED_ROWS = 4096
 _LAST_STEP = 1e-6
 # Ordinary scores take under ten steps, and classes that barely overlap under a hundred.
 _MAX_STEPS = 500
-# Coarsening that may move the intercept or the slope by this much is worth a warning.
+# Coarsening that may move the intercept or the slope by this much is refused.
 _NOTICEABLE_ERROR = 0.01
 
 _ALL_BUT_SEPARATED = (
@@ -101,18 +101,23 @@ def fit(table: Table) -> tuple[float, float]:
     line = _maximise_likelihood(rows, _first_guess(rows))
     if table.dropped_bits:
         middles = (scores + cell_tops(table, scores)) / 2
-        _warn_if_imprecise(line, rows._replace(logits=_logits(middles)))
+        _check_precision(line, rows._replace(logits=_logits(middles)))
     return line.at(0), line.slope
 
 
 def check(table: Table) -> slice | None:
-    """Raise if no line exists, and warn if it would mislead. This takes no pass over the table.
+    """Raise if no line exists, or if it would mislead. This takes no pass over the table.
 
     Returns the rows to fit, or None with a warning if a class is absent.
     """
     check_probabilities(table.as_tables())
     if lacks_class("The calibration line", table.positives, table.negatives):
         return None
+    if len(table.tp) == 1:
+        raise ValueError(
+            "The calibration line is undefined: every row has the same score, so there is no "
+            "slope. calibration_error() gives that score's distance from the prevalence."
+        )
 
     # Scores of 0 and 1 have no logit. They can only be at the two ends of the table, though
     # float64 may round several wider scores to each.
@@ -123,16 +128,15 @@ def check(table: Table) -> slice | None:
     start = bisect.bisect_right(rows, -1.0, key=negated_score)
     stop = bisect.bisect_left(rows, 0.0, key=negated_score)
     inner = slice(start, stop)
+    _refuse_wrong_certainties(table, inner)
 
     highest_positive, lowest_positive = _first_and_last_gain(table.tp, inner)
     highest_negative, lowest_negative = _first_and_last_gain(table.fp, inner)
     if highest_positive >= lowest_negative or highest_negative >= lowest_positive:
         raise ValueError(
-            "The calibration line does not exist: the classes are separated. Among the scores "
-            "between 0 and 1, some positive must score below a negative, and some above one. "
-            "Count more rows, or use calibration_error() or calibration()."
+            "The calibration line is undefined: the classes are separated. Between 0 and 1, some "
+            "positive must score below a negative, and some above one. Use calibration_error()."
         )
-    _warn_of_wrong_certainties(table, inner)
     return inner
 
 
@@ -271,29 +275,27 @@ def _is_rising(sums: _Derivatives, step: _Line) -> bool:
     return step.height * sums.residual + step.slope * sums.residual_times_distance >= 0
 
 
-def _warn_of_wrong_certainties(table: Table, inner: slice) -> None:
-    """Warn if the rows outside `inner` hold a negative that scores 1, or a positive that scores 0.
+def _refuse_wrong_certainties(table: Table, inner: slice) -> None:
+    """Raise if the rows outside `inner` hold a negative that scores 1, or a positive that scores 0.
 
     Leaving out the others changes nothing, since any rising line fits them perfectly.
     """
     has_negative_at_one = inner.start > 0 and table.fp[inner.start - 1] > 0
     has_positive_at_zero = table.tp[inner.stop - 1] < table.positives
     if has_negative_at_one or has_positive_at_zero:
-        warn(
-            "The calibration line leaves out scores of exactly 0 and 1, which have no logit. Some "
-            "of those are wrong, so the line flatters the model. To include them, count "
-            "np.clip(y_score, 0.001, 0.999).",
-            UserWarning,
+        mistake = "negative row scores 1" if has_negative_at_one else "positive row scores 0"
+        raise ValueError(
+            f"The calibration line is undefined: a {mistake}, which has no logit, and leaving it "
+            "out would flatter the model. To include it, use np.clip(y_score, 0.001, 0.999)."
         )
 
 
-def _warn_if_imprecise(line: _Line, middles: _LogitCounts) -> None:
-    """Warn if the fit to the middles of coarsened cells is far from that to their lower edges."""
+def _check_precision(line: _Line, middles: _LogitCounts) -> None:
+    """Raise if the fit to the middles of coarsened cells is far from that to their lower edges."""
     other = _maximise_likelihood(middles, line)
-    if max(abs(other.at(0) - line.at(0)), abs(other.slope - line.slope)) > _NOTICEABLE_ERROR:
-        warn(
-            "The calibration line of these coarsened counts is imprecise. At the middles of their "
-            f"cells, the intercept is {other.at(0):.3f} and the slope {other.slope:.3f}. Raise "
-            "max_bytes to narrow the cells.",
-            UserWarning,
+    doubt = max(abs(other.at(0) - line.at(0)), abs(other.slope - line.slope))
+    if doubt > _NOTICEABLE_ERROR:
+        raise ValueError(
+            f"The calibration line of these coarsened counts is in doubt by about {doubt:.2g}. "
+            "Count the rows again with a higher max_bytes, or with none."
         )

@@ -278,14 +278,11 @@ def _summarize_calibration(counts: ThresholdCounts) -> CalibrationSummary:
 
 
 def _warn_of_calibration_line(counts: ThresholdCounts) -> None:
-    """Give the warnings of the calibration line, which itself is fitted only when it is used."""
+    """Say why the calibration line is nan, if it is. It is fitted only when it is used."""
     try:
         calibration_line.check(counts._table)
-    except ValueError:
-        warn(
-            "The calibration line is undefined, because the scores of the two classes do not "
-            "overlap between 0 and 1."
-        )
+    except ValueError as error:
+        warn(str(error))
 
 
 def _measure_all_classes(

@@ -113,7 +113,7 @@ class ModelReport:
     def calibration_line(self) -> tuple[float, float] | None:
         if self.calibration is None:
             return None
-        # The report's notes already say why a line is undefined, or leaves some rows out.
+        # The report's notes already say why a line is undefined.
         with collected_warnings():
             try:
                 return self.counts.calibration_line()
