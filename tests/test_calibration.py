@@ -4,6 +4,7 @@ import warnings
 
 import numpy as np
 import pytest
+from matplotlib.figure import Figure
 from scipy.special import expit, logit
 from sklearn.linear_model import LogisticRegression
 
@@ -28,6 +29,13 @@ def error_in_bins(y, score, weight, edges):
     return abs(np.bincount(bins, weight * (score - y))).sum() / weight.sum()
 
 
+def beside_long_ties(edges, score):
+    """Add an edge below each score that lies on two edges, or on one and above all other scores."""
+    tops = [score[score <= edge].max() for edge in edges] + [score.max()]
+    long_ties = [top for top in set(tops) if tops.count(top) > 1]
+    return np.sort([*edges, *np.nextafter(long_ties, -1)])
+
+
 @pytest.mark.parametrize("digits", [1, 2, 9])
 @pytest.mark.parametrize("n_bins", [1, 7, 10, 500])
 def test_the_calibration_error_of_the_rows(n_bins, digits):
@@ -35,12 +43,15 @@ def test_the_calibration_error_of_the_rows(n_bins, digits):
     inner = np.linspace(0, 1, n_bins + 1)[1:-1]
 
     counts = fastroc.threshold_counts(y, score)
-    expected = error_in_bins(y, score, np.ones(98), np.quantile(score, inner))
+    edges = beside_long_ties(np.quantile(score, inner), score)
+    expected = error_in_bins(y, score, np.ones(98), edges)
     assert counts.calibration_error(n_bins) == pytest.approx(expected)
 
     repeats = (4 * weight).astype(int)
     counts = fastroc.threshold_counts(y, score, repeats)
-    expected = error_in_bins(y, score, repeats, np.quantile(score.repeat(repeats), inner))
+    repeated = score.repeat(repeats)
+    edges = beside_long_ties(np.quantile(repeated, inner), repeated)
+    expected = error_in_bins(y, score, repeats, edges)
     assert counts.calibration_error(n_bins) == pytest.approx(expected)
 
     counts = fastroc.threshold_counts(y, score, weight)
@@ -48,7 +59,60 @@ def test_the_calibration_error_of_the_rows(n_bins, digits):
     assert counts.calibration_error(n_bins, strategy="uniform") == pytest.approx(expected)
 
     edges = np.quantile(score, inner, weights=weight, method="inverted_cdf")
+    edges = beside_long_ties(edges, score[weight > 0])
     assert counts.calibration_error(n_bins) == pytest.approx(error_in_bins(y, score, weight, edges))
+
+
+# The errors of these two scores have opposite signs, and all but cancel in one bin.
+TIED_Y = np.repeat([1, 0, 1, 0], [60, 30, 780, 130])
+TIED_SCORE = np.repeat([0.2, 0.9], [90, 910])
+
+
+@pytest.mark.parametrize("n_bins", [2, 10, 1000])
+@pytest.mark.parametrize("weight", [None, np.full(1000, 2), np.full(1000, 0.37)])
+def test_a_long_tie_at_either_end_has_its_own_bin(n_bins, weight):
+    for y, score in (TIED_Y, TIED_SCORE), (1 - TIED_Y, 1 - TIED_SCORE):
+        counts = fastroc.threshold_counts(y, score, weight)
+        assert counts.calibration_error(n_bins) == pytest.approx(0.081)
+        assert counts.calibration(n_bins)["predicted"] == pytest.approx(np.unique(score))
+
+
+def test_a_long_tie_in_the_middle_has_its_own_bin():
+    counts = fastroc.counts_from_totals([0.1, 0.5, 0.9], [4, 44, 1], [0, 50, 1])
+    assert counts.calibration()["weight"].tolist() == [4, 94, 2]
+    assert counts.calibration_error() == pytest.approx((3.6 + 3 + 0.8) / 100)
+
+
+def test_a_long_tie_has_its_own_bin_wherever_bins_are_made():
+    name, expected = "calibration_error", pytest.approx(0.081)
+    twice = np.tile(TIED_Y, 2), np.tile(TIED_SCORE, 2)
+    groups = fastroc.grouped_counts(*twice, np.repeat(["a", "b"], 1000))
+    assert groups.metric(name).tolist() == [expected, expected]
+    columns = np.column_stack([1 - TIED_SCORE, TIED_SCORE])
+    assert fastroc.class_counts(TIED_Y, columns).metric(name) == expected
+    assert fastroc.evaluate(TIED_Y, TIED_SCORE).models[0].calibration_error == expected
+    interval = fastroc.bootstrap_ci(TIED_Y, TIED_SCORE, name, n_resamples=200, seed=0)
+    assert 0.04 < interval.low < interval.estimate == expected
+
+
+@pytest.mark.parametrize("strategy", ["quantile", "uniform"])
+def test_the_error_is_that_of_the_bins_however_the_scores_tie(strategy):
+    rng = np.random.default_rng(0)
+    for _ in range(200):
+        n_scores, n_bins = rng.integers(1, 14, 2)
+        positives, negatives = rng.integers(1, 6, (2, n_scores)) ** rng.integers(0, 4, n_scores)
+        counts = fastroc.counts_from_totals(rng.random(n_scores), positives, negatives)
+        bins = counts.calibration(n_bins, strategy)
+        expected = np.average(abs(bins["predicted"] - bins["observed"]), weights=bins["weight"])
+        assert counts.calibration_error(n_bins, strategy) == pytest.approx(expected)
+        assert len(bins["weight"]) <= n_bins
+
+
+@pytest.mark.parametrize("method", ["calibration", "calibration_error", "gains"])
+def test_too_many_bins_are_refused(method):
+    counts = fastroc.threshold_counts([1, 0], [0.9, 0.1])
+    with pytest.raises(ValueError, match=r"n_bins is 1,000,001.*at most 1,000,000"):
+        getattr(counts, method)(10**6 + 1)
 
 
 def test_the_calibration_error_of_more_rows_than_products_can_hold():
@@ -118,8 +182,7 @@ def test_two_scores_are_fitted_exactly_however_rare_a_class_is():
         [0.1, 0.2, 0.8, 0.9],
         [0.9, 0.8, 0.2, 0.1],
         [0.1, 0.5, 0.5, 0.9],
-        [0.5, 0.5, 0.5, 0.5],
-        [0, 1, 0, 1],
+        [0, 0, 1, 1],
         [0, 0, 0.3, 0.6],
     ],
 )
@@ -128,27 +191,73 @@ def test_separated_classes_have_no_line(score):
         fastroc.threshold_counts([0, 0, 1, 1], score).calibration_line()
 
 
+@pytest.mark.parametrize("score", [0, 0.3, 1])
+def test_a_constant_has_no_line(score):
+    with pytest.raises(ValueError, match="every row has the same score"):
+        fastroc.threshold_counts([1, 0, 0], [score] * 3).calibration_line()
+
+
 def test_one_class_has_no_line():
     with pytest.warns(fastroc.UndefinedMetricWarning, match="no negative"):
         assert np.isnan(fastroc.threshold_counts([1, 1], [0.2, 0.7]).calibration_line()).all()
 
 
-def test_the_line_leaves_out_certainties_and_warns_of_wrong_ones():
+def test_the_line_leaves_out_certainties_and_refuses_wrong_ones():
     y, score, _ = forecasts(0)
     expected = pytest.approx(fitted_line(y, score))
     assert fastroc.threshold_counts([*y, 0, 1], [*score, 0, 1]).calibration_line() == expected
     for label in (0, 1):
-        counts = fastroc.threshold_counts([*y, label], [*score, 1 - label])
-        with pytest.warns(UserWarning, match="exactly 0 and 1"):
-            assert counts.calibration_line() == expected
+        labels, scores = [*y, label], [*score, 1 - label]
+        with pytest.raises(ValueError, match=rf"row scores {1 - label}.*np\.clip"):
+            fastroc.threshold_counts(labels, scores).calibration_line()
+        clipped = np.clip(scores, 0.001, 0.999)
+        line = fastroc.threshold_counts(labels, clipped).calibration_line()
+        assert line == pytest.approx(fitted_line(labels, clipped))
 
 
-def test_a_coarsened_line_warns_only_if_it_is_imprecise():
+def test_a_report_has_a_note_in_place_of_a_line_that_is_refused():
+    y, score, _ = forecasts(0)
+    for scores, reason in ([*score, 0], "np.clip"), ([0.3] * (len(y) + 1), "same score"):
+        report = fastroc.evaluate([*y, 1], scores)
+        assert np.isnan(report.models[0].calibration_line).all()
+        assert reason in " ".join(report.notes)
+
+
+def calibration_panel(report):
+    figure = report.plot(Figure())
+    return next(ax for ax in figure.axes if ax.get_title() == "Calibration")
+
+
+@pytest.mark.parametrize("weight", [None, np.full(50_000, 0.3)])
+def test_the_reports_panel_shows_the_flagged_rows_of_a_rare_event(weight):
+    rng = np.random.default_rng(0)
+    score = expit(rng.normal(-8, 2, 50_000))
+    y = rng.random(50_000) < score
+    ax = calibration_panel(fastroc.evaluate(y, score, sample_weight=weight, threshold=0.1))
+    is_flagged = score >= 0.1
+    last_bin = ax.lines[0].get_xydata()[-1]
+    assert last_bin == pytest.approx([score[is_flagged].mean(), y[is_flagged].mean()])
+    assert min(ax.get_xlim()[1], ax.get_ylim()[1]) > last_bin.max() > 0.1
+    assert ax.get_xscale() == ax.get_yscale() == "symlog"
+
+    # A threshold that flags no row is in view too.
+    assert calibration_panel(fastroc.evaluate(y, score, threshold=0.99)).get_xlim()[1] > 0.99
+
+
+def test_the_reports_panel_has_the_usual_bins_of_a_common_event():
+    y, score, _ = forecasts(0)
+    report = fastroc.evaluate(y, score)
+    ax = calibration_panel(report)
+    assert ax.lines[0].get_xdata() == pytest.approx(report.models[0].calibration.bins["predicted"])
+    assert ax.get_xscale() == "linear"
+
+
+def test_a_coarsened_line_is_refused_only_if_it_is_imprecise():
     y, score, _ = forecasts(0, 20_000)
     assert coarsened_counts(y, score, 200_000).calibration_line() == pytest.approx(
         fitted_line(y, score), abs=0.01
     )
-    with pytest.warns(UserWarning, match="line of these coarsened counts is imprecise"):
+    with pytest.raises(ValueError, match="line of these coarsened counts is in doubt"):
         coarsened_counts(y, score, 4096).calibration_line()
 
 

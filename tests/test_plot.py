@@ -245,7 +245,7 @@ def test_mean_roc():
             each=False,
             chance=False,
         )
-    assert legend(ax) == ["Mean (AUC = 0.750 ± 0.354)", "± 1 standard deviation"]
+    assert legend(ax) == ["Mean (AUC = 0.750 ± 0.354, 2 of 3 curves)", "± 1 standard deviation"]
     with pytest.raises(ValueError, match="two or more"):
         plot.mean_roc(perfect)
 

@@ -1,9 +1,9 @@
-"""Plots that have the score itself along one axis."""
+"""Rates against the threshold."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,17 +11,14 @@ from .._inputs.values import check_choice
 from ..counts import ThresholdCounts
 from ..rates import RATE_NAMES
 from ._axes import (
-    UNIT_RANGE,
     axes_or_new,
-    draw_guide,
     draw_line,
-    finish_square,
     score_text,
     threshold_text,
 )
 from ._legend import draw_legend, set_label_once
 from ._models import Model, Models, Points, as_models
-from ._styles import N_DASH_PATTERNS, Style, dashes, markers, next_model_index
+from ._styles import Style, dashes, markers, next_model_index
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -169,66 +166,3 @@ def _range_without_outliers(counts: ThresholdCounts) -> tuple[float, float]:
         width = high - low
         scores = scores[(low - width <= scores) & (scores <= high + width)]
     return scores[-1], scores[0]
-
-
-def calibration(
-    counts: Models,
-    ax: Axes | None = None,
-    *,
-    n_bins: int = 10,
-    strategy: Literal["quantile", "uniform"] = "quantile",
-    **kwargs: Any,
-) -> Axes:
-    """Draw reliability diagrams, with each model's Brier score in the legend.
-
-    Each bin's share of positives is drawn against its mean score. Both axes end just past the
-    highest bin, so that the small probabilities of a rare class fill the picture.
-
-    Parameters
-    ----------
-    n_bins, strategy
-        As in `ThresholdCounts.calibration`.
-    counts, ax, **kwargs
-        As in `roc`. The scores must be probabilities.
-
-    Returns
-    -------
-    matplotlib Axes
-
-    Examples
-    --------
-    >>> import fastroc
-    >>> counts = fastroc.threshold_counts([0, 1, 1, 1], [0.25, 0.5, 0.75, 1.0])
-    >>> ax = fastroc.plot.calibration(counts, n_bins=2)
-    >>> ax.lines[0].get_xydata().tolist()
-    [[0.375, 0.5], [0.875, 1.0]]
-    """
-    # Bin first, so that scores which are not probabilities are refused before a figure opens.
-    models = as_models(counts)
-    bins_by_model = [model.counts.calibration(n_bins, strategy) for model in models]
-    ax = axes_or_new(ax)
-    for model, bins in zip(models, bins_by_model, strict=True):
-        index = next_model_index(ax)
-        style = dashes(index % N_DASH_PATTERNS) | markers(index)
-        style["markevery"] = None  # Mark every bin.
-        caption = model.caption(f"Brier = {model.counts.brier():#.3g}")
-        draw_line(ax, bins["predicted"], bins["observed"], caption, style, kwargs)
-    draw_guide(ax, (0, 1), "Perfectly calibrated")
-
-    limits = _calibration_limits(ax)
-    return finish_square(
-        ax, "Mean predicted probability", "Share of positives", "upper left", limits
-    )
-
-
-def _calibration_limits(ax: Axes) -> tuple[float, float]:
-    """Return limits that end just past the highest bin on the Axes, whichever call drew it."""
-    highest = 0.0
-    for line in ax.lines:
-        if not hasattr(line, "fastroc_guide"):
-            highest = max(highest, np.max(line.get_xydata(), initial=0))
-    if highest == 0:
-        return UNIT_RANGE
-    scale = min(1.05 * highest, 1)
-    low, high = UNIT_RANGE
-    return low * scale, high * scale

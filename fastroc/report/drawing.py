@@ -16,7 +16,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from .. import plot
-from .._warnings import UndefinedMetricWarning
+from .._warnings import collected_warnings
+from ..plot._calibration import calibration_to_thresholds
 from . import comparison
 from .formatting import format_level
 from .records import ModelReport, Overall, ReportData, slice_name
@@ -61,7 +62,8 @@ def draw(report: ReportData, figure: Figure | None) -> Figure:
     figure.set(size_inches=(width, sum(heights)), layout_engine="constrained")
 
     subfigures = figure.subfigures(len(sections), squeeze=False, height_ratios=heights)
-    with warnings.catch_warnings(action="ignore", category=UndefinedMetricWarning):
+    # The warnings are dropped, since the report's notes already say what is undefined.
+    with collected_warnings():
         for section, subfigure in zip(sections, subfigures.flat, strict=True):
             section.draw(subfigure)
     return figure
@@ -71,10 +73,11 @@ def as_png(report: ReportData) -> tuple[bytes, float]:
     """Return the figure as a PNG file's bytes, and its width in inches."""
     from matplotlib.figure import Figure
 
-    with warnings.catch_warnings(), io.BytesIO() as file:
-        # matplotlib would warn once for each character that its font lacks.
-        warnings.filterwarnings("ignore", "Glyph .* missing")
-        figure = draw(report, Figure())
+    # matplotlib would warn once for each character that its font lacks. The filter applies only to
+    # what fastroc draws, so it need not be removed, which would not be safe on threads.
+    warnings.filterwarnings("ignore", "Glyph .* missing", module=r"fastroc\.")
+    figure = draw(report, Figure())
+    with io.BytesIO() as file:
         figure.savefig(file, format="png", dpi=130)
         return file.getvalue(), figure.get_figwidth()
 
@@ -170,7 +173,9 @@ def _draw_curves(report: ReportData, colours: Colours, subfigure: SubFigure) -> 
     draw_panel(axes[0], "ROC", plot.roc, models)
     draw_panel(axes[1], "Precision-recall", plot.precision_recall, models)
     if calibrated:
-        draw_panel(axes[2], "Calibration", plot.calibration, calibrated)
+        points = {labels[model]: model.operating_point for model in calibrated}
+        draw_reliability = partial(calibration_to_thresholds, point=points)
+        draw_panel(axes[2], "Calibration", draw_reliability, calibrated)
 
     # Mark each model's threshold. One that flags no row has no precision, and gets no dot.
     for model, colour in colours.items():
