@@ -116,7 +116,7 @@ def check(table: Table) -> slice | None:
     if len(table.tp) == 1:
         raise ValueError(
             "The calibration line is undefined: every row has the same score, so there is no "
-            "slope. calibration_error() gives that score's distance from the prevalence."
+            "slope. The calibration error gives that score's distance from the prevalence."
         )
 
     # Scores of 0 and 1 have no logit. They can only be at the two ends of the table, though
@@ -135,7 +135,7 @@ def check(table: Table) -> slice | None:
     if highest_positive >= lowest_negative or highest_negative >= lowest_positive:
         raise ValueError(
             "The calibration line is undefined: the classes are separated. Between 0 and 1, some "
-            "positive must score below a negative, and some above one. Use calibration_error()."
+            "positive must score below a negative, and some above one."
         )
     return inner
 

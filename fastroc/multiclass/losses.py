@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import rates
 from .._types import Array
 
 # How to get the multiclass form of each.
@@ -12,12 +11,14 @@ MULTICLASS_LOSSES = {
     "log_loss": "call fastroc.log_loss on the rows",
     "brier": "call fastroc.brier_score_loss on the rows, or take brier(average=None).sum()",
 }
+# The same weights, added in different orders, agree to well within this share.
+_SUM_SLACK = 1e-9
 
 
 def are_exclusive(positives: Array, negatives: Array) -> bool:
     """Return whether the totals of some classes are those of rows that each have one class."""
     totals = positives + negatives
-    return totals.any() and np.allclose(totals, positives.sum(), rates.WEIGHT_SLACK, 0)
+    return bool(totals.any()) and np.allclose(totals, positives.sum(), _SUM_SLACK, 0)
 
 
 def check_mean_is_the_loss(name: str, positives: Array, negatives: Array) -> None:
