@@ -12,7 +12,7 @@ from .._errors import InputError, spelt
 from .probabilities import may_be_logits
 
 # With fewer rows, a multilabel problem may well have one label in each by chance.
-_LEAST_ONE_HOT_ROWS = 32
+LEAST_ONE_HOT_ROWS = 32
 
 
 class Clues(NamedTuple):
@@ -55,7 +55,7 @@ class Clues(NamedTuple):
                 f"{spelt('labels')}.",
                 "y_true",
             )
-        is_exclusive = self.may_be_exclusive and self.n_rows >= _LEAST_ONE_HOT_ROWS
+        is_exclusive = self.may_be_exclusive and self.n_rows >= LEAST_ONE_HOT_ROWS
         if is_exclusive and not self.add_up_to_one:
             raise may_be_logits(score_name)
 

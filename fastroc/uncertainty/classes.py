@@ -14,10 +14,12 @@ from .._inputs.arguments import Arguments
 from .._inputs.classes import ClassRows, as_class_options, class_rows
 from .._inputs.groups import as_grouping
 from .._inputs.labels import describe, encode, positions_in
+from .._inputs.probabilities import add_up_to_one, is_one_hot, row_sums
 from .._inputs.values import OptionError
 from .._sorting import columns
 from .._types import Array, Label
 from ..multiclass import ClassCounts
+from ..multiclass.losses import are_exclusive
 from .resampling import class_of_each_unit
 from .sample import Sample
 
@@ -31,6 +33,17 @@ class ClassSample(NamedTuple):
     models: list[ClassRows]
     counts: list[ClassCounts]
     units: Array
+
+    @property
+    def has_distributions(self) -> bool:
+        """Whether each row has one class, and every model's scores in a row add up to 1."""
+        counts = self.counts[0]
+        labels = self.models[0].labels
+        if not are_exclusive(counts.positives, counts.negatives):
+            return False
+        if labels.ndim == 2 and not is_one_hot(labels):
+            return False
+        return all(add_up_to_one(row_sums(model.scores)) for model in self.models)
 
     def by_class(self) -> list[Sample]:
         """Return a sample for each class against the rest, unless its column is all padding."""
@@ -49,7 +62,7 @@ class ClassSample(NamedTuple):
         """Return the class of each unit, for stratified resamples."""
         labels = self.models[0].labels
         if labels.ndim == 2:
-            if (labels.sum(axis=1) != 1).any():
+            if not is_one_hot(labels):
                 raise OptionError(
                     "stratified is True, but y_true is multilabel, so no way of drawing rows keeps "
                     "every label's size. Leave stratified out."
