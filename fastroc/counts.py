@@ -16,7 +16,7 @@ from . import _binary
 from ._inputs.labels import check_same_pos_label, positive_label
 from ._inputs.thresholds import as_threshold
 from ._inputs.totals import as_running_counts, as_totals
-from ._inputs.values import as_max_fpr, check_choice, check_count
+from ._inputs.values import as_max_fpr, check_choice
 from ._sorting import engines
 from ._sorting.rows import Rows
 from ._tables import (
@@ -708,7 +708,7 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> gains["gain"], gains["lift"], gains["bin_rate"]
         (array([0.75, 1.  ]), array([1.5, 1. ]), array([0.75, 0.25]))
         """
-        return gains_table(self._table, check_count(n_bins, 1, "n_bins"))
+        return gains_table(self._table, n_bins)
 
     # ---- Thresholds.
 
@@ -958,10 +958,10 @@ class ThresholdCounts(Rates[Array], Stored):
         Parameters
         ----------
         n_bins : int
-            The most bins. Equal scores stay together, and empty bins are left out.
+            The most bins, up to 1,000,000. Equal scores stay together, and empty bins are left out.
         strategy : {"quantile", "uniform"}
             Bins of equal weight, or of equal width. Their edges are those of scikit-learn's
-            `calibration_curve`.
+            `calibration_curve`, but a tie that would leave a quantile bin empty takes that bin.
 
         Returns
         -------
@@ -1015,9 +1015,8 @@ class ThresholdCounts(Rates[Array], Stored):
     def calibration_line(self) -> tuple[float, float]:
         """Return the logistic regression of the labels on the logits of the scores.
 
-        Scores of exactly 0 and 1 have no logit and are left out, with a warning if any is wrong.
-        Coarsened counts take each score at the lower edge of its cell, and warn if the middles of
-        the cells would move either number by over 0.01.
+        Scores of exactly 0 and 1 have no logit and are left out, if none of them is wrong.
+        Coarsened counts take each score at the lower edge of its cell.
 
         Returns
         -------
@@ -1028,8 +1027,9 @@ class ThresholdCounts(Rates[Array], Stored):
         Raises
         ------
         ValueError
-            Unless the scores lie from 0 to 1. Also if a threshold separates the classes, since
-            then no line fits best.
+            Unless the scores lie from 0 to 1. Also if a score of 0 or 1 is wrong, if all scores are
+            equal, if a threshold separates the classes, or if the middles of coarsened cells would
+            move either number by over 0.01.
 
         Examples
         --------

@@ -60,6 +60,28 @@ def test_the_interval_is_that_of_a_mean_over_rows(name, method):
     assert [interval.low, interval.high] == pytest.approx(limits, abs=error / 2)
 
 
+@pytest.mark.parametrize("name", LOSSES)
+@pytest.mark.parametrize("weight", [None, np.arange(600) % 4 / 3])
+def test_counts_refuse_a_mean_that_would_pass_for_the_multiclass_loss(name, weight):
+    y, logits = exclusive(3)
+    chances = softmax(logits, axis=1)
+    counts = fastroc.class_counts(y, chances, weight)
+    for average in "macro", "weighted", "micro":
+        with pytest.raises(ValueError, match=r"two numbers.*average=None"):
+            counts.metric(name, average)
+    each = [LOSSES[name](y == k, chances[:, k], sample_weight=weight) for k in range(3)]
+    assert getattr(counts, name)(average=None) == pytest.approx(each)
+
+    # Scores of separate models have no multiclass loss to estimate.
+    with pytest.raises(ValueError, match="two numbers"):
+        bootstrap(y, chances / 2, name, from_logits=False)
+
+    y, logits = exclusive(2)
+    counts = fastroc.class_counts(y, logits, weight, from_logits=True)
+    expected = LOSSES[name](y, softmax(logits, axis=1), sample_weight=weight)
+    assert counts.metric(name) == pytest.approx(expected)
+
+
 def test_separate_labels_keep_the_mean_of_their_binary_losses():
     rng = np.random.default_rng(0)
     chances = rng.random((600, 3))

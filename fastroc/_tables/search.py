@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _tuning, rates
+from .._errors import spelt
 from .._inputs.values import OptionError, check_choice, check_range
 from .._types import Array, RateName
 from .._warnings import ReversedScoresWarning, lacks_class, warn
@@ -59,8 +60,9 @@ def within_budget(table: Table, limits: Limits, max_flagged: float) -> Limits:
     budget = check_range(max_flagged, "[0, inf]", "max_flagged")
     if 0 < budget < _least_plain_budget(table):
         raise OptionError(
-            f"max_flagged is {max_flagged}, which is less than one row. It is a number of rows, or "
-            f"their weight. For that share of these rows, pass {budget * sum(table.totals):.15g}."
+            f"{spelt('max_flagged')} is {max_flagged}, which is less than one row. It is a number "
+            "of rows, or their weight. For that share of these rows, pass "
+            f"{budget * sum(table.totals):.15g}."
         )
 
     # A budget such as 0.29 * 100 falls just short of the whole number that was meant.

@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from .._inputs import probabilities
 from .._inputs.arguments import read_arguments
 from .._inputs.arrays import as_array, is_matrix
+from .._inputs.clues import LEAST_ONE_HOT_ROWS
 from .._inputs.errors import refuse_first
 from .._inputs.rows import checked_rows
 from .._inputs.values import (
@@ -252,7 +253,9 @@ class BoosterMetric:
 
 def _are_one_hot(labels: Array) -> bool:
     """Return whether a matrix of labels gives each of many rows exactly one class."""
-    return probabilities.look_exclusive(labels) and bool(np.isin(labels, (0, 1)).all())
+    if len(labels) < LEAST_ONE_HOT_ROWS:
+        return False
+    return probabilities.is_one_hot(labels) and bool(np.isin(labels, (0, 1)).all())
 
 
 def _count_queries(

@@ -26,6 +26,7 @@ from .._warnings import warn
 from ..counts import ThresholdCounts
 from ..points import OperatingPoint
 from .averaging import POOLED, Average, Undefined, averaged, check_options
+from .losses import check_mean_is_the_loss
 from .points import ClassPoints
 
 
@@ -182,7 +183,8 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         Parameters
         ----------
         name : str
-            Any name that `ThresholdCounts.metric` takes.
+            Any name that `ThresholdCounts.metric` takes. For three or more exclusive classes,
+            "log_loss" and "brier" need `average=None`, since their mean is not the multiclass loss.
         average : {"macro", "weighted", "micro", None}
             The plain mean over classes, the mean weighted by their positives, the value for all
             columns pooled, or an array with each class's value.
@@ -209,6 +211,8 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
             return self.average_precision(average, undefined)
 
         metric = catalog.named(name, "name")
+        if average is not None:
+            check_mean_is_the_loss(name, self.positives, self.negatives)
         value = self._average(metric, average, undefined)
         if not self.is_exact:
             tables = (counts._table for counts in self.values())
@@ -275,7 +279,8 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         """Return the log loss of each class against the rest.
 
         This is the binary cross-entropy of multilabel models. The cross-entropy of exclusive
-        classes reads only each row's true class: for that, use `fastroc.log_loss`.
+        classes reads only each row's true class: for that, use `fastroc.log_loss`. For three or
+        more such classes, an average raises ValueError.
 
         Parameters
         ----------
@@ -296,7 +301,8 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
     ) -> float | Array:
         """Return the Brier score of each class against the rest.
 
-        The sum over the classes is the multiclass Brier score.
+        The sum over the classes is the multiclass Brier score. For three or more exclusive classes,
+        an average raises ValueError.
 
         Parameters
         ----------
