@@ -358,6 +358,7 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         >>> groups.precision_at_k(2)
         array([0.75])
         """
+        k = check_count(k, 1, "k")
         return np.where(self.sizes > 0, self._positives_in_top(k) / k, np.nan)
 
     def recall_at_k(self, k: int) -> Array:

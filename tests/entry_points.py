@@ -148,8 +148,13 @@ def streamed(accumulator_class):
     def binary(y_true, y_score, sample_weight=None, pos_label=None, ignore_label=None):
         return fed(accumulator_class(pos_label, ignore_label), y_true, y_score, sample_weight)
 
-    def classes(y_true, y_score, sample_weight=None, ignore_label=None):
-        return fed(accumulator_class(ignore_label=ignore_label), y_true, y_score, sample_weight)
+    def classes(y_true, y_score, sample_weight=None, ignore_label=None, from_logits=None):
+        return fed(
+            accumulator_class(ignore_label=ignore_label, from_logits=from_logits),
+            y_true,
+            y_score,
+            sample_weight,
+        )
 
     return binary if accumulator_class is fastroc.Accumulator else classes
 
@@ -224,8 +229,9 @@ def on_dask(function):
     def binary(y_true, y_score, sample_weight=None, pos_label=None):
         return run(y_true, y_score, sample_weight=sample_weight, pos_label=pos_label)
 
-    def classes(y_true, y_score, sample_weight=None, ignore_label=None):
-        return run(y_true, y_score, sample_weight=sample_weight, ignore_label=ignore_label)
+    def classes(y_true, y_score, sample_weight=None, ignore_label=None, from_logits=None):
+        options = {"ignore_label": ignore_label, "from_logits": from_logits}
+        return run(y_true, y_score, sample_weight=sample_weight, **options)
 
     def grouped(y_true, y_score, groups, sample_weight=None, pos_label=None):
         lazy = run(y_true, y_score, sample_weight=sample_weight, groups=groups, pos_label=pos_label)
@@ -236,7 +242,10 @@ def on_dask(function):
 
 
 def boosted(eval_metric):
-    return lambda y_true, y_score, sample_weight=None: eval_metric()(y_true, y_score, sample_weight)
+    def call(y_true, y_score, sample_weight=None, from_logits=None):
+        return eval_metric(from_logits=from_logits)(y_true, y_score, sample_weight)
+
+    return call
 
 
 def drawn(plot):

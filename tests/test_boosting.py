@@ -182,9 +182,10 @@ def test_raw_margins():
         assert told(Y, X[:, 0]) == pytest.approx(plain(Y, special.expit(X[:, 0])))
     with pytest.raises(ValueError, match="from_logits=True"):
         plain(Y, X[:, 0])
-    with pytest.warns(UserWarning, match="from_logits=True"):
-        raw = for_xgboost.eval_metric()(GRADE, margins)
-    assert raw == for_xgboost.eval_metric(from_logits=False)(GRADE, margins)
+    with pytest.raises(ValueError, match="from_logits=True"):
+        for_xgboost.eval_metric()(GRADE, margins)
+    raw = for_xgboost.eval_metric(from_logits=False)(GRADE, margins)
+    assert raw == pytest.approx(metrics.roc_auc_score(np.eye(3)[GRADE], margins))
     options = {"metric": "brier", "from_logits": True}
     outcome = xgboost_native(options, Y, None, {"objective": "binary:logitraw"})
     check_stop(outcome, options, lambda s: metrics.brier_score_loss(Y[VALID], special.expit(s)))

@@ -6,7 +6,6 @@ import itertools
 import pickle
 import sys
 import tracemalloc
-import warnings
 
 import numpy as np
 import pytest
@@ -323,13 +322,17 @@ def test_tied_logits_with_distinct_probabilities_stay_pending(monkeypatch):
 
 
 @pytest.mark.parametrize("one_hot", [False, True])
-@pytest.mark.parametrize(("gap", "warns"), [(36.0, False), (38.0, True), (np.inf, True)])
-def test_update_warns_of_a_wrong_class_that_rounds_to_one(gap, warns, one_hot):
+@pytest.mark.parametrize(("gap", "is_refused"), [(36.0, False), (38.0, True), (np.inf, True)])
+def test_update_refuses_a_wrong_class_that_rounds_to_one(gap, is_refused, one_hot):
     y = np.array([0, 1, 0])
     if one_hot:
         y = np.eye(2)[y]
     # The first row rounds to 1 as well, but for the right class.
     logits = [[100.0, 0.0], [0.0, 1.0], [-gap, 0.0]]
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        fastroc.ClassAccumulator(from_logits=True).update(y, logits)
-    assert ["rounds to 1" in str(each.message) for each in caught] == [True] * warns
+    accumulator = fastroc.ClassAccumulator(from_logits=True)
+    if is_refused:
+        with pytest.raises(ValueError, match="rounds to 1"):
+            accumulator.update(y, logits)
+    else:
+        accumulator.update(y, logits)
+    assert accumulator.compute().positives.sum() == (0 if is_refused else 3)

@@ -1,5 +1,7 @@
 """Validation of scores for many classes: logits, axes, padding, gaps and weights."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -8,9 +10,7 @@ from scipy import special
 from sklearn import metrics
 
 import fastroc
-from fastroc._inputs.classes import class_batch
 from fastroc._inputs.probabilities import softmax
-from fastroc._sorting import columns
 
 from .samples import assert_same_counts
 
@@ -31,13 +31,13 @@ def tasks(shape=(60, 3)):
 
 
 @pytest.mark.parametrize("one_hot", [False, True])
-def test_logits_get_a_warning_whose_advice_works(one_hot):
+def test_logits_get_an_error_whose_advice_works(one_hot):
     y, z = logits()
     truth, chances = np.eye(3)[y] if one_hot else y, special.softmax(z, axis=1)
-    with pytest.warns(UserWarning, match="from_logits=True"):
-        released = fastroc.class_counts(truth, z)
-    assert released == fastroc.class_counts(truth, z, from_logits=False)
-    assert released.roc_auc() == pytest.approx(metrics.roc_auc_score(np.eye(3)[y], z))
+    with pytest.raises(ValueError, match=r"from_logits=True.*from_logits=False"):
+        fastroc.class_counts(truth, z)
+    as_they_are = fastroc.class_counts(truth, z, from_logits=False)
+    assert as_they_are.roc_auc() == pytest.approx(metrics.roc_auc_score(np.eye(3)[y], z))
     right = metrics.roc_auc_score(y, chances, multi_class="ovr")
     assert fastroc.class_counts(truth, z, from_logits=True).roc_auc() == pytest.approx(right)
     assert fastroc.class_counts(truth, chances.round(2)).roc_auc() == pytest.approx(right, abs=0.01)
@@ -88,7 +88,7 @@ def test_confident_rows_keep_their_order(dtype):
 
 def test_logits_too_far_apart_for_float64():
     y, z = [0, 1, 1], np.array([[0, 50.0], [0, 60], [0, 2000]])
-    with pytest.warns(UserWarning, match="log-odds"):
+    with pytest.raises(ValueError, match="log-odds"):
         fastroc.class_counts(y, z, from_logits=True)
     assert fastroc.class_counts(y, z - z[:, ::-1], from_logits=False).roc_auc() == 1
     assert (
@@ -125,16 +125,17 @@ def test_masks_are_their_pixels(axis, for_each_class):
     assert masks == fastroc.class_counts(truth, z, weight, ignore_label=255)
 
 
-def test_a_shape_that_leaves_doubt_gets_a_warning():
+def test_a_shape_that_leaves_doubt_is_refused():
     y, z, _ = tasks((4, 3, 8, 8))
-    with pytest.warns(UserWarning, match="class_axis=1"):
-        assert fastroc.class_counts(y, z) == fastroc.class_counts(y, z, class_axis=-1)
+    with pytest.raises(ValueError, match=r"class_axis=1.*class_axis=-1"):
+        fastroc.class_counts(y, z)
+    assert len(fastroc.class_counts(y, z, class_axis=-1)) == 8
     assert len(fastroc.class_counts(y, z, class_axis=1)) == 3
     with pytest.raises(ValueError, match="class_axis=1"):
         fastroc.class_counts(y, z, labels=list("abc"))
     with pytest.raises(ValueError, match="class_axis=1"):
         fastroc.class_counts(y[:, 0], z)
-    with pytest.warns(UserWarning, match="class_axis=1"):
+    with pytest.raises(ValueError, match="class_axis=1"):
         fastroc.class_counts(y[:, 0, 0, :3], z[:, :, 0, :3], from_logits=True)
     assert len(fastroc.class_counts(y[:, 0, 0], z[:, :, 0].swapaxes(1, 2), from_logits=True)) == 3
     assert len(fastroc.class_counts(y[:, :, 0], z[:, :, 0], labels=range(8))) == 8
@@ -143,19 +144,16 @@ def test_a_shape_that_leaves_doubt_gets_a_warning():
 @pytest.mark.parametrize("padding", [-100, 255, -1, 3, 9999])
 def test_padding_that_could_be_a_class(padding):
     y, scores = [0, 1, padding], np.eye(3)
-    with pytest.warns(
-        UserWarning, match=rf"{padding} to column {2 * (padding > 0)}.*ignore_label={padding}"
-    ):
-        released = fastroc.class_counts(y, scores)
-    assert released == fastroc.class_counts(y, scores, labels=sorted(y))
+    with pytest.raises(ValueError, match=rf"column {2 * (padding > 0)}.*ignore_label={padding}"):
+        fastroc.class_counts(y, scores)
+    assert fastroc.class_counts(y, scores, labels=y).roc_auc() == 1
     assert fastroc.class_counts(y, scores, ignore_label=padding).roc_auc(undefined="skip") == 1
     with pytest.raises(ValueError, match="ignore_label"):
         fastroc.class_counts([0, 1, padding], np.eye(2)[[0, 1, 0]])
 
 
-def test_drop_ins_warn_of_the_usual_padding():
-    with pytest.warns(UserWarning, match="ignore_label=-100 to class_counts"):
-        fastroc.roc_auc_score([0, 1, -100], np.eye(3), multi_class="ovr")
+def test_drop_ins_take_every_label_for_a_class_as_scikit_learn_does():
+    assert fastroc.roc_auc_score([-100, 0, 1], np.eye(3), multi_class="ovr") == 1
     assert fastroc.roc_auc_score([-1, 0, 1], np.eye(3), multi_class="ovr") == 1
 
 
@@ -255,24 +253,21 @@ def test_refusals(changes, message):
 def test_batches_of_every_form_join():
     y, z = logits(40)
     gaps = np.arange(30).reshape(10, 3) % 4 == 0
-    options = {"ignore_label": -1, "class_axis": None, "from_logits": False, "warned": set()}
-    parts = [
-        class_batch(y[:10], z[:10], None, None, **options),
-        class_batch(np.where(gaps, -1, np.eye(3)[y[10:20]]), z[10:20], None, None, **options),
-        class_batch(y[20:30], z[20:30], np.full(10, 2), None, **options),
-        class_batch(y[30:], z[30:], 3 * gaps, None, **options),
+    batches = [
+        (y[:10], z[:10], None),
+        (np.where(gaps, -1, np.eye(3)[y[10:20]]), z[10:20], None),
+        (y[20:30], z[20:30], np.full(10, 2)),
+        (y[30:], z[30:], 3 * gaps),
     ]
     weights = np.concatenate([np.ones((10, 3)), ~gaps, np.full((10, 3), 2), 3 * gaps])
     for size in (2, 3, 4):
-        tables, rows = columns.tables(columns.joined(parts[:size])), slice(10 * size)
-        expected = fastroc.class_counts(y[rows], z[rows], weights[rows], from_logits=False)
-        assert fastroc.ClassCounts._of([0, 1, 2], tables) == expected
-        assert tables.is_unweighted == (size == 2)
-    assert (
-        class_batch([-1], z[:1], None, None, **options)
-        is class_batch([], [], None, None, **options)
-        is None
-    )
+        accumulator = fastroc.ClassAccumulator(ignore_label=-1, from_logits=False)
+        for batch in [*batches[:size], ([-1], z[:1]), ([], [])]:
+            accumulator.update(*batch)
+        rows = slice(10 * size)
+        counts = accumulator.compute()
+        assert counts == fastroc.class_counts(y[rows], z[rows], weights[rows], from_logits=False)
+        assert (counts.positives.dtype.kind == "i") == (size == 2)
 
 
 @pytest.mark.parametrize("gap", [np.nan, -1, -100])
@@ -285,7 +280,7 @@ def test_unnamed_gaps_and_padding_get_advice_that_works(gap):
         fastroc.class_counts(y, scores)
     assert fastroc.class_counts(y, scores, ignore_label=gap).roc_auc() == 1
     if gap == gap:
-        with pytest.raises(ValueError, match=r"padding counts as negative.*ignore_label"):
+        with pytest.raises(ValueError, match="threshold_counts as ignore_label"):
             fastroc.threshold_counts(y[:, 0], scores[:, 0])
     assert fastroc.threshold_counts(y[:, 0], scores[:, 0], ignore_label=gap).roc_auc() == 1
 
@@ -295,9 +290,15 @@ def test_pandas_own_missing_value_as_ignore_label():
     assert fastroc.class_counts(y, [[0, 1], [5, 5], [1, 0]], ignore_label=pd.NA).roc_auc() == 1
 
 
-def test_one_hot_labels_in_small_batches_get_the_warning_about_logits():
+def test_one_hot_labels_in_small_batches_show_logits_together():
     rng, accumulator = np.random.default_rng(0), fastroc.ClassAccumulator()
     for _ in range(4):
         accumulator.update(np.eye(3)[rng.integers(0, 3, 16)], rng.normal(size=(16, 3)))
-    with pytest.warns(UserWarning, match="from_logits=True"):
-        accumulator.compute()
+    restored = pickle.loads(pickle.dumps(accumulator))
+    for refused in accumulator, restored, fastroc.ClassAccumulator() + restored:
+        with pytest.raises(ValueError, match="from_logits=True"):
+            refused.compute()
+
+    # One row with two labels shows that the labels are separate tasks after all.
+    restored.update([[1, 1, 0]], [[0.5, 2.0, -1.0]])
+    assert restored.compute().positives.sum() == 66

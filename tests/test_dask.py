@@ -95,8 +95,11 @@ def test_rows_stay_together_through_shuffles_and_projections(tmp_path):
     for frame in (stored, shuffled, stored.merge(keys, on="key"), stored.sort_values("key")):
         auc = on_dask.roc_auc_score(frame.y, frame.score * frame.one)
         assert auc == pytest.approx(expected, abs=1e-15)
-    with pytest.warns(UserWarning, match="separate shuffles"):
+    with pytest.raises(ValueError, match=r"separate shuffles.*persist"):
         on_dask.roc_auc_score(shuffled.y.to_dask_array(), shuffled.score.to_dask_array())
+    fixed = shuffled.persist()
+    auc = on_dask.roc_auc_score(fixed.y.to_dask_array(), fixed.score.to_dask_array())
+    assert auc == pytest.approx(expected, abs=1e-15)
 
 
 def test_no_task_holds_all_distinct_scores(monkeypatch):
@@ -141,10 +144,8 @@ def test_the_graph_does_not_grow_as_blocks_times_ranges():
 def test_a_pos_label_that_never_occurs(function):
     y = da.from_array(np.array(["no", "yes"]), 1)
     score = da.from_array([0.1, 0.2], 1)
-    # Average precision also warns that it is undefined.
-    with pytest.warns(UserWarning) as caught:  # noqa: PT030
-        function(y, score, pos_label="Yes")
-    assert "{'no', 'yes'}" in str(caught[0].message)
+    with pytest.raises(ValueError, match=r"pos_label is 'maybe'.*{'no', 'yes'}"):
+        function(y, score, pos_label="maybe")
     assert on_dask.average_precision_score(y, score, pos_label="no") == 0.5
 
 
@@ -223,14 +224,12 @@ def test_multilabel_rows_under_a_cap():
         assert low < exact[label].roc_auc() < high
 
 
-def test_warnings_about_classes_are_given_once():
+def test_logits_and_labels_that_may_start_at_one_are_refused():
     y, scores = class_problem(3)
-    with pytest.warns(UserWarning, match="from_logits=True") as caught:
+    with pytest.raises(ValueError, match="from_logits=True"):
         on_dask.class_counts(*as_arrays(y, np.log(scores)))
-    assert [warning.filename for warning in caught] == [__file__]
-    with pytest.warns(UserWarning, match="Label 0 never occurs") as caught:
+    with pytest.raises(ValueError, match="label 0 never occurs"):
         on_dask.class_counts(*as_arrays(y.clip(min=1), scores))
-    assert len(caught) == 1
 
 
 def test_refusals_of_classes():
@@ -243,7 +242,7 @@ def test_refusals_of_classes():
         on_dask.class_counts(*as_arrays(y, scores[:, 0]))
     with pytest.raises(ValueError, match="3 dimensions"):
         on_dask.class_counts(*as_arrays(y, scores[:, :, None]))
-    with pytest.raises(ValueError, match="only padding"):
+    with pytest.raises(ValueError, match="all padding"):
         on_dask.class_counts(*as_arrays(y * 0, scores), ignore_label=0)
 
 

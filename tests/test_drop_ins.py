@@ -12,7 +12,7 @@ from sklearn import datasets, linear_model, metrics, model_selection
 
 import fastroc
 from fastroc import _tuning
-from fastroc._sorting import confusion
+from fastroc.compat import confusion
 
 from .samples import assert_same_result, class_problem, problem
 
@@ -383,8 +383,8 @@ def test_means_over_rows(classes, block_cells, monkeypatch):
             options |= {"sample_weight": weight}
             check(name, y * 3 + 2, columns, **options)
             check(name, names[y], proba, **options)
-            check(name, np.eye(classes)[y], proba * 0.9, **options)
-            check(name, names[y.clip(1)], proba, labels=names[::-1], **options)
+            check(name, np.eye(classes)[y], proba, **options)
+            check(name, names[y.clip(1)], proba, labels=names, **options)
         for k, normalize in (1, True), (2, False), (3, True):
             options = {"k": k, "normalize": normalize, "sample_weight": weight}
             check("top_k_accuracy_score", names[y], columns, **options)
@@ -441,7 +441,7 @@ def test_one_column_of_probabilities():
         ("brier_score_loss", [0, 1], [-0.1, 1], {}, "holds -0.1 at row 0"),
         ("brier_score_loss", ["a", "b"], [0, 1], {}, "pos_label"),
         ("brier_score_loss", ["a", "b"], [0, 1], {"pos_label": "c"}, "pos_label is 'c'"),
-        ("top_k_accuracy_score", [0, 1, 2], np.eye(3), {"labels": [2, 1, 0]}, "ascending"),
+        ("top_k_accuracy_score", [0, 1, 2], np.eye(3), {"labels": [2, 1, 0]}, "sorted order"),
         ("top_k_accuracy_score", [0, 1, 2], np.eye(3) * np.nan, {}, "NaN"),
     ],
 )
@@ -465,6 +465,5 @@ def test_labels_rewritten_between_the_two_passes_stay_in_bounds(rewritten, monke
 
 
 @pytest.mark.parametrize("name", ["log_loss", "brier_score_loss", "top_k_accuracy_score"])
-def test_padding_that_passes_for_a_class_is_doubted(name):
-    with pytest.warns(UserWarning, match="-100 to column 0"):
-        getattr(fastroc, name)([0, 1, -100], np.eye(3))
+def test_every_label_is_a_class_as_in_scikit_learn(name):
+    check(name, [0, 1, -100], np.eye(3))

@@ -23,8 +23,8 @@ from .entry_points import ENTRY_POINTS, ROWS, Entry
 INSTALLED = [entry for entry in ENTRY_POINTS if entry.is_installed]
 THRESHOLDS = ".thresholds", ".threshold"
 HAS_TORCH = bool(importlib.util.find_spec("torch"))
-# These rows are few, and the monotone changes leave them no probabilities.
-pytestmark = pytest.mark.filterwarnings("ignore:.*(too narrow|from_logits)")
+# These rows are few.
+pytestmark = pytest.mark.filterwarnings("ignore:.*too narrow")
 
 
 @pytest.fixture(autouse=True)
@@ -118,6 +118,10 @@ def test_the_order_of_rows_does_not_matter(entry):
 
 @law("monotone", lambda entry: "decisions" not in entry.kind)
 def test_a_monotone_change_of_scores_moves_only_thresholds(entry):
+    # Changed scores of exclusive classes no longer add up to 1.
+    options = (
+        {"from_logits": False} if entry.takes("from_logits") and entry.kind == "multiclass" else {}
+    )
     # The second leaves neighbours a few bits apart, which any cast or tolerance would tie.
     for change in (lambda score: 1e3 * score**3 - 200, lambda score: 0.5 + score * 2.0**-46):
         for columns in cases(entry):
@@ -130,7 +134,7 @@ def test_a_monotone_change_of_scores_moves_only_thresholds(entry):
                 path: change(each) if path.endswith(THRESHOLDS) else each
                 for path, each in entry(columns).items()
             }
-            assert_same(entry(columns | changed), expected)
+            assert_same(entry(columns | changed, **options), expected)
 
 
 @law("mirror", lambda entry: entry.kind == "binary" and "roc_auc" in entry.name)

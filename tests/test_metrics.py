@@ -23,7 +23,7 @@ def test_every_name_is_ours_or_scikit_learns_own():
     ]:
         home = (
             metrics
-            if name == "get_scorer"
+            if name in ("get_scorer", "make_scorer")
             else fastroc
             if name in fastroc.__all__
             else sklearn.metrics

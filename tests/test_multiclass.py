@@ -49,10 +49,10 @@ def test_columns_are_never_matched_to_labels_by_guessing():
         fastroc.class_counts(["a", "z"], np.eye(2), labels=["a", "b"])
 
 
-def test_labels_that_may_start_at_one_get_a_warning():
+def test_labels_that_may_start_at_one_are_refused():
     y, scores, accumulator = [1, 2], np.eye(3)[:2], fastroc.ClassAccumulator()
     accumulator.update(y, scores)
     for compute in (lambda: fastroc.class_counts(y, scores), accumulator.compute):
-        with pytest.warns(UserWarning, match="If they start at 1"):
+        with pytest.raises(ValueError, match="could start at 0 or at 1"):
             compute()
     assert fastroc.class_counts(y, scores, labels=[1, 2, 3]).roc_auc(undefined="skip") == 1

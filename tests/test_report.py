@@ -303,14 +303,15 @@ def test_many_classes_by_slice_and_by_threshold():
         (rest.models[1].roc_auc + rest.models[2].roc_auc) / 2
     )
     assert report.table()["class"].tolist() == ["0", "1", "2"] * 3
-    assert "from_logits=True" in evaluate(PET, LOGITS).notes[0]
+    with pytest.raises(ValueError, match=r"rows of scores .*from_logits=True"):
+        evaluate(PET, LOGITS)
 
 
 @pytest.mark.parametrize(
     ("scores", "arguments", "message"),
     [
         ({}, {}, "Pass one or more"),
-        ({1: OLD, "1": NEW}, {}, "a name of its own"),
+        ({1: OLD, "1": NEW}, {}, "a different name"),
         (
             {"old": OLD, "new": np.append(NEW[1:], np.nan)},
             {},
@@ -318,7 +319,7 @@ def test_many_classes_by_slice_and_by_threshold():
         ),
         (OLD, {"by": SITE[1:]}, "by has 599"),
         (OLD, {"threshold": 0.5, "min_recall": 0.5}, "cannot be combined"),
-        (MODELS, {"threshold": {"old": 0.5}}, "one for each"),
+        (MODELS, {"threshold": {"old": 0.5}}, "must have {'old', 'new'}"),
         (OLD, {"threshold": [0.1, 0.2]}, "one number"),
         (OLD, {"threshold": 0.5, "max_flagged": 0}, "cannot be combined"),
         (OLD, {"max_flagged": -1}, "max_flagged is -1"),

@@ -1,5 +1,7 @@
 """Log loss, the Brier score and top-k accuracy, at the edges of their kernels."""
 
+import warnings
+
 import numpy as np
 import pytest
 from sklearn import metrics
@@ -91,10 +93,14 @@ def test_a_bad_value_is_found_in_a_single_column(name):
 
 @pytest.mark.parametrize("factor", [0.999, 1.001])
 @pytest.mark.parametrize("name", LOSSES)
-def test_one_row_that_misses_one_gives_a_warning(name, factor):
+def test_a_row_may_miss_one_by_rounding_but_no_more(name, factor):
     y, proba = problem(5)
+    exact = getattr(fastroc, name)(y, proba)
     proba[50] *= factor
-    with pytest.warns(UserWarning, match="do not add up to 1"):
+    with warnings.catch_warnings(action="error"):
+        assert getattr(fastroc, name)(y, proba) == pytest.approx(exact, abs=1e-4)
+    proba[50] *= 0.9
+    with pytest.raises(ValueError, match=r"sum of y_proba's columns holds 0\.\d+ at row 50"):
         getattr(fastroc, name)(y, proba)
 
 

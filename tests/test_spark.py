@@ -185,11 +185,11 @@ def test_a_partition_of_several_blocks(spark):
 
 def test_one_class_and_a_pos_label_that_never_occurs(frame_of):
     frame = frame_of(2, y=["no", "yes"], s=[0.1, 0.2])
-    with pytest.warns(UserWarning) as caught:  # noqa: PT030
-        auc = on_spark.roc_auc_score(frame, "y", "s", pos_label="Yes")
+    with pytest.raises(ValueError, match=r"pos_label is 'maybe'.*{'no', 'yes'}"):
+        on_spark.roc_auc_score(frame, "y", "s", pos_label="maybe")
+    with pytest.warns(fastroc.UndefinedMetricWarning) as caught:
+        auc = on_spark.roc_auc_score(frame.where("y = 'no'"), "y", "s", pos_label="yes")
     assert np.isnan(auc)
-    assert "{'no', 'yes'}" in str(caught[0].message)
-    assert caught[1].category is fastroc.UndefinedMetricWarning
     assert caught[0].filename == __file__
 
 
@@ -288,10 +288,50 @@ def test_pos_label_picks_the_entry_of_an_array(frame_of):
         (grouped_by_key, [[0.3, 0.1], [2.0, 2.5]]),
     ],
 )
-def test_logits_get_one_warning(frame_of, function, logits):
-    with pytest.warns(UserWarning, match="wrong for logits") as caught:
+def test_logits_are_refused(frame_of, function, logits):
+    with pytest.raises(ValueError, match=r"column 's'.*difference of two logits"):
         function(frame_of(2, y=[0, 1], s=logits), "y", "s", pos_label=1)
-    assert len(caught) == 1
+
+
+def indexed(spark, labels, make_scores=None):
+    """Return a perfect model's vectors, in the order of an indexer: the most frequent first."""
+    from pyspark.ml.feature import StringIndexer
+    from pyspark.ml.linalg import Vectors
+
+    make_scores = make_scores or Vectors.dense
+    rows = []
+    for position, label in enumerate(labels):
+        chances = [0.9 * (each == label) + 0.1 / len(labels) for each in labels]
+        rows += [(label, make_scores(chances))] * (len(labels) - position)
+    frame = spark.createDataFrame(rows, ["y", "s"])
+    return StringIndexer(inputCol="y", outputCol="index").fit(frame).transform(frame)
+
+
+def test_vectors_follow_a_string_indexer(spark):
+    modes = ["walk", "car", "bike"]
+    frame = indexed(spark, modes)
+    counts = on_spark.class_counts(frame, "y", "s")
+    assert (list(counts), counts.roc_auc()) == (modes, 1)
+    without_first = on_spark.class_counts(frame.where("index > 0"), "index", "s")
+    assert without_first.roc_auc(undefined="skip") == 1
+
+    # Without the indexer's column, or in plain arrays, the order could be either.
+    for unclear in frame.drop("index"), indexed(spark, modes, list):
+        with pytest.raises(ValueError, match=r"StringIndexer.*labels"):
+            on_spark.class_counts(unclear, "y", "s")
+        assert on_spark.class_counts(unclear, "y", "s", labels=modes).roc_auc() == 1
+
+
+def test_numbers_that_an_indexer_moved_are_refused(spark):
+    frame = indexed(spark, [1, 0])
+    for function in on_spark.roc_auc_score, on_spark.class_counts:
+        with pytest.raises(ValueError, match="trained on 'index'"):
+            function(frame, "y", "s")
+    assert on_spark.roc_auc_score(frame, "index", "s") == 1
+
+    # An indexed feature says nothing of the labels.
+    other_labels = frame.withColumn("truth", 1 - frame.y)
+    assert on_spark.roc_auc_score(other_labels, "truth", "s") == 1
 
 
 # Refusals

@@ -1,6 +1,5 @@
 import copy
 import pickle
-import warnings
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -162,20 +161,18 @@ def test_sums_leave_their_parts_alone():
 
 
 def test_an_absent_pos_label_names_the_labels_seen():
-    first, second = fastroc.Accumulator("Spam", ignore_label="pad"), fastroc.Accumulator("Spam")
+    first, second = fastroc.Accumulator("eggs", ignore_label="pad"), fastroc.Accumulator("eggs")
     first.update(["spam", "pad"], [0.9, 0.0])
+    assert first.compute().negatives == 1
     second.update(["ham"], [0.1])
     total = pickle.loads(pickle.dumps(first)) + second
-    with pytest.warns(
-        UserWarning, match="'Spam', which has not occurred: the labels so far are {'ham', 'spam'}"
-    ):
-        assert total.compute().negatives == 2
+    with pytest.raises(ValueError, match=r"'eggs', but the labels are {'ham', 'spam'}"):
+        total.compute()
     total.update([str(number) for number in range(1000)], np.zeros(1000))
-    with pytest.warns(UserWarning, match=r"'101', '102', \.\.\.}"):
+    with pytest.raises(ValueError, match=r"'10', '100', .*\.\.\.}"):
         total.compute()
-    total.update(["Spam"], [0.5], [0])
-    with warnings.catch_warnings(action="error"):
-        total.compute()
+    total.update(["eggs"], [0.5], [0])
+    assert total.compute().negatives == 1002
 
 
 def test_disagreeing_labels_do_not_add():
@@ -352,23 +349,21 @@ def test_a_weight_for_each_row_and_task():
     [
         ([0, 1, 2], np.eye(3) * 5 - 1, "from_logits"),
         ([0, 1, -100], np.eye(3), "ignore_label"),
-        ([1, 2, 2], np.eye(3), "Label 0 never occurs"),
+        ([1, 2, 2], np.eye(3), "label 0 never occurs"),
         (np.arange(48).reshape(2, 2, 3, 4) % 3 > 0, np.zeros((2, 2, 3, 4)), "class_axis"),
     ],
 )
-def test_a_stream_gives_each_warning_of_one_call_once(y, scores, message):
-    with pytest.warns(UserWarning, match=message) as whole:
+def test_a_stream_refuses_what_one_call_does(y, scores, message):
+    def stream():
+        accumulator = fastroc.ClassAccumulator()
+        accumulator.update(y, scores)
+        pickle.loads(pickle.dumps(accumulator)).compute()
+
+    with pytest.raises(ValueError, match=message) as whole:
         fastroc.class_counts(y, scores)
-    accumulator = fastroc.ClassAccumulator()
-    with warnings.catch_warnings(record=True, action="always") as caught:
-        for _ in range(2):
-            accumulator.reset()
-            for _ in range(3):
-                accumulator.update(y, scores)
-                accumulator.compute()
-    assert [(str(each.message), each.filename) for each in caught] == [
-        (str(each.message), __file__) for each in whole
-    ]
+    with pytest.raises(ValueError, match=message) as streamed:
+        stream()
+    assert str(streamed.value) == str(whole.value)
 
 
 def test_merging_and_coarsening_agree_with_the_reference():

@@ -11,8 +11,7 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc import _tuning
-from fastroc._sorting import binary
+from fastroc import _binary, _tuning
 
 from .samples import assert_same_counts, labels_of, problem, scores_of
 
@@ -41,7 +40,7 @@ def test_the_device_agrees_with_the_host(device, dtype, shape):
     score = torch.tensor(scores_of(shape, n, float) * 50, device=device, requires_grad=True).to(
         dtype
     )[:, None]
-    assert binary.solve(lambda rows: torch.is_tensor(rows.scores), y, score, weight, None, None)
+    assert _binary.solve(lambda rows: torch.is_tensor(rows.scores), y, score, weight, None, None)
     host = on_host(y), on_host(score)
     assert_same_counts(fastroc.threshold_counts(y, score), fastroc.threshold_counts(*host))
     for metric, options in [

@@ -148,21 +148,18 @@ def test_a_batch_of_the_other_kind_is_refused_for_the_life_of_the_metric(logits_
     value = metric(first, target)
     other.update(second, target)
     for contradict in (metric, metric.update, lambda *_: metric.merge_state(other)):
-        with pytest.raises(ValueError, match="from_logits=True"):
+        with pytest.raises(ValueError, match="from_logits=False"):
             contradict(second, target)
         assert metric.compute() == value
     metric.reset()
-    with pytest.raises(ValueError, match="first batch held"):
+    with pytest.raises(ValueError, match=r"(?i)give every batch the same kind"):
         metric(second, target)
 
 
 def test_from_logits_settles_it():
     preds, target = sample("multiclass")
     preds[:80] = preds[:80].sigmoid()
-    with (
-        pytest.warns(UserWarning, match="from_logits"),
-        pytest.raises(ValueError, match="from_logits"),
-    ):
+    with pytest.raises(ValueError, match="from_logits"):
         fed(AUROC("multiclass", num_classes=3), preds, target)
     for from_logits, scores in [(True, preds.double().softmax(dim=1)), (False, preds)]:
         found = fed(

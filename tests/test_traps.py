@@ -51,16 +51,10 @@ def aucs(counts):
     return {label: counts[label].roc_auc() for label in counts}
 
 
-def warnings_of(entry, columns):
-    """Return an entry point's numbers, and what it says of its input in warnings or in notes."""
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        result = entry(columns)
-    messages = [str(each.message) for each in caught]
-    if entry.name == "evaluate":
-        arguments = {entry.arguments[name]: column for name, column in columns.items()}
-        messages += fastroc.evaluate(**arguments).notes
-    return result, messages
+def quietly(entry, columns):
+    """Return an entry point's numbers, whatever it says of so few rows."""
+    with warnings.catch_warnings(action="ignore"):
+        return entry(columns)
 
 
 def streamed(y_true, y_score, **options):
@@ -78,7 +72,7 @@ def streamed(y_true, y_score, **options):
 @pytest.mark.parametrize("labels", [None, ["mid", "high", "low"]])
 def test_columns_go_by_their_names(frame, count, labels):
     counts = count(WORD, frame(named(CHANCES, WORDS)), labels=labels)
-    assert list(counts) == (labels or sorted(WORDS))
+    assert list(counts) == (labels or WORDS)
     assert aucs(counts) == pytest.approx(AUC_OF_WORD)
 
 
@@ -99,7 +93,7 @@ def test_a_name_may_be_a_number_or_spell_one(classes, names):
 
 def test_names_of_bools():
     scores = pl.DataFrame({"true": [0.9, 0.2], "false": [0.1, 0.8]})
-    assert repr(aucs(fastroc.class_counts([True, False], scores))) == "{False: 1.0, True: 1.0}"
+    assert repr(aucs(fastroc.class_counts([True, False], scores))) == "{True: 1.0, False: 1.0}"
 
 
 def test_names_settle_which_class_is_absent():
@@ -109,7 +103,7 @@ def test_names_settle_which_class_is_absent():
     assert counts.roc_auc(undefined="skip") == 1
 
 
-@pytest.mark.parametrize("names", [None, ["p2", "p1", "p0"], [3, 2, 1], [1, 1, 0]])
+@pytest.mark.parametrize("names", [None, ["z", "y", "x"], ["V1", "V2", "V3"], [3, 2, 1], [1, 1, 0]])
 @pytest.mark.parametrize("labels", [None, [2, 0, 1]])
 def test_other_names_leave_columns_in_their_places(names, labels):
     found = fastroc.class_counts(NUMBER, pd.DataFrame(CHANCES, columns=names), labels=labels)
@@ -174,14 +168,16 @@ def test_dask_invents_no_names():
         ("top_k_accuracy_score", {}),
     ],
 )
-def test_drop_ins_keep_scikit_learns_value_and_warn(frame, name, options):
+@pytest.mark.parametrize("prefix", ["", "p_"])
+def test_drop_ins_refuse_columns_in_another_order(frame, name, options, prefix):
     ours, theirs = getattr(fastroc, name), getattr(metrics, name)
-    with pytest.warns(UserWarning, match="read by position.*'high', 'low', 'mid'") as caught:
-        found = ours(WORD, frame(named(CHANCES, WORDS)), **options)
-    assert len(caught) == 1
-    assert found == pytest.approx(theirs(WORD, CHANCES, **options))
+    names = [prefix + word for word in WORDS]
+    with pytest.raises(
+        ValueError, match=rf"by position.*'{prefix}high', '{prefix}low', '{prefix}mid'"
+    ):
+        ours(WORD, frame(named(CHANCES, names)), **options)
 
-    advised = ours(WORD, frame(named(CHANCES, WORDS, (2, 0, 1))), **options)
+    advised = ours(WORD, frame(named(CHANCES, names, (2, 0, 1))), **options)
     assert advised == pytest.approx(theirs(WORD, CHANCES[:, [2, 0, 1]], **options))
 
 
@@ -189,36 +185,32 @@ def test_drop_ins_keep_scikit_learns_value_and_warn(frame, name, options):
 def test_drop_ins_compare_the_names_of_two_frames(name):
     function = getattr(fastroc, name)
     truth = pd.DataFrame(named(TAGS, WORDS))
-    with pytest.warns(UserWarning, match="order of y_true's columns"):
-        assert function(truth, truth[sorted(WORDS)], average="macro") < 1
+    with pytest.raises(ValueError, match=r"y_true's columns.*'low', 'mid', 'high'"):
+        function(truth, truth[sorted(WORDS)], average="macro")
     assert function(truth, truth, average="macro") == 1
 
 
 # Classes that are numbered as text.
 
 
-@pytest.mark.parametrize("pattern", ["{}", "{}.0", "LABEL_{}"])
+@pytest.mark.parametrize("pattern", ["{}", "{}.0", "LABEL_{}", "{} stars"])
 def test_classes_numbered_as_text(pattern):
     names = [pattern.format(number) for number in range(12)]
     y, scores = np.array(names * 2), np.tile(0.02 + 0.76 * np.eye(12), (2, 1))
-    message = f"{names[11]!r} comes before {names[2]!r}.*labels"
+    message = "numbered as text.* comes before .*labels"
 
-    with pytest.warns(UserWarning, match=message):
-        released = fastroc.class_counts(y, scores)
-    assert released == fastroc.class_counts(y, scores, labels=sorted(names))
     assert fastroc.class_counts(y, scores, labels=names).roc_auc() == 1
     assert fastroc.class_counts(y, pd.DataFrame(scores, columns=names)).roc_auc() == 1
 
     for call in (
         fastroc.ClassAccumulator().update,
-        fastroc.average_precision_score,
-        fastroc.log_loss,
+        fastroc.class_counts,
+        fastroc.evaluate,
         lambda *rows: fastroc.bootstrap_ci(*rows, n_resamples=5),
     ):
-        with pytest.warns(UserWarning, match=message):
+        with pytest.raises(ValueError, match=message):
             call(y, scores)
-    assert any("numbered as text" in note for note in fastroc.evaluate(y, scores).notes)
-    assert fastroc.log_loss(y, scores, labels=sorted(names)) > 1
+    assert fastroc.log_loss(y, scores) == pytest.approx(metrics.log_loss(y, scores))
 
 
 @pytest.mark.parametrize(
@@ -238,30 +230,23 @@ def with_index(column, index):
     return container(column, index=index)
 
 
-def index_warnings(entry, indexes):
-    """Call with the same values under these indexes, and return the warnings about them."""
-    plain = entry.columns(weighted="weight" in indexes)
-    if entry.name == "evaluate" and entry.kind == "multiclass":
-        indexes.pop("score")  # Without `labels`, a frame's columns would be models.
-    indexed = {name: with_index(plain[name], index) for name, index in indexes.items()}
-    result, messages = warnings_of(entry, plain | indexed)
-    np.testing.assert_equal(result, warnings_of(entry, plain)[0])
-    return [message for message in messages if "index" in message]
-
-
 @pytest.mark.parametrize("entry", TAKE_CONTAINERS, ids=str)
-def test_a_reordered_index_gets_one_warning_and_a_default_one_none(entry):
-    names = list(entry.columns(weighted="weights" not in entry.exempt))
-    assert not index_warnings(entry, dict.fromkeys(names, SHUFFLED))
-    assert not index_warnings(entry, dict.fromkeys(names) | {"y": SHUFFLED})
+def test_a_reordered_index_is_refused_and_a_default_one_is_not(entry):
+    plain = entry.columns(weighted="weights" not in entry.exempt)
+    names = list(plain)
+    if entry.name == "evaluate" and entry.kind == "multiclass":
+        names.remove("score")  # Without `labels`, a frame's columns would be models.
 
+    def under(indexes):
+        indexed = {name: with_index(plain[name], index) for name, index in indexes.items()}
+        return quietly(entry, plain | indexed)
+
+    expected = quietly(entry, plain)
+    np.testing.assert_equal(under(dict.fromkeys(names, SHUFFLED)), expected)
+    np.testing.assert_equal(under(dict.fromkeys(names) | {"y": SHUFFLED}), expected)
     for name in names[1:]:
-        indexes = dict.fromkeys(names, SHUFFLED) | {name: SHUFFLED[::-1]}
-        messages = index_warnings(entry, indexes)
-        if name in indexes:
-            assert len(messages) == 1, name
-            # The warning calls cohen_kappa_score's y2 by the name that other metrics give it.
-            assert messages[0].startswith(entry.arguments[name].replace("y2", "y_pred"))
+        with pytest.raises(ValueError, match=f"^{entry.arguments[name]} has the index of"):
+            under(dict.fromkeys(names, SHUFFLED) | {name: SHUFFLED[::-1]})
 
 
 @pytest.mark.parametrize(
@@ -277,8 +262,8 @@ def test_a_reordered_index_gets_one_warning_and_a_default_one_none(entry):
 def test_the_advice_on_an_index_works(index):
     y = pd.Series([1, 0, 1, 0], index)
     score = pd.Series([0.9, 0.2, 0.7, 0.4], index).sort_values()
-    with pytest.warns(UserWarning, match=r"y_score.reindex\(y_true.index\).*y_score.to_numpy\(\)"):
-        assert fastroc.roc_auc_score(y, score) == 0.25
+    with pytest.raises(ValueError, match=r"y_score.reindex\(y_true.index\).*y_score.to_numpy\(\)"):
+        fastroc.roc_auc_score(y, score)
     assert fastroc.roc_auc_score(y, score.reindex(y.index)) == 1
     assert fastroc.roc_auc_score(y, score.to_numpy()) == 0.25
 
@@ -304,19 +289,19 @@ def test_indexes_among_models_keys_and_totals():
     y = np.arange(ROWS) % 2
     first = pd.Series(CHANCES[:, 0], SHUFFLED)
     second = pd.Series(CHANCES[:, 1], SHUFFLED[::-1])
-    with pytest.warns(UserWarning, match="b has the index of a"):
+    with pytest.raises(ValueError, match="b has the index of a"):
         fastroc.delong_test(y, first, second)
-    with pytest.warns(UserWarning, match=r"groups\['day'\] has the index of y_score"):
+    with pytest.raises(ValueError, match=r"groups\['day'\] has the index of y_score"):
         fastroc.grouped_counts(y, first, {"day": second > 0.3})
-    with pytest.warns(UserWarning, match="negatives has the index of positives"):
+    with pytest.raises(ValueError, match="negatives has the index of positives"):
         fastroc.counts_from_totals(y, first, second)
-    with pytest.warns(UserWarning, match="cluster has the index of y_true"):
+    with pytest.raises(ValueError, match="cluster has the index of y_true"):
         fastroc.bootstrap_ci(pd.Series(NUMBER), CHANCES, cluster=second, n_resamples=5)
 
     scores = pd.DataFrame(named(CHANCES, WORDS), index=SHUFFLED)
     for labels in (WORDS, sorted(WORDS)):
-        notes = fastroc.evaluate(pd.Series(WORD), scores, labels=labels).notes
-        assert sum("scores has the index of y_true" in note for note in notes) == 1
+        with pytest.raises(ValueError, match="scores has the index of y_true"):
+            fastroc.evaluate(pd.Series(WORD), scores, labels=labels)
 
 
 # Ordered categories as scores.
@@ -352,8 +337,8 @@ def test_words_rank_in_their_declared_order(container):
     assert counts.thresholds.tolist() == [2, 1, 0]
     with pytest.raises(ValueError, match="missing value at row 1"):
         fastroc.threshold_counts(y, make(["low", None, "mid", "high"], WORDS))
-    with pytest.warns(UserWarning, match="ranked in the declared order"):
-        assert fastroc.roc_auc_score(y, make(["3", "2", "2", "1"], ["3", "2", "1"])) == 0.875
+    with pytest.raises(ValueError, match="numbers do not ascend"):
+        fastroc.roc_auc_score(y, make(["3", "2", "2", "1"], ["3", "2", "1"]))
     assert fastroc.roc_auc_score(y, make(["2", "9", "9", "10"], ["2", "9", "10"])) == 0.875
 
 
@@ -370,14 +355,14 @@ def test_ordered_categories_at_every_entry_point(entry):
         dtype = pd.CategoricalDtype(categories, ordered=True)
         return columns | {"score": with_index(np.array(categories)[ranks], None).astype(dtype)}
 
-    result, messages = warnings_of(entry, graded(WORDS))
-    np.testing.assert_equal(result, warnings_of(entry, columns | {"score": ranks})[0])
-    assert not any("ordered categories" in message for message in messages)
+    expected = quietly(entry, columns | {"score": ranks})
+    np.testing.assert_equal(quietly(entry, graded(WORDS)), expected)
 
-    # Numbers keep their values, as they always have.
-    result, messages = warnings_of(entry, graded([3, 2, 1]))
-    np.testing.assert_equal(result, warnings_of(entry, columns | {"score": 3 - ranks})[0])
-    assert sum("ranked by their numbers" in message for message in messages) == 1
+    # Numbers keep their values, and must not contradict the declared order.
+    expected = quietly(entry, columns | {"score": ranks + 5})
+    np.testing.assert_equal(quietly(entry, graded([5, 6, 7])), expected)
+    with pytest.raises(ValueError, match="numbers do not ascend"):
+        entry(graded([3, 2, 1]))
 
 
 def test_bins_and_totals_rank_in_their_order():
@@ -410,7 +395,7 @@ def test_batches_must_share_their_categories(has_classes):
     before = accumulator.compute()
     assert before.roc_auc() == 1
 
-    with pytest.raises(ValueError, match=r"\{'low', 'high'\}, but earlier rows had \{'low', 'mid'"):
+    with pytest.raises(ValueError, match=r"\{'low', 'high'\}, but other rows had \{'low', 'mid'"):
         fed(accumulator, ["low", "high"])
     with pytest.raises(ValueError, match="same categories"):
         accumulator + fed(new(), ["low", "high"])

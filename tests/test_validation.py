@@ -101,7 +101,6 @@ def test_errors_name_the_callers_place(shape, place, name, bad):
     ("labels", "ignored", "message"),
     [
         ([0, 1], 1, "the positive label"),
-        ([9, 9], 9, "only the ignore_label"),
         ([0, 1], [2, 3], "must be a number"),
     ],
 )
@@ -115,7 +114,7 @@ def test_padded_masks_are_counted_on_their_device(monkeypatch, padding):
     torch = pytest.importorskip("torch")
     monkeypatch.setattr(_tuning, "DEVICE_TYPES", {"cpu"})
     monkeypatch.setattr(_tuning, "DEVICE_ROWS", 1)
-    monkeypatch.setattr("fastroc._sorting.binary.as_columns", None)  # The way to the host.
+    monkeypatch.setattr("fastroc._binary.as_columns", None)  # The way to the host.
     mask, score = (
         torch.tensor(each).reshape(3, 4, 5) for each in (np.where(KEPT, Y, padding), SCORE)
     )
@@ -208,7 +207,7 @@ def test_lazy_arguments_are_computed_together(entry):
     assert len(graphs) == 1
 
 
-def test_shuffled_columns_keep_their_pairing_and_arrays_made_from_them_warn():
+def test_shuffled_columns_keep_their_pairing_and_arrays_made_from_them_are_refused():
     warnings.simplefilter("error", UserWarning)
     frame = pd.DataFrame({"key": range(60), "y": Y, "score": SCORE, "day": np.arange(60) % 2})
     lazy = dd.from_pandas(frame, 4)
@@ -219,7 +218,7 @@ def test_shuffled_columns_keep_their_pairing_and_arrays_made_from_them_warn():
     assert fastroc.roc_auc_score(both[:, 0], both[:, 1]) == fastroc.roc_auc_score(
         lazy.y, lazy.score.values
     )
-    with pytest.warns(UserWarning, match="columns as they are"):
+    with pytest.raises(ValueError, match="columns as they are"):
         fastroc.roc_auc_score(joined.y.values, joined.score.values)
 
 

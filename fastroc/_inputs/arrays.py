@@ -61,11 +61,6 @@ def refuse_sparse(name: str) -> NoReturn:
     )
 
 
-def refuse_two_columns(scores: Array) -> None:
-    if scores.shape[1:] == (2,):
-        raise ValueError(f"y_score has 2 columns, but a binary problem takes one. {TWO_COLUMNS}")
-
-
 def is_matrix(value: Shaped) -> bool:
     """Whether there are several axes. A single column of shape (n, 1) does not count."""
     return len(value.shape) > 1 and tuple(value.shape[1:]) != (1,)

@@ -141,7 +141,7 @@ def check_discrete(labels: Array, name: str) -> Array:
 
     is_fractional = labels != np.floor(labels)
     if is_fractional.any():
-        if name == "y_true":
+        if name in ("y_true", "y1"):
             advice = "Are the labels and the scores swapped?"
         else:
             advice = "Apply a threshold to scores first."

@@ -43,11 +43,11 @@ def computed(*arguments: object) -> tuple[Any, ...]:
 
     check_one_order(lazy_values)
     dask = sys.modules["dask"]
-    if len(set(map(_is_array, lazy_values))) == 1:
-        results = dask.compute(*lazy_values)
-    else:
-        # For a mix, `compute` would warn the user to compute arrays and frames apart.
-        results = dask.delayed(list)(lazy_values).compute()
+    collections = lazy_values
+    if any(map(_is_array, lazy_values)):
+        # Beside an array, a frame would make Dask advise computing them apart, which must not be.
+        collections = [value if _is_array(value) else dask.delayed(value) for value in lazy_values]
+    results = dask.compute(*collections)
     result_by_id = dict(zip(map(id, lazy_values), results, strict=True))
     return tuple(_with_results(argument, result_by_id) for argument in arguments)
 

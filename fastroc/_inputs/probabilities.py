@@ -119,7 +119,7 @@ def add_up_to_one(sums: Array) -> bool:
 def may_be_logits(name: str) -> InputError:
     """Return the error for scores of exclusive classes that do not add up to 1."""
     return InputError(
-        f"Each sample has one class, but its scores in {name} do not add up to 1. If they are "
+        f"Each sample has one class, but the rows of {name} do not add up to 1. If they are "
         f"logits, which compare only within a row, pass {spelt('from_logits=True')} to apply a "
         f"softmax. If each column is a score in its own right, pass {spelt('from_logits=False')}.",
         name,

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._inputs.arguments import Arguments
-from .._inputs.arrays import as_column, is_matrix, refuse_two_columns
+from .._inputs.arrays import TWO_COLUMNS, as_column, is_matrix
 from .._inputs.classes import ClassOptions, ClassRows, class_rows
 from .._inputs.labels import as_label, as_targets
 from .._inputs.matrices import as_sorted_classes
@@ -56,7 +56,7 @@ def roc_auc(
         return _average_area(_validated_rows(arguments), area, average)
 
     scores = arguments.scores[0].values
-    refuse_two_columns(scores)
+    _refuse_two_columns(scores)
     if multi_class == "raise":
         raise ValueError(
             'y_score has a column for each class, so choose multi_class="ovr" or "ovo".'
@@ -79,12 +79,17 @@ def average_precision(
 ) -> float | Array:
     """Compute `average_precision_score` for a matrix of scores."""
     if not is_matrix(arguments.labels.values):
-        refuse_two_columns(arguments.scores[0].values)
+        _refuse_two_columns(arguments.scores[0].values)
     if as_label(pos_label, "pos_label") != 1:
         raise ValueError(
             f"pos_label is {pos_label!r}, but it applies only to binary input. Leave it out."
         )
     return _average_area(_validated_rows(arguments), PRECISION_AREA, average)
+
+
+def _refuse_two_columns(scores: Array) -> None:
+    if scores.shape[1:] == (2,):
+        raise ValueError(f"y_score has 2 columns, but a binary problem takes one. {TWO_COLUMNS}")
 
 
 def _validated_rows(

@@ -8,8 +8,7 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.arguments import Argument, read_arguments
-from .._inputs.arrays import refuse_two_columns
+from .._inputs.arguments import Argument, read_arguments, read_numbers
 from .._inputs.labels import as_label, find_classes, is_text
 from .._inputs.matrices import as_classes, as_sorted_classes, dense_indicators
 from .._inputs.positives import check_pos_label, check_two_classes, mark_as_scikit_learn
@@ -89,7 +88,7 @@ def log_loss(
     if has_y_pred:
         y_proba = y_pred
 
-    arguments = read_arguments(y_true, {"y_proba": y_proba}, sample_weight)
+    arguments = read_arguments(y_true, {"y_proba": y_proba}, sample_weight, read=read_numbers)
     targets, proba, weights = validate_shapes(arguments)
     truth = _encode_truth(targets, arguments.scores[0], labels)
     epsilon = epsilon_of(proba.dtype)
@@ -169,7 +168,7 @@ def brier_score_loss(
     0.125
     """
     check_choice(scale_by_half, (True, False, "auto"), "scale_by_half")
-    arguments = read_arguments(y_true, {"y_proba": y_proba}, sample_weight)
+    arguments = read_arguments(y_true, {"y_proba": y_proba}, sample_weight, read=read_numbers)
     targets, proba, weights = validate_shapes(arguments)
     if targets.ndim == 2:
         # Unlike log loss, this score does not take one column beside a matrix of indicators.
@@ -231,7 +230,8 @@ def top_k_accuracy_score(
     arguments = read_arguments(y_true, {"y_score": y_score}, sample_weight)
     check_not_multilabel(arguments)
     targets, scores, weights = validate_shapes(arguments)
-    refuse_two_columns(scores)
+    if scores.shape[1:] == (2,):
+        raise ValueError("y_score has 2 columns. For two classes pass y_score.argmax(axis=1).")
 
     columns = true_columns(targets, arguments.scores[0], labels)
     n_classes = count_classes(scores)
