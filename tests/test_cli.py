@@ -239,7 +239,8 @@ def test_the_refusal_of_logits_advises_flags_that_work(command, flag, area):
         ("--label old", "2 fastroc: --label can be given only once"),
         ("--weight w --weight w", "2 fastroc: --weight can be given only once"),
         ("--confidence 0.95 --confidence 0.9", "2 fastroc: --confidence can be given only once"),
-        ("--score OLD", "2 fastroc: --score names the same column twice"),
+        ("--score OLD", "1 fastroc: p.csv: There is no column 'OLD'."),
+        ("--score old", "2 fastroc: --score names the same column twice"),
         ("--min-recall 90", "2 fastroc: argument --min-recall: 90 is not between 0 and 1"),
         ("--confidence 1", "2 fastroc: argument --confidence: 1 is not between 0 and 1"),
         ("--threshold nan", "2 fastroc: argument --threshold: invalid number"),
@@ -272,6 +273,30 @@ def test_one_class_of_a_vector_of_logits(command):
     flags = ["--label=y", "--score=p", "--pos-label=1", "--json"]
     assert command(logits, *flags, "--from-logits")["models"][0]["roc_auc"] == 1
     assert command(logits, *flags, "--no-from-logits")["models"][0]["roc_auc"] == 0
+
+
+@pytest.mark.parametrize("pos_label", [[], ["--pos-label=1"]])
+@pytest.mark.parametrize(
+    ("vectors", "flags", "cause"),
+    [
+        ([[0.9, 0.3], [0.1, 0.4]], [], "do not add up to 1"),
+        ([[0.75, 0.25], [0.25, 0.75]], ["--from-logits"], "holds probabilities"),
+        ([[-90, -50], [-10, 50]], ["--from-logits"], "rounds to 1"),
+    ],
+)
+def test_refusals_of_vectors_speak_of_flags(command, pos_label, vectors, flags, cause):
+    file = {"p.csv": pd.DataFrame({"y": [0, 1] * 2, "p": vectors * 2}).to_csv()}
+    common = ["--label=y", "--score=p", "--json", *pos_label]
+    complaint = command(file, *common, *flags)
+    for words in cause, "--score", "--no-from-logits":
+        assert words in complaint
+    assert "from_logits" not in complaint
+    assert "batch" not in complaint
+
+    if cause == "rounds to 1":
+        log_odds = [[first - second, second - first] for first, second in vectors]
+        file = {"p.csv": pd.DataFrame({"y": [0, 1] * 2, "p": log_odds * 2}).to_csv()}
+    assert command(file, *common, "--no-from-logits")["models"][0]["roc_auc"] == 1
 
 
 def test_names_stay_text(command, tmp_path):

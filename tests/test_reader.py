@@ -629,24 +629,30 @@ def test_slices_stay_as_they_are_written(read):
     rows = read("y,p,a,b\n0,1,007,NA\n1,2,7,x\n0,3, 7 ,X\n", "--by", "a", "--by", "b")
     assert rows.slices["a"].tolist() == ["007", "7", "7"]
     assert rows.slices["b"].tolist() == ["NA", "x", "X"]
-    assert rows.notes == ["Column 'b' holds 'X' and 'x', which are two slices."]
+    assert rows.notes == ["Column 'b' holds 'X' and 'x', which are taken to be different."]
 
 
-def test_groups_in_two_spellings(read):
-    content = "y,p,g\n0,1,p01\n1,2,P01\n0,3,p02\n"
-    assert "'P01' and 'p01'. If they are one group" in read(content, "--group=g")
-    rows = read(content, "--group=g", "--as-written")
-    assert len(set(rows.groups["g"])) == 3
-    assert rows.notes == []
+def test_ids_may_differ_in_case_or_punctuation(read):
+    rows = read("y,p,g\n0,1,aB-3\n1,2,Ab-3\n0,3,aB_3\n1,4,aB-3.\n", "--group=g", "--by=g")
+    assert len(set(rows.groups["g"])) == len(set(rows.slices["g"])) == 4
 
 
-def test_a_group_called_na(read):
-    content = "y,p,id,region\n0,1,NA,NA\n1,2,p1,EU\n0,3,p2,APAC\n"
-    assert "If 'NA' is a value, pass --as-written" in read(content, "--group=id")
-    assert read(content, "--group=id", "--drop-missing").n_dropped == 1
-    for flags in ["--group=id", "--as-written"], ["--group=region"]:
-        rows = read(content, *flags, "--drop-missing")
-        assert (rows.n_dropped, rows.notes) == (0, [])
+@pytest.mark.parametrize(
+    "keys", ["NA NA EU APAC", "na na de fr", "Nan Nan Bob Eve", "null cat cat dog"]
+)
+def test_a_group_that_only_looks_missing(read, keys):
+    content = parquet(("y", "p", "g"), [0, 1, 0, 1], range(4), keys.split())
+    rows = read(content, "--group=g", "--drop-missing")
+    assert (len(set(rows.groups["g"])), rows.n_dropped, rows.notes) == (3, 0, [])
+
+
+@pytest.mark.parametrize(("word", "other"), [("NA", "p1"), ("NA", "de"), ("NULL", "EU")])
+def test_unknown_groups_are_not_one_group(read, word, other):
+    content = f"y,p,g\n0,1,{word}\n1,2,{word}\n0,3,{other}\n1,4,{other}\n"
+    for flags in [], ["--drop-missing"]:
+        assert f"holds {word!r} in 2 rows" in read(content, "--group=g", *flags)
+    assert read(content.replace(word, ""), "--group=g", "--drop-missing").n_dropped == 2
+    assert len(set(read(content.replace(word, "renamed"), "--group=g").groups["g"])) == 2
 
 
 def test_keys_that_look_the_same(read):
@@ -700,12 +706,58 @@ def test_spellings_of_the_positive_class(read):
     assert values(read("y,p\nY,1\ny,2\nN,3\nn,4\n", "--pos-label=y"))[0] == [1, 1, 0, 0]
 
 
-@pytest.mark.parametrize("labels", [["a", "A", "b", "c"], ["Aa", "AA", "aa", "aa"]])
+@pytest.mark.parametrize("labels", ["a A b c", "a A b b", "Aa AA aa aa"])
 def test_short_labels_in_both_cases(read, labels):
-    content = lines("y,p", "{y},1{i}", [(label, 0) for label in labels])
-    assert "If they are two, pass --as-written" in read(content, f"--pos-label={labels[0]}")
-    rows = read(content, f"--pos-label={labels[0]}", "--as-written")
+    first, second, *_ = labels.split()
+    content = lines("y,p,q", "{y},1{i},0", [(label, 0) for label in labels.split()])
+    flags = [f"--pos-label={first}", "--score=q"]
+    assert "If they are two, name each with --class" in read(content, *flags)
+    rows = read(content, *flags, f"--class={first}", f"--class={second}")
     assert values(rows)[0] == [True, False, False, False]
+
+
+def test_the_case_of_negatives_does_not_matter(read):
+    assert values(read("y,p\na,1\nA,2\nb,3\n", "--pos-label=b"))[0] == [False, False, True]
+
+
+@pytest.mark.parametrize(
+    "write", [pd.DataFrame.to_csv, pd.DataFrame.to_parquet, pd.DataFrame.to_json]
+)
+def test_columns_named_after_both_cases(read, write):
+    content = write(pd.DataFrame({"y": list("aAb"), "p_a": 1, "p_A": 2, "p_b": 3}))
+    rows = read({"one": content, "two": content}, "--score=p_a", "--score=p_b", score="p_A")
+    assert rows.classes.names == ["A", "a", "b"]
+    assert rows.classes.labels.tolist() == [1, 0, 2] * 2
+    assert score_matrix(rows)[0] == [2, 1, 3]
+
+
+def test_vectors_for_both_cases(read):
+    content = VECTOR_FRAME.assign(y=list("aAba")).to_parquet()
+    assert "name each with --class" in read(content)
+    rows = read(content, "--class=a", "--class=A", "--class=b")
+    assert rows.classes.labels.tolist() == [0, 1, 2, 0]
+
+
+@pytest.mark.parametrize("padding", ["-100", "255"])
+@pytest.mark.parametrize(("negative", "positive"), [("0", "1"), ("no", "yes")])
+def test_padding_does_not_count_as_negative(read, padding, negative, positive):
+    content = f"y,p\n{negative},1\n{positive},2\n{padding},3\n"
+    flag = f"--pos-label={positive}"
+    assert f"If it is a class, pass --class={padding}." in read(content, flag)
+    assert values(read(content, flag, f"--class={padding}"))[0] == [False, True, False]
+    assert values(read(content.replace(padding, ""), flag, "--drop-missing"))[0] == [False, True]
+
+
+@pytest.mark.parametrize("labels", [(0, 255), (255, 0), (1, 254, 255), (255, 0, 1)])
+def test_255_can_be_a_class(read, labels):
+    content = lines("y,p", "{y},{i}", [(label, 0) for label in labels])
+    assert sum(values(read(content, f"--pos-label={labels[0]}"))[0]) == 1
+
+
+def test_columns_named_after_numbers(read):
+    content = "y,p_0,p_1,p_2\n0,1,1,1\n1,2,2,2\n2,3,3,3\n"
+    rows = read(content, "--score=p_0", "--score=p_1", score="p_2")
+    assert rows.classes.labels.tolist() == [1, 2, 0]
 
 
 def test_a_class_for_each_column(read):
@@ -1051,10 +1103,18 @@ def test_pos_label_takes_one_entry_of_each_vector(read):
 
 def test_one_entry_of_logits(read):
     logits = "y,p\n0,[9 1]\n1,[-4 0]\n"
-    assert "Pass --from-logits to apply a softmax, or --no-from" in read(logits, "--pos-label=1")
+    assert "do not add up to 1" in read(logits, "--pos-label=1")
     assert values(read(logits, "--pos-label=1", "--no-from-logits"))[1] == [1, 0]
     chances = values(read(logits, "--pos-label=1", "--from-logits"))[1]
     assert chances == pytest.approx([1 / (1 + np.exp(8)), 1 / (1 + np.exp(-4))])
+
+
+@pytest.mark.parametrize("flags", [[], ["--pos-label=2"]])
+def test_vectors_without_label_0_need_their_classes(read, flags):
+    content = VECTOR_FRAME.assign(y=[1, 2, 2, 1]).to_parquet()
+    assert "Label 0 never occurs" in read(content, *flags)
+    rows = read(content, *flags, "--class=1", "--class=2", "--class=3")
+    assert values(rows)[0] == [0, 1, 1, 0]
 
 
 def test_missing_vectors_and_entries_can_be_dropped(read):

@@ -63,7 +63,7 @@ def order_of_labels(argument: Argument, labels: Argument) -> list[int] | None:
 
     # The labels' own names may have a shared start or end too, as "is_cat" beside "p_cat".
     label_names = [str(name) for name in labels.column_names]
-    for wanted in _without_shared_ends(label_names):
+    for wanted in without_shared_ends(label_names):
         named = _as_text_classes(argument.column_names, wanted)
         if named is not None and len(set(wanted)) == len(wanted):
             return _moved_positions(named, wanted)
@@ -90,7 +90,7 @@ def _are_default(names: list[Any]) -> bool:
     return all(type(name) is int for name in names) and names == list(range(len(names)))
 
 
-def _without_shared_ends(names: list[str]) -> Iterator[list[str]]:
+def without_shared_ends(names: list[str]) -> Iterator[list[str]]:
     """Yield the names as they are, and then with more and more of a shared start and end cut."""
     start = _length_of_shared_start(names)
     end = _length_of_shared_start([name[::-1] for name in names])
@@ -115,7 +115,7 @@ def _as_text_classes(names: list[Any], labels: list[str]) -> list[str] | None:
     """Return the label or other class that each name holds, or None if a label has no column."""
     texts = [str(name) for name in names]
     label_by_key = {_folded(label): label for label in labels}
-    for cores in _without_shared_ends(texts):
+    for cores in without_shared_ends(texts):
         if not set(labels) <= set(cores):
             cores = [label_by_key.get(_folded(core), core) for core in cores]
         if set(labels) <= set(cores) and len(set(cores)) == len(cores):
@@ -126,7 +126,7 @@ def _as_text_classes(names: list[Any], labels: list[str]) -> list[str] | None:
 def _as_numbered_classes(names: list[Any], labels: list[Any]) -> list[Any] | None:
     """Return the number that each name holds, or None if a label has no column."""
     texts = [str(name).lower() for name in names]
-    for cores in _without_shared_ends(texts):
+    for cores in without_shared_ends(texts):
         numbers = [_as_whole_number(core) for core in cores]
         if None in numbers or len(set(numbers)) < len(numbers) or not set(labels) <= set(numbers):
             continue
@@ -160,7 +160,7 @@ def _check_no_name_is_misplaced(argument: Argument, classes: Sequence[str]) -> N
         return
     keys = [_folded(label) for label in classes]
     known_keys = set(keys)
-    for cores in _without_shared_ends([_folded(name) for name in names]):
+    for cores in without_shared_ends([_folded(name) for name in names]):
         # A single letter can be left by chance where names are cut.
         for name, core, key, label in zip(names, cores, keys, classes, strict=False):
             is_telling = len(core) > 1 or core == _folded(name)

@@ -119,8 +119,8 @@ def add_up_to_one(sums: Array) -> bool:
 def may_be_logits(name: str) -> InputError:
     """Return the error for scores of exclusive classes that do not add up to 1."""
     return InputError(
-        f"Each sample has one class, but its scores in {name} do not add up to 1. If they are "
-        f"logits, which compare only within a row, pass {spelt('from_logits=True')} to apply a "
+        f"Each sample has one class, but its scores in {spelt(name)} do not add up to 1. If they "
+        f"are logits, which compare only within a row, pass {spelt('from_logits=True')} to apply a "
         f"softmax. If each column is a score in its own right, pass {spelt('from_logits=False')}.",
         name,
     )
@@ -135,9 +135,9 @@ def check_not_probabilities(logits: Array, name: str) -> None:
     distance = max(float(np.abs(row_sums(logits) - 1).max()), _SUM_TOLERANCE)
     if distance <= ROUNDED_SUM_TOLERANCE and distance ** len(logits) < _CHANCE_OF_MISTAKE:
         raise InputError(
-            f"{name} is read as logits, but holds probabilities: each row adds up to 1. A second "
-            f"softmax would change them. Pass {spelt('from_logits=False')}, and give every batch "
-            "the same kind of scores.",
+            f"{spelt(name)} is read as logits, but holds probabilities: each row adds up to 1. A "
+            f"second softmax would change them. Pass {spelt('from_logits=False')}, and give every "
+            f"{spelt('batch')} the same kind of scores.",
             name,
         )
 
@@ -212,8 +212,8 @@ def check_not_saturated(logits: Array, labels: Array, name: str) -> None:
     is_suspect = (row_maxima >= limits) & (row_maxima > true_logits)
     if softmax(logits[is_suspect]).max(initial=0) == 1:
         raise InputError(
-            f"{name} has logits so far apart that a wrong class's probability rounds to 1, even in "
-            "float64, and would tie with others there. To keep their order, pass "
+            f"{spelt(name)} has logits so far apart that a wrong class's probability rounds to 1, "
+            "even in float64, and would tie with others there. To keep their order, pass "
             f"{spelt('from_logits=False')} and each class's log-odds: its logit minus the "
             "logsumexp of the other classes' logits.",
             name,

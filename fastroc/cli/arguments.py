@@ -8,7 +8,6 @@ from typing import Any, NoReturn
 
 from .. import __version__
 from . import flag_values
-from .names import normalize_name
 
 _RATES = ("f1", "youden", "mcc", "accuracy", "precision", "recall", "specificity")
 
@@ -144,7 +143,7 @@ def _add_class_flags(parser: argparse.ArgumentParser) -> None:
         help="the class that a --score is for. Give one for each --score, in the same order, "
         "unless the columns are named after their classes. For vectors, give one for each entry, "
         "unless the labels are their positions from 0. With --pos-label and plain scores, it "
-        "names a class that would be taken for a totals row",
+        "names a class that would be taken for padding, a totals row or another spelling",
     )
     group.add_argument(
         "--from-logits",
@@ -242,12 +241,7 @@ def _add_reading_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--drop-missing",
         action="store_true",
-        help="drop rows in which a named column is blank, or a label, score, weight or group is NA",
-    )
-    group.add_argument(
-        "--as-written",
-        action="store_true",
-        help="take labels and groups as they are written: a and A differ, and NA is a value",
+        help="drop rows in which a named column is blank, or a label, score or weight is NA",
     )
     group.add_argument(
         "--decimal",
@@ -320,6 +314,5 @@ def _check_threshold_flags(parser: argparse.ArgumentParser, options: argparse.Na
 
 def _check_score_flags(parser: argparse.ArgumentParser, options: argparse.Namespace) -> None:
     """Exit if a score column repeats. Whether --class fits the columns depends on the files."""
-    distinct_scores = {normalize_name(name) for name in options.score}
-    if len(distinct_scores) < len(options.score):
+    if len(set(options.score)) < len(options.score):
         parser.error("--score names the same column twice")

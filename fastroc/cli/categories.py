@@ -23,6 +23,8 @@ _PLAIN_NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,8})(\.0|\.[0-9]{0,5}[1-9])?")
 _SAVETXT_NUMBER = re.compile(r"-?[0-9]\.[0-9]{18}e[+-][0-9]{2}")
 # The code of a country or a region.
 _CODE = re.compile(r"[A-Z]{2,5}")
+# Codes and names that differ only in case from what programs write for a missing value.
+_NAMES = ("na", "Na", "Nan", "Null")
 
 # Characters that come along with pasted text and show as nothing: NUL, the soft hyphen, the space
 # of zero width, the marks of direction, the word joiner and the byte order mark.
@@ -36,46 +38,23 @@ class Categories(NamedTuple):
     codes: Any
 
 
-def read_labels(table: CombinedTable, column: str, as_written: bool) -> Categories:
-    """Read a column of labels, in which words such as NA are missing values unless `as_written`."""
-    return _read_categories(table, column, words_are_values=as_written)
+def read_labels(table: CombinedTable, column: str) -> Categories:
+    """Read a column of labels, in which words such as NA are missing values."""
+    return _read_categories(table, column, MISSING_WORDS)
 
 
-def read_slices(table: CombinedTable, column: str, as_written: bool) -> Categories:
-    """Read a column of slices. Each is shown under its own name, so only a blank is missing."""
-    slices = _read_categories(table, column, words_are_values=True)
-    twins = None if as_written else _two_spellings(slices.values)
-    if twins is not None:
-        table.add_note(column, f"holds {twins[0]!r} and {twins[1]!r}, which are two slices.")
-    return slices
-
-
-def read_groups(table: CombinedTable, column: str, as_written: bool) -> Categories:
-    """Read a column of groups. No report shows them, so a wrong group would go unseen."""
-    groups = _read_categories(table, column, words_are_values=True)
-    if as_written:
-        return groups
-
-    twins = _two_spellings([key for key in groups.values if key.lower() not in MISSING_WORDS])
-    if twins is not None:
-        raise ValueError(
-            f"Column {table.names[column]!r} holds {twins[0]!r} and {twins[1]!r}. If they are one "
-            "group, write them alike. If they are two, pass --as-written."
-        )
-    # Among codes such as EU and APAC, NA is North America or Namibia.
-    are_codes = all(_CODE.fullmatch(key) for key in groups.values)
-    if are_codes or not any(key.lower() in MISSING_WORDS for key in groups.values):
-        return groups
-    return _read_categories(table, column, words_are_values=False)
-
-
-def _read_categories(table: CombinedTable, column: str, words_are_values: bool) -> Categories:
-    """Encode a column, merging values that are the same once tidied, and masking missing ones."""
-    missing_words: tuple[str, ...] = MISSING_WORDS
+def read_keys(table: CombinedTable, column: str) -> Categories:
+    """Read a column of groups or slices. Only a blank is missing, as NA can be North America."""
+    if table.types[column] == TEXT:
+        return _read_categories(table, column, missing_words=("",))
     # In a column of numbers, "nan" can only be a missing value.
-    if words_are_values and table.types[column] == TEXT:
-        missing_words = ("",)
+    return _read_categories(table, column, MISSING_WORDS)
 
+
+def _read_categories(
+    table: CombinedTable, column: str, missing_words: tuple[str, ...]
+) -> Categories:
+    """Encode a column, merging values that are the same once tidied, and masking missing ones."""
     raw_values, raw_codes = _encode(table, column)
     tidied = _tidy(raw_values)
 
@@ -133,14 +112,32 @@ def _tidy(values: list[str]) -> list[str]:
     return tidied
 
 
-def _two_spellings(keys: list[str]) -> tuple[str, str] | None:
-    """Return the first two keys that differ only in what is easy to overlook, such as case."""
+def refuse_unknown_groups(table: CombinedTable, column: str, keys: list[str], codes: Array) -> None:
+    """Raise if a word such as NA would make one group of rows whose groups may be unknown."""
+    for code, key in enumerate(keys):
+        if key.lower() not in MISSING_WORDS or key in _NAMES:
+            continue
+        # Among codes such as EU and APAC, NA is North America or Namibia.
+        if key == "NA" and all(_CODE.fullmatch(other) for other in keys):
+            continue
+        n_rows = np.count_nonzero(codes == code)
+        if n_rows > 1:
+            raise ValueError(
+                f"Column {table.names[column]!r} holds {key!r} in {n_rows:,} rows. If their groups "
+                "are unknown, make it blank and pass --drop-missing. If it is a group, rename it."
+            )
+
+
+def note_similar_keys(table: CombinedTable, column: str, keys: list[str]) -> None:
+    """Add a note for the first two keys that look like one. Ids can differ in letter case alone."""
     first_spellings: dict[str, str] = {}
     for key in keys:
         first_spelling = first_spellings.setdefault(simplify(key), key)
         if first_spelling != key:
-            return first_spelling, key
-    return None
+            table.add_note(
+                column, f"holds {first_spelling!r} and {key!r}, which are taken to be different."
+            )
+            return
 
 
 def as_slice_keys(values: list[str]) -> Array:

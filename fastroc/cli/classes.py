@@ -3,19 +3,25 @@
 from __future__ import annotations
 
 import argparse
-import itertools
 import re
 from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
 
+from .._inputs.arguments import read_arguments
+from .._inputs.classes import ClassOptions, class_rows
+from .._inputs.lookalikes import USUAL_PADDING, likely_padding
+from .._inputs.names import without_shared_ends
 from .._types import Array
 from .names import normalize_name, simplify
 
 MAX_LABELS = 10_000
 
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d*)?(e[+-]?\d{1,3})?")
+
+# Initials that mean the same in either case, as in yes and no, or male and female.
+_PAIRS_OF_INITIALS = ({"y", "n"}, {"t", "f"}, {"p", "n"}, {"m", "f"})
 
 # What identifies a class, however its label is spelled: a number, or normalized text.
 ClassKey = Decimal | str
@@ -46,7 +52,7 @@ class LabelColumn:
         The column's name, for messages.
     spellings, codes
         Its distinct values, and each row's index among them.
-    as_written
+    keeps_case
         Whether each spelling is a class of its own, unless it is a number.
 
     Attributes
@@ -57,7 +63,7 @@ class LabelColumn:
         The most common spelling of each class that has rows, by its key.
     """
 
-    def __init__(self, name: str, spellings: list[str], codes: Array, as_written: bool) -> None:
+    def __init__(self, name: str, spellings: list[str], codes: Array, keeps_case: bool) -> None:
         if len(spellings) > MAX_LABELS:
             raise ValueError(
                 f"Column {name!r} holds {len(spellings):,} values. Are --label and --score swapped?"
@@ -66,30 +72,16 @@ class LabelColumn:
         self.spellings = spellings
         self.codes = codes
         self.row_counts = _count_rows(spellings, codes)
-        self._is_as_written = as_written or _are_one_letter_in_both_cases(list(self.row_counts))
+        self.keeps_case = keeps_case or _are_one_letter_in_both_cases(list(self.row_counts))
 
         self.class_names: dict[ClassKey, str] = {}
         for spelling in self.row_counts:
             self.class_names.setdefault(self.key(spelling), spelling)
-        self._refuse_letters_in_both_cases()
-
-    def _refuse_letters_in_both_cases(self) -> None:
-        """Raise for letters or genotypes such as Aa and AA, unless they are like Y, y, N and n."""
-        if len(self.class_names) == 2:
-            return
-        for spelling in self.row_counts:
-            name = self.class_names[self.key(spelling)]
-            is_one_letter = spelling.isalpha() and len(set(spelling.lower())) == 1
-            if is_one_letter and spelling != name:
-                raise ValueError(
-                    f"Column {self.name!r} holds {name!r} and {spelling!r}. If they are one class, "
-                    "write them alike. If they are two, pass --as-written."
-                )
 
     def key(self, label: str) -> ClassKey:
         """Return what identifies the label's class in this column."""
         key = _class_key(label)
-        if self._is_as_written and isinstance(key, str):
+        if self.keeps_case and isinstance(key, str):
             return label
         return key
 
@@ -135,26 +127,38 @@ def _class_key(label: str) -> ClassKey:
     return simplify(label)
 
 
+def lists_both_cases(options: argparse.Namespace) -> bool:
+    """Return whether the flags name two classes that would otherwise be one, such as a and A."""
+    names = options.classes or []
+    if not names and options.pos_label is None:
+        # With --pos-label the columns are models, and their names say nothing of the classes.
+        names = options.score
+    return len({simplify(name) for name in names}) < len(set(names))
+
+
 def assign_classes(
     labels: LabelColumn,
-    score_names: list[str],
+    scores: dict[str, Array],
     vectors: Vectors,
     options: argparse.Namespace,
     notes: list[str],
-) -> tuple[Classes, list[str]]:
+) -> tuple[Classes, dict[str, Array]]:
     """Work out from the labels and the flags whether the score columns are models or classes.
 
-    `score_names` has each entry of a vector in place of the vector. Return the classes, and those
-    of the names that are to be evaluated.
+    `scores` has each entry of a vector in place of the vector. Return the classes, and the scores
+    that are to be evaluated.
     """
+    _refuse_letters_in_both_cases(labels, options.pos_label)
     if len(labels.class_names) < 2:
         raise ValueError(f"{labels.describe()}: only one class. Two are needed.")
+    if options.pos_label is not None:
+        _refuse_padding(labels, options.pos_label, options.classes or [])
     if not vectors:
-        return _classes_for_plain_columns(labels, score_names, options, notes), score_names
+        return _classes_for_plain_columns(labels, list(scores), options, notes), scores
 
     if options.pos_label is not None:
         classes = _one_class_against_the_rest(labels, options.pos_label, notes)
-        return classes, _without_negative_entries(labels, score_names, vectors, options)
+        return classes, _without_negative_entries(labels, scores, vectors, options)
 
     name, entry_names = next(iter(vectors.items()))
     if len(options.score) > 1:
@@ -163,7 +167,41 @@ def assign_classes(
             "a class with --pos-label to compare the models on that class."
         )
     entry_classes = _classes_of_entries(labels, name, len(entry_names), options.classes)
-    return _one_class_per_column(labels, entry_classes), score_names
+    return _one_class_per_column(labels, entry_classes), scores
+
+
+def _refuse_letters_in_both_cases(labels: LabelColumn, pos_label: str | None) -> None:
+    """Raise if letters or genotypes such as Aa and AA were merged, and not only as negatives."""
+    if set(labels.class_names) in _PAIRS_OF_INITIALS:
+        return
+    for spelling in labels.row_counts:
+        key = labels.key(spelling)
+        if pos_label is not None and key != labels.key(pos_label):
+            continue
+        name = labels.class_names[key]
+        is_one_letter = spelling.isalpha() and len(set(spelling.lower())) == 1
+        if is_one_letter and spelling != name:
+            raise ValueError(
+                f"Column {labels.name!r} holds {name!r} and {spelling!r}. If they are one class, "
+                "write them alike. If they are two, name each with --class."
+            )
+
+
+def _refuse_padding(labels: LabelColumn, pos_label: str, given_classes: list[str]) -> None:
+    """Raise if a label such as -100 would count as negative, unless a flag names it."""
+    # Beside one class other than 1, as in a mask of 0 and 255, such a label is the other class.
+    if len(labels.class_names) == 2 and labels.key(pos_label) != 1:
+        return
+    named = {labels.key(name) for name in [pos_label, *given_classes]}
+    keys = set(labels.class_names) - named.intersection(USUAL_PADDING)
+    # A class that is text lies as far from padding as 0 does.
+    padding = likely_padding(sorted(0 if isinstance(key, str) else key for key in keys))
+    if padding is not None:
+        raise ValueError(
+            f"{labels.describe()}. The label {int(padding)} usually marks padding, but would count "
+            "as negative. Remove those rows, or make their labels blank and pass --drop-missing. "
+            f"If it is a class, pass --class={int(padding)}."
+        )
 
 
 def _classes_for_plain_columns(
@@ -171,11 +209,14 @@ def _classes_for_plain_columns(
 ) -> Classes:
     """Return the classes where each score column holds one number in a row."""
     if options.classes and options.pos_label is not None:
-        # Here --class only says that a label is not that of a totals row.
-        if labels.key(options.pos_label) in map(labels.key, options.classes):
+        # Here --class only says that a label is a class of its own. The positive class needs that
+        # only to part it from its other case.
+        is_for_each_column = len(options.classes) == len(score_names) >= len(labels.class_names)
+        names_the_positive = labels.key(options.pos_label) in map(labels.key, options.classes)
+        if names_the_positive and (is_for_each_column or not labels.keeps_case):
             raise ValueError(
-                "With --pos-label, every --score is a model of that class. Leave out --class and "
-                "the other classes' columns, or leave out --pos-label."
+                "With --pos-label, every --score is a model of that class. Leave out the other "
+                "classes' columns and any needless --class, or leave out --pos-label."
             )
     elif options.classes:
         if len(options.classes) != len(score_names):
@@ -213,21 +254,38 @@ def _classes_of_entries(
             f"{labels.describe()}, which are not positions in the vectors of {name!r}, counting "
             f"from 0. Pass a --class for each of the {n_entries} entries, in their order."
         )
+    if 0 not in labels.class_names:
+        raise ValueError(
+            f"{labels.describe()}. Label 0 never occurs, so the entries of {name!r} could be "
+            "numbered from 0 or from 1. Pass a --class for each entry, in their order."
+        )
     return [str(position) for position in range(n_entries)]
 
 
 def _without_negative_entries(
-    labels: LabelColumn, score_names: list[str], vectors: Vectors, options: argparse.Namespace
-) -> list[str]:
-    """Return the names of the scores, keeping of each vector only the entry for --pos-label."""
+    labels: LabelColumn, scores: dict[str, Array], vectors: Vectors, options: argparse.Namespace
+) -> dict[str, Array]:
+    """Return the scores, keeping of each vector only the entry for --pos-label.
+
+    One logit means something only beside the others in its row. So the library first checks the
+    whole vectors, and applies any softmax.
+    """
     positive_key = labels.key(options.pos_label.strip())
-    negative_entries = set()
+    kept = dict(scores)
     for name, entry_names in vectors.items():
         entry_classes = _classes_of_entries(labels, name, len(entry_names), options.classes)
-        for entry_name, entry_class in zip(entry_names, entry_classes, strict=True):
-            if labels.key(entry_class) != positive_key:
-                negative_entries.add(entry_name)
-    return [name for name in score_names if name not in negative_entries]
+        positions = _one_class_per_column(labels, entry_classes).labels
+        matrix = np.column_stack([scores[entry] for entry in entry_names])
+        rows = class_rows(
+            read_arguments(positions, {f"--score {name!r}": matrix}),
+            ClassOptions(np.arange(len(entry_names)), from_logits=options.from_logits),
+        )
+        for position, entry in enumerate(entry_names):
+            if labels.key(entry_classes[position]) != positive_key:
+                del kept[entry]
+            elif options.from_logits:
+                kept[entry] = rows.scores[:, position].copy()
+    return kept
 
 
 def _require_default_positive_class(labels: LabelColumn, n_score_columns: int) -> None:
@@ -297,12 +355,8 @@ def _classes_in_names(labels: LabelColumn, score_names: list[str]) -> list[str]:
             "the rest, pass --pos-label. For all classes, pass a --score for each."
         )
 
-    # The longest shared prefix may be too long, as in `p_cat` and `p_cow`, so each is tried.
-    prefix_lengths = _shared_prefix_lengths(score_names)
-    suffix_lengths = _shared_prefix_lengths([name[::-1] for name in score_names])
-    for prefix_length, suffix_length in itertools.product(prefix_lengths, suffix_lengths):
-        middles = [name[prefix_length : len(name) - suffix_length] for name in score_names]
-        keys = {labels.key(middle) for middle in middles}
+    for middles in without_shared_ends(score_names):
+        keys = {labels.key(middle) for middle in middles if middle}
         if len(keys) == len(middles) and set(labels.class_names) <= keys:
             return middles
 
@@ -311,13 +365,3 @@ def _classes_in_names(labels: LabelColumn, score_names: list[str]) -> list[str]:
         "class. Pass a --class for each --score, in the same order and written as the labels are. "
         "If the columns are models, remove any stray label, or pass --pos-label."
     )
-
-
-def _shared_prefix_lengths(names: list[str]) -> list[int]:
-    """Return the length of every prefix that all names share and that is shorter than each."""
-    lengths = []
-    for length in range(min(len(name) for name in names)):
-        prefixes = {name[:length] for name in names}
-        if len(prefixes) == 1:
-            lengths.append(length)
-    return lengths

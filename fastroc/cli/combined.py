@@ -81,9 +81,10 @@ class CombinedTable:
 
     def load(self, names: list[str], options: argparse.Namespace) -> None:
         """Fill the table with the named columns of the files on the command line."""
-        # One column may be named twice, as by both --by and --group.
-        by_normalized_name = {normalize_name(name): name for name in names}
-        wanted = list(by_normalized_name.values())
+        # One column may be named twice, as by both --by and --group. But each --score is a column
+        # of its own, even beside one that differs only in case.
+        by_normalized_name = {normalize_name(name): name for name in names + options.score}
+        wanted = list(dict.fromkeys([*by_normalized_name.values(), *options.score]))
 
         all_files = files.expand(options.files, self.notes)
         for batch_files in group_files(all_files, wanted, self.database):
@@ -152,7 +153,8 @@ class CombinedTable:
     def column(self, name: str) -> str:
         """Return the identifier of one of the columns that were loaded, given its name."""
         columns = {normalize_name(known): column for column, known in self.names.items()}
-        return columns[normalize_name(name)]
+        exact = {known: column for column, known in self.names.items()}
+        return exact.get(name, columns[normalize_name(name)])
 
     def fetch(self, expression: str) -> Any:
         """Return an SQL expression's value in each row, as an array that is masked at NULLs."""

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._inputs.probabilities import softmax
 from .._types import Array
 from . import categories
-from .classes import Classes, LabelColumn, Vectors, assign_classes
+from .classes import Classes, LabelColumn, Vectors, assign_classes, lists_both_cases
 from .combined import TEXT, CombinedTable
 from .database import READ_ERRORS, connect, describe_error
 from .numbers import read_numbers
@@ -70,10 +69,8 @@ def _to_arrays(table: CombinedTable, options: argparse.Namespace) -> Predictions
 
     # Read each column as a masked array. Reading numbers rewrites their text in the table, so it
     # comes last: the same column may also be a key.
-    as_written = options.as_written
-    labels = categories.read_labels(table, label_column, as_written)
-    groups = {column: categories.read_groups(table, column, as_written) for column in group_columns}
-    slices = {column: categories.read_slices(table, column, as_written) for column in slice_columns}
+    labels = categories.read_labels(table, label_column)
+    keys = {column: categories.read_keys(table, column) for column in key_columns}
     numbers = read_numbers(
         table, score_columns + weight_columns, options.decimal, options.threshold
     )
@@ -82,41 +79,45 @@ def _to_arrays(table: CombinedTable, options: argparse.Namespace) -> Predictions
 
     # Find the rows that have a value in every column.
     all_columns = [(label_column, labels.codes), *numbers.items()]
-    all_columns += [(column, key.codes) for column, key in [*groups.items(), *slices.items()]]
-    text_columns = [column for column in (label_column, *groups) if table.types[column] == TEXT]
-    complete_rows = _complete_rows(table, all_columns, text_columns, options.drop_missing)
+    all_columns += [(column, key.codes) for column, key in keys.items()]
+    complete_rows = _complete_rows(table, all_columns, options.drop_missing)
 
     def complete(values: Any) -> Array:
         return np.asarray(values)[complete_rows]
+
+    for column, key in keys.items():
+        categories.note_similar_keys(table, column, key.values)
+        if column in group_columns:
+            categories.refuse_unknown_groups(table, column, key.values, complete(key.codes))
 
     # Take those rows from each column. A group's value is never shown, so its code will do.
     scores = {table.names[column]: complete(numbers[column]) for column in score_columns}
     weights = None
     if weight_columns:
         weights = complete(numbers[weight_columns[0]])
-    group_codes = {table.names[column]: complete(key.codes) for column, key in groups.items()}
-    slice_keys = {}
-    for column, key in slices.items():
-        slice_keys[table.names[column]] = categories.as_slice_keys(key.values)[complete(key.codes)]
+    groups = {table.names[column]: complete(keys[column].codes) for column in group_columns}
+    slices = {}
+    for column in slice_columns:
+        slice_keys = categories.as_slice_keys(keys[column].values)
+        slices[table.names[column]] = slice_keys[complete(keys[column].codes)]
 
     # Match the labels with the scores. Of a vector, this may keep only one entry.
-    label_name = table.names[label_column]
-    true_labels = LabelColumn(label_name, labels.values, complete(labels.codes), as_written)
-    classes, used_names = assign_classes(true_labels, list(scores), vectors, options, table.notes)
+    true_labels = LabelColumn(
+        table.names[label_column], labels.values, complete(labels.codes), lists_both_cases(options)
+    )
+    classes, scores = assign_classes(true_labels, scores, vectors, options, table.notes)
     if options.pos_label is not None:
         named_classes = [options.pos_label, *(options.classes or [])]
         first_scores = np.ma.asarray(numbers[score_columns[0]])
         refuse_totals_rows(table, true_labels, labels.codes, first_scores, named_classes)
-        scores |= _entries_to_rank(scores, vectors, options.from_logits)
     if options.from_logits and not (classes.one_per_column or vectors):
         raise ValueError(
             "--from-logits needs a score for each class. Leave it out for a single column of "
             "logits, which ranks the rows as its probabilities would."
         )
-    scores = {name: scores[name] for name in used_names}
 
     n_dropped = table.n_rows - len(classes.labels)
-    return Predictions(classes, scores, weights, group_codes, slice_keys, n_dropped, table.notes)
+    return Predictions(classes, scores, weights, groups, slices, n_dropped, table.notes)
 
 
 def _score_columns(table: CombinedTable, names: list[str]) -> tuple[list[str], Vectors]:
@@ -134,36 +135,12 @@ def _score_columns(table: CombinedTable, names: list[str]) -> tuple[list[str], V
     return score_columns, vectors
 
 
-def _entries_to_rank(
-    scores: dict[str, Array], vectors: Vectors, from_logits: bool | None
-) -> dict[str, Array]:
-    """Return the entries of vectors, such that each ranks the rows for its class on its own.
-
-    One logit of a softmax does not, since it means something only beside the others in its row.
-    """
-    entries: dict[str, Array] = {}
-    for name, entry_names in vectors.items():
-        matrix = np.column_stack([scores[entry] for entry in entry_names])
-        if from_logits:
-            entries |= dict(zip(entry_names, softmax(matrix).T, strict=True))
-        elif from_logits is None and (matrix.min() < 0 or matrix.max() > 1):
-            raise ValueError(
-                f"The vectors in {name!r} go outside 0 to 1. Pass --from-logits to apply a "
-                "softmax, or --no-from-logits if each entry is a score in its own right."
-            )
-    return entries
-
-
 def _complete_rows(
-    table: CombinedTable,
-    columns: list[tuple[str, Any]],
-    text_columns: list[str],
-    drop_missing: bool,
+    table: CombinedTable, columns: list[tuple[str, Any]], drop_missing: bool
 ) -> Array | slice:
     """Return an index for the rows in which none of the columns' arrays is masked.
 
-    Raise if there are no such rows, or if there are others and `drop_missing` is False. In
-    `text_columns`, a word such as NA could be a value.
+    Raise if there are no such rows, or if there are others and `drop_missing` is False.
     """
     if table.n_rows == 0:
         raise ValueError("There are no data rows.")
@@ -175,13 +152,9 @@ def _complete_rows(
 
     if not drop_missing:
         row, column = min((int(mask.argmax()), column) for column, mask in masks)
-        word = table.find(column, f"rowid = {row} AND regexp_matches({column}::VARCHAR, '\\S')")
-        hint = ""
-        if word is not None and column in text_columns:
-            hint = f" If {word.text!r} is a value, pass --as-written."
         raise ValueError(
             f"Column {table.names[column]!r} has no value in {table.describe_row(row)}. Fill it "
-            f"in, remove the row if it is a note or a totals row, or pass --drop-missing.{hint}"
+            "in, remove the row if it is a note or a totals row, or pass --drop-missing."
         )
 
     is_complete = ~np.any([mask for _, mask in masks], axis=0)

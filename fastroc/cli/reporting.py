@@ -15,8 +15,10 @@ from .. import Report, evaluate
 from .._errors import spelling
 from .predictions import Predictions, read
 
-# The messages of `evaluate` advise arguments. The command's user needs the flags instead.
+# The library's messages speak of arguments. The command's user needs the flags instead.
 _FLAGS = {
+    "scores": "--score",
+    "batch": "file",
     "lower_is_positive=True": "--lower-is-positive",
     "from_logits=True": "--from-logits",
     "from_logits=False": "--no-from-logits",
@@ -27,12 +29,12 @@ _FLAGS = {
 
 def run(options: argparse.Namespace, show_step: Callable[[str], None]) -> str:
     """Make the report, write the files that were asked for, and return the text to print."""
-    show_step("Reading")
-    predictions = read(options)
-
-    show_step("Evaluating")
-    _check_flags_suit(predictions, options)
     with spelling(_FLAGS):
+        show_step("Reading")
+        predictions = read(options)
+
+        show_step("Evaluating")
+        _check_flags_suit(predictions, options)
         report = _evaluate(predictions, options)
 
     if options.plot:

@@ -131,13 +131,18 @@ class Batch:
             raise ValueError(f"It has {len(names):,} columns, and the limit is {MAX_COLUMNS:,}.")
 
         normalized = [normalize_name(name) for name in names]
+        wanted_keys = [normalize_name(name) for name in self.wanted]
         selected = []
         for number, name in enumerate(self.wanted):
-            key = normalize_name(name)
-            if normalized.count(key) > 1:
+            key = wanted_keys[number]
+            positions = [position for position, other in enumerate(normalized) if other == key]
+            if wanted_keys.count(key) > 1:
+                # Only their case tells the columns of classes such as a and A apart.
+                positions = [position for position in positions if names[position].strip() == name]
+            if len(positions) > 1:
                 raise ValueError(f"More than one column is called {name!r}. Rename one of them.")
-            if key in normalized:
-                position = normalized.index(key)
+            if positions:
+                position = positions[0]
                 self.wanted[number] = names[position].strip()
                 expression = expressions[position]
             elif key in self._partition_values:
