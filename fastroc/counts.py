@@ -5,6 +5,7 @@ The methods here check their arguments and call a function of `_tables`, which d
 
 from __future__ import annotations
 
+import contextlib
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -17,14 +18,15 @@ from ._inputs.totals import as_running_counts, as_totals
 from ._inputs.values import as_max_fpr, as_threshold, check_choice, check_count
 from ._sorting import binary, engines
 from ._sorting.rows import Rows
+from ._storage.settings import StoredSettings, counts_settings, stored_pos_label, with_stored_cells
+from ._storage.stored import Stored
 from ._tables import (
     areas,
-    benefit,
     calibration,
-    calibration_line,
     catalog,
     coarsened,
     curves,
+    extremes,
     losses,
     partial,
     probabilities,
@@ -34,11 +36,11 @@ from ._tables import (
     variance,
 )
 from ._tables.calibration import Strategy
+from ._tables.cells import EXACT, Cells
 from ._tables.gains import gains_table
 from ._tables.lazy import LazyCounts
 from ._tables.limits import as_limits
 from ._tables.prevalence import at_prevalence
-from ._tables.storage import Stored, StoredSettings, counts_settings
 from ._tables.table import COLUMN_NAMES, Table
 from ._types import Array, Count, Label, MetricName, RateName
 from ._warnings import lacks_class
@@ -74,7 +76,8 @@ class ThresholdCounts(Rates[Array], Stored):
     is_exact : bool
         False if an accumulator's `max_bytes` merged neighbouring scores into cells. `thresholds`
         are then the lower edges of the cells. The counts at those edges are still exact, and rows
-        within a cell count as tied.
+        within a cell count as tied. A method raises ValueError if the cells leave its figure in
+        doubt by over 1%.
 
     Examples
     --------
@@ -88,8 +91,7 @@ class ThresholdCounts(Rates[Array], Stored):
     tp: Array
     fp: Array
     pos_label: Label = 1
-    # How many low bits of each score coarsening has dropped.
-    _dropped_bits: int = 0
+    _cells: Cells = EXACT
     # Sums and accumulators set this in place of the three columns, until one of those is read.
     # ClassVar keeps it out of the dataclass's fields.
     _pending: ClassVar[LazyCounts | None] = None
@@ -99,7 +101,7 @@ class ThresholdCounts(Rates[Array], Stored):
     def __post_init__(self) -> None:
         """Replace the caller's columns with checked, read-only copies."""
         table = Table(*as_running_counts(self.thresholds, self.tp, self.fp))
-        settings = {"pos_label": positive_label(self.pos_label), "dropped_bits": self._dropped_bits}
+        settings = counts_settings(positive_label(self.pos_label), self._cells)
         checked = self._from_state(settings, [table])
         vars(self).update(vars(checked))
 
@@ -108,20 +110,16 @@ class ThresholdCounts(Rates[Array], Stored):
         """Wrap a table that fastroc made. Its columns become read-only, with no check or copy."""
         for column in table.columns:
             column.setflags(write=False)
-        thresholds, tp, fp, dropped_bits = table
+        thresholds, tp, fp, cells = table
         counts = object.__new__(cls)
-        vars(counts).update(
-            thresholds=thresholds, tp=tp, fp=fp, pos_label=pos_label, _dropped_bits=dropped_bits
-        )
+        vars(counts).update(thresholds=thresholds, tp=tp, fp=fp, pos_label=pos_label, _cells=cells)
         return counts
 
     @classmethod
     def _of_lazy(cls, lazy_counts: LazyCounts, pos_label: Label) -> Self:
         """Return counts whose columns are made when one of them is first read."""
         counts = object.__new__(cls)
-        vars(counts).update(
-            _pending=lazy_counts, pos_label=pos_label, _dropped_bits=lazy_counts.bits.item()
-        )
+        vars(counts).update(_pending=lazy_counts, pos_label=pos_label, _cells=lazy_counts.cells(0))
         return counts
 
     # Type checkers must not see this, or they would accept every misspelt attribute.
@@ -133,13 +131,13 @@ class ThresholdCounts(Rates[Array], Stored):
             pending = self._pending
             if name in COLUMN_NAMES and pending is not None:
                 thresholds, tp, fp, _ = pending.tables()
-                complete = self._of(Table(thresholds, tp, fp, self._dropped_bits), self.pos_label)
+                complete = self._of(Table(thresholds, tp, fp, self._cells), self.pos_label)
                 vars(self).update(vars(complete), _pending=None)
             return object.__getattribute__(self, name)
 
     @property
     def _table(self) -> Table:
-        return Table(self.thresholds, self.tp, self.fp, self._dropped_bits)
+        return Table(self.thresholds, self.tp, self.fp, self._cells)
 
     @property
     def _lazy_counts(self) -> LazyCounts:
@@ -147,7 +145,10 @@ class ThresholdCounts(Rates[Array], Stored):
         pending = self._pending
         if pending is not None:
             return pending
-        return LazyCounts.of(self._table.as_tables(), self._dropped_bits)
+        tables = self._table.as_tables()
+        if self.is_exact:
+            return LazyCounts.of(tables)
+        return LazyCounts.of_cells(tables, [self._cells], self._cells.score_dtype)
 
     # ---- Comparing, adding and storing.
 
@@ -163,7 +164,8 @@ class ThresholdCounts(Rates[Array], Stored):
 
     def _summary(self) -> tuple[object, ...]:
         """Return a few values that equal counts share."""
-        return self.pos_label, self._dropped_bits, len(self.tp), self.positives, self.negatives
+        dropped_bits, spacing, _ = self._cells
+        return self.pos_label, dropped_bits, spacing, len(self.tp), self.positives, self.negatives
 
     def __repr__(self) -> str:
         title = "ThresholdCounts" if self.is_exact else "ThresholdCounts, coarsened"
@@ -173,8 +175,11 @@ class ThresholdCounts(Rates[Array], Stored):
             f"{self.negatives:,} negatives",
         ]
         if self.positives and self.negatives:
-            facts.append(f"ROC AUC {self.roc_auc():.4f}")
-            facts.append(f"average precision {self.average_precision():.4f}")
+            # A figure that coarsening has put in doubt is left out.
+            with contextlib.suppress(ValueError):
+                facts.append(f"ROC AUC {self.roc_auc():.4f}")
+            with contextlib.suppress(ValueError):
+                facts.append(f"average precision {self.average_precision():.4f}")
         return f"<{title}: {', '.join(facts)}>"
 
     def __add__(self, other: ThresholdCounts) -> ThresholdCounts:
@@ -190,14 +195,12 @@ class ThresholdCounts(Rates[Array], Stored):
         return NotImplemented
 
     def _state(self) -> tuple[StoredSettings, list[Table]]:
-        settings = {"pos_label": self.pos_label, "dropped_bits": self._dropped_bits}
-        return settings, [self._table]
+        return counts_settings(self.pos_label, self._cells), [self._table]
 
     @classmethod
     def _from_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
         (table,) = tables
-        pos_label, dropped_bits = counts_settings(settings, table)
-        return cls._of(table._replace(dropped_bits=dropped_bits), pos_label)
+        return cls._of(with_stored_cells(table, settings), stored_pos_label(settings))
 
     # ---- Totals. The rates at each threshold come from `Rates`.
 
@@ -220,7 +223,7 @@ class ThresholdCounts(Rates[Array], Stored):
     @property
     def is_exact(self) -> bool:
         """Whether every distinct score still has its own threshold."""
-        return self._dropped_bits == 0
+        return self._cells.dropped_bits == 0
 
     def at_prevalence(self, prevalence: float) -> ThresholdCounts:
         """Return the counts that the same model would have where positives are more or less common.
@@ -314,6 +317,8 @@ class ThresholdCounts(Rates[Array], Stored):
         0.75
         """
         fpr_limit = as_max_fpr(max_fpr)
+        if not self.is_exact:
+            return coarsened.value_of(catalog.roc_auc(fpr_limit), self._table)
         positives = self.positives
         if catalog.METRICS["roc_auc"].warn_if_undefined(positives, self.negatives):
             return math.nan
@@ -327,8 +332,6 @@ class ThresholdCounts(Rates[Array], Stored):
         scale: partial.Scale = "raw",
     ) -> float:
         """Return the area under a part of the ROC curve, as R's pROC defines it.
-
-        Coarsened counts take the rows of a cell as tied.
 
         Parameters
         ----------
@@ -351,7 +354,11 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> counts.partial_auc(fpr=(0, 0.5)), counts.partial_auc(recall=(0.5, 1), scale="mean")
         (0.25, 0.5)
         """
-        return partial.partial_auc(self._table, fpr, recall, scale)
+        return coarsened.reading(
+            "The partial AUC",
+            lambda table: partial.partial_auc(table, fpr, recall, scale),
+            self._table,
+        )
 
     def roc_auc_bounds(self) -> tuple[float, float]:
         """Return an interval that is certain to hold the ROC AUC of the original scores.
@@ -360,7 +367,7 @@ class ThresholdCounts(Rates[Array], Stored):
         -------
         low, high : float
             Equal if `is_exact`. Otherwise `low` counts every pair that shares a cell as lost, and
-            `high` as won.
+            `high` as won. They are given however far apart they are.
 
         Examples
         --------
@@ -368,10 +375,12 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).roc_auc_bounds()
         (0.75, 0.75)
         """
-        area = self.roc_auc()
-        if self.is_exact or math.isnan(area):
+        if self.is_exact or not (self.positives and self.negatives):
+            area = self.roc_auc()
             return area, area
-        return coarsened.roc_auc_bounds(self._table, area)
+        area = catalog.roc_auc().of_table(self._table)
+        max_error = extremes.roc_auc_error(self._table)
+        return max(area - max_error, 0.0), min(area + max_error, 1.0)
 
     def roc_auc_ci(
         self, confidence: float = 0.95, *, method: variance.AucMethod = "delong"
@@ -402,6 +411,7 @@ class ThresholdCounts(Rates[Array], Stored):
         """
         confidence = variance.checked_level(confidence, method)
         estimate = variance.of_table(self._table, self.is_exact)
+        coarsened.check_metric(catalog.roc_auc(), self._table)
         return variance.interval(estimate, confidence, method)
 
     def average_precision(
@@ -436,9 +446,13 @@ class ThresholdCounts(Rates[Array], Stored):
         if not positives:
             return 0.0
         if interpolated:
-            mean_of_scored = retrieval.interpolated_average_precision(self._table)
-        else:
+            mean_of_scored = coarsened.reading(
+                "Average precision", retrieval.interpolated_average_precision, self._table
+            )
+        elif self.is_exact:
             mean_of_scored = self._area(areas.PRECISION_AREA)
+        else:
+            mean_of_scored = self.metric("average_precision")
         return mean_of_scored * (positives / total)
 
     def pr_auc(self, method: Literal["davis-goadrich", "trapezoid"] = "davis-goadrich") -> float:
@@ -464,7 +478,7 @@ class ThresholdCounts(Rates[Array], Stored):
         (0.25, 0.625)
         """
         check_choice(method, ("davis-goadrich", "trapezoid"), "method")
-        return catalog.pr_auc(straight=method == "trapezoid").of_table(self._table)
+        return coarsened.value_of(catalog.pr_auc(straight=method == "trapezoid"), self._table)
 
     def gini(self) -> float:
         """Return the Gini coefficient, or accuracy ratio: `2 * roc_auc() - 1`.
@@ -475,6 +489,8 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).gini()
         0.5
         """
+        if not self.is_exact:
+            return self.metric("gini")
         return catalog.gini(self.roc_auc())
 
     def ks(self) -> float:
@@ -617,7 +633,9 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> counts.recall_at(fpr=[0, 0.25, 0.5])
         array([0.5 , 0.75, 1.  ])
         """
-        return readings.recall_at(self._table, fpr)
+        return coarsened.reading(
+            "The recall", lambda table: readings.recall_at(table, fpr), self._table
+        )
 
     @overload
     def fpr_at(self, recall: float) -> float: ...
@@ -646,7 +664,9 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> counts.fpr_at(recall=0.75)
         0.25
         """
-        return readings.fpr_at(self._table, recall)
+        return coarsened.reading(
+            "The false positive rate", lambda table: readings.fpr_at(table, recall), self._table
+        )
 
     @overload
     def precision_at(self, recall: float, *, total_positives: float | None = None) -> float: ...
@@ -680,7 +700,11 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> counts.precision_at(recall=[0.25, 0.5, 0.75], total_positives=4)
         array([1. , 0.5, 0. ])
         """
-        return retrieval.precision_at(self._table, recall, total_positives)
+        return coarsened.reading(
+            "The precision",
+            lambda table: retrieval.precision_at(table, recall, total_positives),
+            self._table,
+        )
 
     def gains(self, n_bins: int = 10) -> dict[str, Array]:
         """Return the cumulative gains table: what flagging the top tenth, and so on, would find.
@@ -705,7 +729,9 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> gains["gain"], gains["lift"], gains["bin_rate"]
         (array([0.75, 1.  ]), array([1.5, 1. ]), array([0.75, 0.25]))
         """
-        return gains_table(self._table, check_count(n_bins, 1, "n_bins"))
+        gains = gains_table(self._table, check_count(n_bins, 1, "n_bins"))
+        coarsened.check_gains(self._table, gains)
+        return gains
 
     # ---- Thresholds.
 
@@ -747,7 +773,9 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> counts.at([0.2, 0.8]).recall
         array([1. , 0.5])
         """
-        return point_at(self._table, as_threshold(threshold))
+        point = point_at(self._table, as_threshold(threshold))
+        coarsened.check_threshold(self._table, point.threshold)
+        return point
 
     def best(
         self,
@@ -770,8 +798,8 @@ class ThresholdCounts(Rates[Array], Stored):
         ----------
         objective : str or callable
             The name of a rate, such as "f1", "youden" or "recall". "fpr", "fnr" and
-            "negative_likelihood_ratio" are minimised. A function is called once, with an
-            `OperatingPoint` of arrays, and returns a value for each candidate.
+            "negative_likelihood_ratio" are minimised. A function is given an `OperatingPoint` of
+            arrays, and returns a value for each candidate. Exact counts call it once.
         min_precision, min_recall, max_fpr, min_specificity : float, optional
             Inclusive limits. Rounding in their last digits, as in `1 - 0.9`, loses no candidate.
         max_flagged : int or float, optional
@@ -802,25 +830,33 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> print(counts.best("recall", min_precision=0.9, confidence=0.95))
         None
         """
-        table = self._table
-        limits = as_limits(
-            table,
-            confidence,
-            min_precision=min_precision,
-            min_recall=min_recall,
-            max_fpr=max_fpr,
-            min_specificity=min_specificity,
-        )
-        if max_flagged is not None:
-            limits = search.within_budget(table, limits, max_flagged)
-        if callable(objective):
-            candidates = candidate_points(table)
-            best = search.best_by_values(table, candidates, objective(candidates), limits)
-        else:
-            best = search.best_by_rate(table, objective, limits)
+
+        def best_of(table: Table) -> int | None:
+            limits = as_limits(
+                table,
+                confidence,
+                min_precision=min_precision,
+                min_recall=min_recall,
+                max_fpr=max_fpr,
+                min_specificity=min_specificity,
+            )
+            if max_flagged is not None:
+                limits = search.within_budget(table, limits, max_flagged)
+            if callable(objective):
+                candidates = candidate_points(table)
+                return search.best_by_values(table, candidates, objective(candidates), limits)
+            return search.best_by_rate(table, objective, limits)
+
+        def merits_of(table: Table) -> ArrayLike:
+            if callable(objective):
+                return objective(candidate_points(table))
+            return getattr(candidate_points(table), objective)
+
+        best = best_of(self._table)
+        coarsened.check_best(self._table, best_of, merits_of, max_flagged)
         if best is None:
             return None
-        return point_of_candidate(table, best)
+        return point_of_candidate(self._table, best)
 
     def ks_point(self) -> OperatingPoint | None:
         """Return the operating point at which the gap that `ks` measures is widest.
@@ -839,6 +875,7 @@ class ThresholdCounts(Rates[Array], Stored):
         """
         if lacks_class("KS", self.positives, self.negatives):
             return None
+        coarsened.check_metric(catalog.METRICS["ks"], self._table)
         return point_of_candidate(self._table, search.widest_gap(self._table))
 
     def equal_error_point(self) -> OperatingPoint | None:
@@ -858,6 +895,7 @@ class ThresholdCounts(Rates[Array], Stored):
         """
         if lacks_class("The equal error rate", self.positives, self.negatives):
             return None
+        coarsened.check_equal_error_point(self._table)
         return point_of_candidate(self._table, search.nearest_equal_errors(self._table))
 
     # ---- Calibration: how well the scores serve as probabilities.
@@ -870,9 +908,7 @@ class ThresholdCounts(Rates[Array], Stored):
     def log_loss(self) -> float:
         """Return the mean negative logarithm of the probability given to each row's true label.
 
-        As in scikit-learn, scores are kept their dtype's epsilon away from 0 and 1. Coarsened
-        counts take each score at the lower edge of its cell, and warn if `log_loss_bounds` leaves
-        the result in doubt by over 1%.
+        As in scikit-learn, scores are kept their dtype's epsilon away from 0 and 1.
 
         Raises
         ------
@@ -890,9 +926,6 @@ class ThresholdCounts(Rates[Array], Stored):
     def brier(self) -> float:
         """Return the Brier score: the mean squared distance from each score to its label, 0 or 1.
 
-        Coarsened counts take each score at the lower edge of its cell, and warn if `brier_bounds`
-        leaves the result in doubt by over 1%.
-
         Raises
         ------
         ValueError
@@ -908,8 +941,6 @@ class ThresholdCounts(Rates[Array], Stored):
 
     def log_loss_bounds(self) -> tuple[float, float]:
         """Return an interval that is certain to hold the log loss of the original scores.
-
-        It takes those to have been float32 or float64.
 
         Returns
         -------
@@ -980,15 +1011,13 @@ class ThresholdCounts(Rates[Array], Stored):
         (array([0.375, 0.875]), array([0.5, 1. ]), array([2, 2]))
         """
         binning = calibration.as_binning(n_bins, strategy)
-        return calibration.reliability(self._table, binning)
+        return coarsened.reliability(self._table, binning)
 
     def calibration_error(self, n_bins: int = 10, strategy: Strategy = "quantile") -> float:
         """Return the expected calibration error: how far the scores are from the rates they claim.
 
         It is the mean gap between `predicted` and `observed` in `calibration`, with each bin
         counting for its weight. Sampling noise alone makes it positive, the more so in small bins.
-        Coarsened counts take each score at the lower edge of its cell, and warn if that leaves the
-        result in doubt by over 1%.
 
         Parameters
         ----------
@@ -1013,8 +1042,8 @@ class ThresholdCounts(Rates[Array], Stored):
         """Return the logistic regression of the labels on the logits of the scores.
 
         Scores of exactly 0 and 1 have no logit and are left out, with a warning if any is wrong.
-        Coarsened counts take each score at the lower edge of its cell, and warn if the middles of
-        the cells would move either number by over 0.01.
+        Coarsened counts take each score at the lower edge of its cell, and raise if the cells
+        leave either number in doubt by over 0.01.
 
         Returns
         -------
@@ -1036,7 +1065,7 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> round(intercept, 3), round(slope, 3)
         (0.269, 0.508)
         """
-        return calibration_line.fit(self._table)
+        return coarsened.fitted_line(self._table)
 
     @overload
     def net_benefit(self, thresholds: float) -> float: ...
@@ -1068,7 +1097,7 @@ class ThresholdCounts(Rates[Array], Stored):
         >>> fastroc.threshold_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).net_benefit([0.2, 0.5])
         array([0.4375, 0.    ])
         """
-        return benefit.net_benefit(self._table, thresholds)
+        return coarsened.net_benefit(self._table, thresholds)
 
 
 def threshold_counts(

@@ -24,6 +24,7 @@ from ._inputs.values import (
 )
 from ._sorting.rows import Rows
 from ._sorting.segments import Segments, of_groups
+from ._storage.sealing import Sealed, sealed, unsealed
 from ._tables import catalog, merging, rankings, summaries
 from ._tables.areas import roc_area
 from ._tables.table import Tables
@@ -36,7 +37,6 @@ Weighting = Literal["size", "uniform", "positives"]
 # A metric that has no name: a function of one group's counts.
 _Function = Callable[[ThresholdCounts], float | None]
 # What a pickle holds: the key columns, the columns of the tables, and `pos_label`.
-_PickledState = tuple[dict[Hashable, Array], tuple[Array, ...], Label]
 
 
 class GroupedCounts(Mapping[Any, ThresholdCounts]):
@@ -72,18 +72,27 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
     def _of(cls, key_columns: dict[Hashable, Array], tables: Tables, pos_label: Label) -> Self:
         """Wrap keys and tables that fastroc made, with no check or copy."""
         counts = object.__new__(cls)
-        counts.__setstate__((key_columns, tables, pos_label))
+        counts._key_columns = key_columns
+        counts._tables = tables
+        counts._pos_label = pos_label
         return counts
 
-    def __getstate__(self) -> _PickledState:
-        # The tables go as a plain tuple, so that a pickle names no private class.
-        return self._key_columns, tuple(self._tables), self._pos_label
+    def __copy__(self) -> Self:
+        return self
 
-    def __setstate__(self, state: _PickledState) -> None:
-        key_columns, table_columns, pos_label = state
-        self._key_columns = key_columns
-        self._tables = Tables(*table_columns)
-        self._pos_label = pos_label
+    def __deepcopy__(self, memo: object) -> Self:
+        return self
+
+    def __getstate__(self) -> Sealed:
+        return sealed((self._key_columns, self._pos_label), self._tables)
+
+    def __setstate__(self, state: Any) -> None:
+        if isinstance(state[0], dict):
+            # This pickle is from before there were checksums.
+            self._key_columns, columns, self._pos_label = state
+        else:
+            (self._key_columns, self._pos_label), columns = unsealed(state)
+        self._tables = Tables(*columns)
 
     def __len__(self) -> int:
         return len(self._tables.starts)

@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields
-from typing import Any, Literal
+from dataclasses import dataclass, fields, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 
 from ._inputs.totals import check_unweighted
 from ._inputs.values import OptionError, check_choice, check_range
+from ._storage.sealing import Sealed, sealed, unsealed
 from ._tables import proportions, search, student
 from ._tables.bisection import in_first
 from ._tables.table import Table, Tables
@@ -64,6 +65,18 @@ class OperatingPoint(Rates[OneOrMany]):
             if hasattr(counts, "dtype"):
                 # The class is frozen, so attributes are set through vars().
                 vars(self)[name] = _widened(counts)
+
+    def __copy__(self) -> Self:
+        return replace(self)
+
+    def __getstate__(self) -> Sealed:
+        return sealed(vars(self))
+
+    def __setstate__(self, state: Sealed | dict[str, Any]) -> None:
+        # A pickle from before there were checksums has just the attributes.
+        if not isinstance(state, dict):
+            state, _ = unsealed(state)
+        vars(self).update(state)
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, OperatingPoint):

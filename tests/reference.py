@@ -65,13 +65,26 @@ def added(first, second):
     return Table(thresholds, tp, fp)
 
 
+def lower_edges(scores, bits, is_mirrored):
+    """The lower edge of each float64 score's cell."""
+    edges = ordinal(floored(ordinal(scores.view(np.int64)), bits)).view(np.float64)
+    if not is_mirrored:
+        return edges
+    # Above a half, the distance to 1 is rounded up. Only 0 itself has the edge 0.
+    half = np.float64(0.5).view(np.int64)
+    steps_past_half = half - (1 - scores).view(np.int64)
+    positions = (half + steps_past_half) >> bits << bits
+    mirrored = 1 - (2 * half - np.maximum(positions, half)).view(np.float64)
+    edges = np.where((scores > 0.5) & (positions > half), mirrored, edges)
+    return np.where(scores > 0, np.maximum(edges, 5e-324), 0.0)
+
+
 def coarsened(table, least_bits, most_rows):
     """A table with the fewest bits dropped that leave it `most_rows` rows, and that number."""
-    ordinals = ordinal(table.thresholds.view(np.int64))
+    is_mirrored = ((table.thresholds >= 0) & (table.thresholds <= 1)).all()
     for bits in range(least_bits, 64):
-        edges = floored(ordinals, bits)
+        edges = lower_edges(table.thresholds, bits, is_mirrored)
         ends_cell = np.append(edges[1:] != edges[:-1], True)[: len(edges)]
         if ends_cell.sum() <= most_rows:
             break
-    thresholds = ordinal(edges[ends_cell]).view(np.float64)
-    return Table(thresholds, table.tp[ends_cell], table.fp[ends_cell]), bits
+    return Table(edges[ends_cell], table.tp[ends_cell], table.fp[ends_cell]), bits

@@ -255,6 +255,61 @@ def update_failing_at(accumulator, batch, call_number, error):
     return False
 
 
+def update_interrupted_at(accumulator, batch, event_number):
+    """Update, with Ctrl-C as a call starts or ends. Return whether it came."""
+    events = itertools.count()
+
+    def interrupt_once(frame, event, argument):
+        is_ours = frame.f_globals["__name__"].startswith("fastroc.")
+        is_generator = frame.f_code.co_flags & inspect.CO_GENERATOR
+        # Python looks for signals after a call to C, and not before it.
+        can_come = is_ours and not is_generator and event != "c_call"
+        if can_come and next(events) == event_number:
+            raise KeyboardInterrupt
+
+    sys.setprofile(interrupt_once)
+    try:
+        accumulator.update(*batch)
+    except KeyboardInterrupt:
+        return True
+    finally:
+        sys.setprofile(None)
+    return False
+
+
+@pytest.mark.parametrize("max_bytes", [None, 8192])
+@pytest.mark.parametrize("kind", ["float32", "float16", "lists", "classes"])
+@pytest.mark.parametrize("n_rows", [10, 900])
+def test_after_ctrl_c_a_batch_has_counted_whole_or_not_at_all(kind, max_bytes, n_rows):
+    fastroc.set_num_threads(1)
+    y = labels_of(n_rows)
+    score = scores_of("logits", n_rows, float)
+    if kind == "classes":
+        start = fastroc.ClassAccumulator(max_bytes=max_bytes, from_logits=True)
+        batch = [y, np.column_stack([score, -score])]
+    else:
+        start = fastroc.Accumulator(max_bytes=max_bytes)
+        batch = [y.tolist(), score.tolist()] if kind == "lists" else [y, score.astype(kind)]
+
+    def after_batches(n_batches):
+        accumulator = copy.copy(start)
+        for _ in range(n_batches):
+            accumulator.update(*batch)
+        return accumulator
+
+    expected = [after_batches(n_batches).compute() for n_batches in (2, 3, 4)]
+    outcomes = set()
+    for event_number in itertools.count():
+        accumulator = after_batches(2)
+        if not update_interrupted_at(accumulator, batch, event_number):
+            break
+        n_counted = expected.index(accumulator.compute())
+        outcomes.add(n_counted)
+        accumulator.update(*batch)
+        assert accumulator.compute() == expected[n_counted + 1]
+    assert outcomes == {0, 1}
+
+
 @pytest.mark.parametrize(("max_bytes", "error"), [(None, KeyboardInterrupt), (8192, MemoryError)])
 @pytest.mark.parametrize("kind", ["float32", "float16", "weighted", "lists", "classes"])
 def test_an_update_that_fails_at_any_step_changes_nothing(kind, max_bytes, error, monkeypatch):

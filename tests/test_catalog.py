@@ -11,6 +11,7 @@ from sklearn import metrics
 from sklearn.calibration import calibration_curve
 
 import fastroc
+from fastroc._tables import calibration
 from fastroc._tables.catalog import METRICS
 from fastroc._tables.table import Tables
 from fastroc._types import MetricName, RateName
@@ -188,14 +189,13 @@ def test_coarsened_counts_say_how_far_they_can_be_off(dtype, max_bytes):
     assert not coarse.is_exact
     for name in ("log_loss", "brier"):
         low, high = getattr(coarse, f"{name}_bounds")()
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            value = getattr(coarse, name)()
         assert low < exact.metric(name) < high < 1.3 * low
-        assert low < value < high
-        assert [f"{low:.4g} to {high:.4g}" in str(each.message) for each in caught] == [True] * (
-            max(value - low, high - value) > value / 100
-        )
-    bins = coarse.calibration(4)
+        if max_bytes == 4096:
+            with pytest.raises(ValueError, match=f"{low:.4g} to {high:.4g}"):
+                coarse.metric(name)
+        else:
+            assert low <= coarse.metric(name) <= high
+    bins = calibration.reliability(coarse._table, calibration.Binning(4))
     groups = np.split(np.argsort(score), bins["weight"].cumsum()[:-1])
     assert bins["observed"] == pytest.approx([y[rows].mean() for rows in groups])
     means = [score[rows].mean() for rows in groups]

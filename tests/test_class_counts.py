@@ -80,16 +80,14 @@ def test_micro_has_the_bits_of_one_call_however_many_ties(decimals):
 
 
 def test_coarsened_classes_pool_on_the_coarsest_cells():
-    y, scores = multilabel(400, 9)
+    y, scores = multilabel(6000, 9)
     scores[:, 0] = scores[:, 0].round(1)
-    accumulator = fastroc.ClassAccumulator(max_bytes=4096)
+    accumulator = fastroc.ClassAccumulator(max_bytes=400_000)
     accumulator.update(y, scores)
     counts = accumulator.compute()
     assert [each.is_exact for each in counts.values()] == [True, False, False, False]
     parts = [fastroc.ThresholdCounts._of(each._table, 1) for each in counts.values()]
     assert counts.roc_auc("micro") == sum(parts).roc_auc()
-    with pytest.warns(UserWarning, match="of a class of these coarsened counts may be off"):
-        counts.brier()
 
 
 def test_parts_of_any_dtypes_come_back_as_they_went_in():
@@ -212,10 +210,10 @@ def test_micro_of_a_grid_with_thresholds_that_flag_nobody_new(last, name):
     assert fastroc.ClassCounts([first, second]).metric(name, "micro") == pooled.metric(name)
 
 
-def test_parts_of_one_class_get_a_warning_whose_advice_works():
+def test_parts_of_one_class_are_refused_with_advice_that_works():
     parts = [fastroc.threshold_counts([0, 1], scores) for scores in ([0, 1], [1, 0])]
-    with pytest.warns(UserWarning, match="only the last"):
-        assert fastroc.ClassCounts(parts).roc_auc() == 0
+    with pytest.raises(ValueError, match="its own class"):
+        fastroc.ClassCounts(parts)
     named = [
         dataclasses.replace(each, pos_label=name)
         for each, name in zip(parts, np.arange(2), strict=True)

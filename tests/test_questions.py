@@ -177,7 +177,7 @@ def test_a_prevalence_must_be_possible():
 def test_coarsened_counts_answer_as_their_cells_would():
     y, score, _ = problem(3, 5000)
     score = score + np.random.default_rng(0).random(5000)
-    stream = fastroc.Accumulator(max_bytes=4096)
+    stream = fastroc.Accumulator(max_bytes=100_000)
     stream.update(y, score)
     coarse = stream.compute()
     edges = coarse.thresholds[::-1]

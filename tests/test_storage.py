@@ -1,24 +1,39 @@
+import copy
 import gzip
 import io
 import json
 import os
 import pickle
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
 import fastroc
+from fastroc._tables.cells import Cells, Spacing
 
 from .samples import assert_same_counts
 
 DATA = Path(__file__).parent / "data"
+# The limits on ROC AUC that the release which wrote v1_Accumulator.npz gave for it.
+BOUNDS_OF_VERSION_1 = (0.5066771406127208, 0.5856806194591004)
 pytestmark = pytest.mark.filterwarnings("ignore:Each sample has one class")
+
+
+def spam_rows():
+    return np.where(np.arange(200) % 3, "ham", "spam"), np.arange(200) * 37 % 200 / 200
+
+
+def results():
+    """What the pickles of groups and of a point in tests/data were made from."""
+    groups = fastroc.grouped_counts([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1], ["a", "a", "b", "b"])
+    return [groups, groups["a"].at([0.5, 0.7])]
 
 
 def examples():
     """What the files in tests/data were made from. Those files are never written again."""
-    y, score = np.where(np.arange(200) % 3, "ham", "spam"), np.arange(200) * 37 % 200 / 200
+    y, score = spam_rows()
     capped = fastroc.Accumulator(pos_label="spam", ignore_label="pad", max_bytes=1024)
     capped.update(y, score)
     classes = fastroc.ClassAccumulator(labels=["spam", "ham"])
@@ -53,19 +68,150 @@ def test_round_trips(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["state"]
 
 
+def stored_examples(version):
+    """Each example of a format version twice: from its file, and from its pickle."""
+    unpickled = pickle.loads((DATA / f"v{version}.pickle").read_bytes())
+    for state, from_pickle in zip(examples(), unpickled, strict=False):
+        yield state, type(state).load(DATA / f"v{version}_{type(state).__name__}.npz")
+        yield state, from_pickle
+
+
 def test_version_1_still_opens():
-    for state, unpickled in zip(
-        examples(), pickle.loads((DATA / "v1.pickle").read_bytes()), strict=True
-    ):
-        assert_same_state(type(state).load(DATA / f"v1_{type(state).__name__}.npz"), state)
-        assert_same_state(unpickled, state)
+    for state, stored in stored_examples(1):
+        if not isinstance(state, fastroc.Accumulator):
+            assert_same_state(stored, state)
+            continue
+        # Its cells are those of the scores' own bits, though the scores are probabilities.
+        counts = stored.compute()
+        exact = fastroc.threshold_counts(*spam_rows(), pos_label="spam")
+        assert counts._cells == Cells(50, Spacing.PLAIN)
+        assert counts.tp.tolist() == exact.at(counts.thresholds).tp.tolist()
+        assert counts.roc_auc_bounds() == pytest.approx(BOUNDS_OF_VERSION_1, abs=1e-15)
 
 
-def test_a_loaded_accumulator_goes_on():
-    loaded, original = fastroc.Accumulator.load(DATA / "v1_Accumulator.npz"), examples()[1]
-    for accumulator in (loaded, original):
-        accumulator.update(["spam", "pad"], [7.0, 1.0])
-    assert_same_state(loaded, original)
+def test_version_2_still_opens():
+    for state, stored in stored_examples(2):
+        assert_same_state(stored, state)
+    assert pickle.loads((DATA / "v2.pickle").read_bytes())[-2:] == results()
+
+
+def test_pickled_groups_and_points_from_before_checksums_still_open():
+    assert pickle.loads((DATA / "v1_results.pickle").read_bytes()) == results()
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_capped_file_goes_on_counting_and_adds_to_new_counts(version):
+    y, score = spam_rows()
+    later = 1 - score**8
+    loaded = fastroc.Accumulator.load(DATA / f"v{version}_Accumulator.npz")
+    loaded.update([*y, "pad"], [*later, 7.0])
+    exact = fastroc.threshold_counts([*y, *y, *y], [*score, *later, *score], pos_label="spam")
+    for total in (loaded + examples()[1], examples()[1] + loaded):
+        counts = pickle.loads(pickle.dumps(total)).compute()
+        assert counts.tp.tolist() == exact.at(counts.thresholds).tp.tolist()
+        assert counts.fp.tolist() == exact.at(counts.thresholds).fp.tolist()
+        low, high = counts.roc_auc_bounds()
+        assert low < exact.roc_auc() < high
+
+
+@pytest.mark.parametrize("protocol", [2, 4, 5])
+@pytest.mark.parametrize("number", range(6))
+def test_a_flipped_bit_in_a_pickle_is_refused(number, protocol):
+    state = [*examples(), *results()][number]
+    assert type(pickle.loads(pickle.dumps(state, protocol))) is type(state)
+
+    # Flip bits before they are written, since one in pickle's own opcodes gives pickle's errors.
+    rebuild, arguments, *rest = state.__reduce_ex__(protocol)
+    details, columns, checksum = rest[0] if rest else arguments[1:]
+
+    def unpickle(*sealed):
+        if rest:
+            return object.__new__(type(state)).__setstate__((*sealed, checksum))
+        return rebuild(arguments[0], *sealed, checksum)
+
+    unpickle(details, columns)
+    for position in range(len(details)):
+        damaged = bytearray(details)
+        damaged[position] ^= 1
+        with pytest.raises(ValueError, match="checksum"):
+            unpickle(bytes(damaged), columns)
+    for position in range(len(columns)):
+        damaged = [column.copy() for column in columns]
+        damaged[position].view(np.uint8)[0] ^= 1
+        with pytest.raises(ValueError, match="checksum"):
+            unpickle(details, damaged)
+
+
+def test_unpickled_counts_do_not_share_the_callers_memory():
+    buffers = []
+    pickled = pickle.dumps(examples()[0], 5, buffer_callback=buffers.append)
+    memory = [bytearray(buffer) for buffer in buffers]
+    counts = pickle.loads(pickled, buffers=memory)
+    memory[0][:] = bytes(len(memory[0]))
+    assert counts == examples()[0]
+
+
+@pytest.mark.parametrize("duplicate", [copy.copy, copy.deepcopy])
+def test_copies_share_counts_and_are_independent(duplicate):
+    counts, capped, _, classes = examples()
+    groups, point = results()
+    assert all(duplicate(each) is each for each in (counts, classes, groups))
+    assert duplicate(point) == point
+    duplicate(capped).update(["spam"], [0.5])
+    assert_same_state(capped, examples()[1])
+
+
+@pytest.mark.skipif(os.name != "posix", reason="named pipes are POSIX's")
+def test_save_writes_into_a_pipe(tmp_path):
+    counts, pipe = examples()[0], tmp_path / "pipe"
+    os.mkfifo(pipe)
+    (tmp_path / "link").symlink_to(pipe)
+    for path in (pipe, tmp_path / "link"):
+        with open(os.open(pipe, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+            counts.save(path)
+            assert fastroc.ThresholdCounts.load(file) == counts
+        assert pipe.is_fifo()
+
+
+@pytest.mark.skipif(os.name != "posix", reason="links need a privilege on Windows")
+def test_save_follows_a_link(tmp_path):
+    link = tmp_path / "latest"
+    link.symlink_to("state")
+    for counts in (examples()[0], examples()[0] + examples()[0]):
+        counts.save(link)
+        assert link.is_symlink()
+        assert fastroc.ThresholdCounts.load(tmp_path / "state") == counts
+
+
+def rewritten(counts, compression, **members):
+    """A saved file with another compression, and with some members replaced."""
+    saved, changed = io.BytesIO(), io.BytesIO()
+    counts.save(saved)
+    with zipfile.ZipFile(saved) as old, zipfile.ZipFile(changed, "w", compression) as new:
+        for name in old.namelist():
+            new.writestr(name, members.get(name.removesuffix(".npy"), old.read(name)))
+    changed.seek(0)
+    return changed
+
+
+@pytest.mark.parametrize("dtype", ["<f8", "<U0"])
+def test_a_file_cannot_claim_more_than_it_holds(dtype):
+    header = {"descr": dtype, "fortran_order": False, "shape": (10**12,)}
+    np.lib.format.write_array_header_1_0(member := io.BytesIO(), header)
+    file = rewritten(examples()[0], zipfile.ZIP_STORED, tp_0=member.getvalue())
+    with pytest.raises(ValueError, match="claims the shape"):
+        fastroc.ThresholdCounts.load(file)
+
+
+def test_a_compressed_file_may_inflate_only_so_far():
+    regular = fastroc.threshold_counts(np.ones(100_000), np.arange(100_000))
+    assert fastroc.ThresholdCounts.load(rewritten(regular, zipfile.ZIP_DEFLATED)) == regular
+    with pytest.raises(ValueError, match="limit of 100 times"):
+        fastroc.ThresholdCounts.load(
+            rewritten(examples()[0], zipfile.ZIP_DEFLATED, tp_0=bytes(10**7))
+        )
+    with pytest.raises(ValueError, match="compressed by a method"):
+        fastroc.ThresholdCounts.load(rewritten(examples()[0], zipfile.ZIP_BZIP2))
 
 
 def test_damage_is_refused_or_harmless(tmp_path):
@@ -85,7 +231,7 @@ def test_damage_is_refused_or_harmless(tmp_path):
 @pytest.mark.parametrize(
     ("header", "arrays", "message"),
     [
-        ({"fastroc": 2}, {}, "version 2.*Upgrade"),
+        ({"fastroc": 3}, {}, "version 3.*Upgrade"),
         ({"fastroc": 0}, {}, "damaged"),
         ({"fastroc": "1"}, {}, "damaged"),
         ({"tables": 0}, {}, "damaged"),
@@ -138,6 +284,9 @@ def altered(state, path, value):
         *((0, ["pos_label"], label) for label in (None, [1], float("nan"))),
         (1, ["counts", "dropped_bits"], -5),
         (1, ["counts", "dropped_bits"], 60),
+        (1, ["counts", "spacing"], "plain"),
+        (1, ["counts", "spacing"], "even"),
+        (1, ["counts", "score_dtype"], "object"),
         (1, ["counts", "pos_label"], "ham"),
         (1, ["options", "max_bytes"], -1),
         (1, ["options", "ignore_label"], "spam"),

@@ -309,7 +309,7 @@ def test_capped_classes_match_capped_columns():
         assert_same_counts(counts[number], alone.compute())
         assert_same_counts((counts + counts)[number], alone.compute() + alone.compute())
     pooled = sum(fastroc.ThresholdCounts._of(each._table, 1) for each in counts.values())
-    assert counts.roc_auc("micro") == pooled.roc_auc()
+    assert_same_counts(counts._pooled_cells(), pooled)
 
 
 def test_nan_as_padding_survives_storage():
@@ -377,6 +377,7 @@ def test_merging_and_coarsening_agree_with_the_reference():
             scores_of(rng.choice(list(SHAPES)), n, float, rng.integers(99))
             for n in rng.choice([2, 40, 300], 4)
         ]
+        scores[0] = np.clip(rng.beta(0.1, 0.1, 300) * 1.001 - 0.0005, 0, 1)
         parts = [portable.table(Rows(labels_of(len(each)), each)) for each in scores]
         parts[rng.integers(4)] = merging.EMPTY
         return Tables.join([part.as_tables() for part in parts])
@@ -386,7 +387,7 @@ def test_merging_and_coarsening_agree_with_the_reference():
         b = joined(rng)
         least_bits = rng.choice([0, 0, 1, 30, 55, 63], 4)
         total = merging.add(a, b)
-        coarse, bits = merging.coarsen(total, least_bits, 32)
+        coarse, bits, _ = merging.coarsen(total, least_bits, np.zeros(4, int), 32)
         for number in range(4):
             expected = reference.added(a.table(number), b.table(number))
             assert_same_counts(total.table(number), expected)

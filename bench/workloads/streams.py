@@ -78,19 +78,25 @@ def binary_stream(n_rows, dtype, batch_rows, with_torchmetrics=False):
     )
 
 
-def accumulate_classes(library, sample, batch_rows=1024, max_bytes=None):
-    """Give the one-vs-rest AUC of a sample that a `ClassAccumulator` takes in batches."""
+def streamed_class_counts(library, sample, batch_rows, max_bytes=None):
+    """Give the counts of a sample that a `ClassAccumulator` takes in batches."""
     n_rows, n_classes = sample.score.shape
     accumulator = library.ClassAccumulator(range(n_classes), max_bytes=max_bytes)
     for start in range(0, n_rows, batch_rows):
         batch = slice(start, start + batch_rows)
         accumulator.update(sample.y[batch], sample.score[batch])
-    return accumulator.compute().roc_auc(undefined="skip")
+    return accumulator.compute()
+
+
+def accumulate_classes(library, sample, batch_rows=1024):
+    return streamed_class_counts(library, sample, batch_rows).roc_auc(undefined="skip")
 
 
 def accumulate_classes_capped(library, sample):
+    """Give the middle of the AUC's bounds, since the least cap leaves the AUC itself in doubt."""
     max_bytes = LEAST_BYTES_PER_CLASS * sample.score.shape[1]
-    return accumulate_classes(library, sample, batch_rows=256, max_bytes=max_bytes)
+    counts = streamed_class_counts(library, sample, batch_rows=256, max_bytes=max_bytes)
+    return np.mean([each.roc_auc_bounds() for each in counts.values() if each.positives])
 
 
 def one_vs_rest_auc(sample):

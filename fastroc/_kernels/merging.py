@@ -9,10 +9,19 @@ import numpy as np
 from .. import _formulas
 from .decorators import In, IntsIn, IntsOut, Out, dtypes, helper, kernel
 from .keys import SCORES
-from .machine import bit_length, stack_array
+from .machine import bit_length, float_bits, float_from_bits, stack_array
 
 _ordinal = helper(_formulas.ordinal)
 _floored = helper(_formulas.floored)
+
+# The values of `Spacing` in _tables/cells.py.
+_MIRRORED = 0
+_PLAIN = 1
+
+_BITS_OF_HALF = 0x3FE0_0000_0000_0000
+_BITS_OF_ONE = 0x3FF0_0000_0000_0000
+_MIRRORED_ONE = 2 * _BITS_OF_HALF  # The position of 1 among mirrored cells.
+_HIGHEST_ORDINAL = 0x7FEF_FFFF_FFFF_FFFF  # That of the highest finite float64.
 
 
 @kernel
@@ -74,16 +83,43 @@ def merge(
 
 
 @helper
-def _bits_to_drop(scores: IntsIn, max_rows: int) -> int:
+def _position(score: int, is_mirrored: bool) -> int:
+    """Return an integer that rises with a float64, given by its bits. Cells drop its last bits.
+
+    A mirrored position counts the floats up to 0.5, and from there those that `1 - score` passes.
+    """
+    if not is_mirrored:
+        return _ordinal(score)
+    if score > _BITS_OF_HALF:
+        return _MIRRORED_ONE - float_bits(1.0 - float_from_bits(score))
+    return max(score, 0)  # Only -0.0 has negative bits.
+
+
+@helper
+def _score_at(position: int, is_mirrored: bool) -> int:
+    """Return the bits of the float64 that is nearest to a position."""
+    if is_mirrored and position > _BITS_OF_HALF:
+        distance = float_from_bits(max(_MIRRORED_ONE - position, 0))
+        return float_bits(1.0 - distance)
+    return _ordinal(position)
+
+
+@helper
+def _bits_to_drop(scores: IntsIn, is_mirrored: bool, max_rows: int) -> int:
     """Return the fewest bits, from 1 up, whose loss leaves at most `max_rows` distinct scores."""
     # Two neighbours fall into one cell once the highest bit in which they differ is dropped. So
     # count the pairs of neighbours that each number of bits would join.
     pairs_joined = stack_array(65, np.int64)
     pairs_joined[:] = 0
+    previous = _position(scores[0], is_mirrored)
     next_scores = scores[1:]
     for i in range(len(next_scores)):
-        difference = _ordinal(scores[i]) ^ _ordinal(next_scores[i])
-        pairs_joined[bit_length(np.uint64(difference))] += 1
+        position = _position(next_scores[i], is_mirrored)
+        # A mirrored 0 never shares its cell.
+        if is_mirrored and position == 0:
+            break
+        pairs_joined[bit_length(np.uint64(previous ^ position))] += 1
+        previous = position
 
     bits = 1
     n_cells = len(scores) - pairs_joined[0] - pairs_joined[1]
@@ -91,6 +127,42 @@ def _bits_to_drop(scores: IntsIn, max_rows: int) -> int:
         bits += 1
         n_cells -= pairs_joined[bits]
     return bits
+
+
+@helper
+def _write_cells(
+    scores: IntsIn,
+    tp: IntsIn,
+    fp: IntsIn,
+    dropped_bits: int,
+    is_mirrored: bool,
+    edges: IntsOut,
+    cell_tp: IntsOut,
+    cell_fp: IntsOut,
+) -> int:
+    """Write a row for each cell of one table, which has rows. Return the number of cells."""
+    # Every row writes its cell, so that the last one stays. That needs no branch.
+    cell = np.uint64(0)
+    previous_edge = 0
+    for i in range(len(scores)):
+        position = _position(scores[i], is_mirrored)
+        if is_mirrored:
+            # Only 0 itself has the edge 0.
+            edge = max(position >> dropped_bits << dropped_bits, np.int64(position > 0))
+        else:
+            edge = _floored(position, dropped_bits)
+        starts_a_cell = (edge != previous_edge) | (dropped_bits == 0)
+        cell += np.uint64((i > 0) & starts_a_cell)
+        edges[cell] = edge
+        cell_tp[cell] = tp[i]
+        cell_fp[cell] = fp[i]
+        previous_edge = edge
+
+    # Turn the edges from positions back into the bits of floats.
+    n_cells = np.int64(cell) + 1
+    for i in range(n_cells):
+        edges[i] = _score_at(edges[i], is_mirrored)
+    return n_cells
 
 
 @kernel
@@ -101,6 +173,7 @@ def coarsen(
     offsets: IntsIn,
     max_rows: int,
     bits: IntsOut,
+    spacings: IntsOut,
     edges: IntsOut,
     cell_tp: IntsOut,
     cell_fp: IntsOut,
@@ -108,38 +181,41 @@ def coarsen(
 ) -> None:
     """Raise each table's `bits` until it has at most `max_rows` cells, and write a row for each.
 
-    A cell holds the thresholds that are equal but for their last `bits` bits. Its row has its lower
-    edge, and the counts of its lowest threshold. With 0 bits, every row is a cell of its own.
+    A cell holds the thresholds whose positions are equal but for their last `bits` bits. Its row
+    has its lower edge, and the counts of its lowest threshold. With 0 bits, every row is a cell of
+    its own. A table's spacing turns from mirrored to plain if it has a score outside 0 to 1.
 
     Thresholds and edges are float64, and counts are int64 or float64. All are given as their bits.
     """
-    cell = np.uint64(0)
+    cell = 0
     for table in range(len(bits)):
-        start = offsets[table]
-        stop = offsets[table + 1]
-        scores = thresholds[start:stop]
-        table_tp = tp[start:stop]
-        table_fp = fp[start:stop]
-        if len(scores) > max_rows:
-            bits[table] = max(bits[table], _bits_to_drop(scores, max_rows))
-        dropped_bits = bits[table]
-
-        # Every row writes its cell, so that the last one stays. That needs no branch.
-        first_cell = cell
-        previous_edge = 0
-        for i in range(len(scores)):
-            edge = _floored(_ordinal(scores[i]), dropped_bits)
-            starts_a_cell = (edge != previous_edge) | (dropped_bits == 0)
-            cell += np.uint64((i > 0) & starts_a_cell)
-            edges[cell] = edge
-            cell_tp[cell] = table_tp[i]
-            cell_fp[cell] = table_fp[i]
-            previous_edge = edge
+        rows = slice(offsets[table], offsets[table + 1])
+        scores = thresholds[rows]
         if len(scores) > 0:
-            cell += np.uint64(1)
+            if scores[0] > _BITS_OF_ONE or _ordinal(scores[-1]) < 0:
+                spacings[table] = _PLAIN
+            is_mirrored = spacings[table] == _MIRRORED
+            if len(scores) > max_rows:
+                bits[table] = max(bits[table], _bits_to_drop(scores, is_mirrored, max_rows))
+
+            # Each spacing gets a call of its own, so that the compiler makes a loop for each.
+            columns = (scores, tp[rows], fp[rows])
+            cells = (edges[cell:], cell_tp[cell:], cell_fp[cell:])
+            if is_mirrored:
+                cell += _write_cells(*columns, bits[table], True, *cells)
+            else:
+                cell += _write_cells(*columns, bits[table], False, *cells)
         cell_offsets[table + 1] = cell
 
-        # Turn the edges from ordinals back into the bits of floats.
-        table_edges = edges[first_cell:cell]
-        for i in range(len(table_edges)):
-            table_edges[i] = _ordinal(table_edges[i])
+
+@kernel
+def write_tops(edges: IntsIn, dropped_bits: int, is_mirrored: int, tops: IntsOut) -> None:
+    """Write the highest float64 of each cell, from its lower edge. Both are given as their bits."""
+    low_bits = (1 << dropped_bits) - 1
+    for i in range(len(edges)):
+        position = _position(edges[i], is_mirrored != 0)
+        if position != 0 or not is_mirrored:
+            position = min(position | low_bits, _HIGHEST_ORDINAL)
+        # Near 1, most mirrored positions lie between two floats, and the lower one is the top.
+        nearest = _score_at(position, is_mirrored != 0)
+        tops[i] = nearest - np.int64(_position(nearest, is_mirrored != 0) > position)

@@ -1,1 +1,1 @@
-"""The table of counts and its functions: areas, curves, summaries, merging and storage."""
+"""The table of counts and its functions: areas, curves, summaries and merging."""

@@ -15,7 +15,7 @@ import numpy as np
 from .._inputs.values import check_choice
 from .._types import Array, Count, MetricName
 from .._warnings import lacks_class, warn
-from . import calibration, losses, summaries
+from . import calibration, extremes, losses, summaries
 from .areas import PRECISION_AREA, roc_area
 from .table import Table, Tables
 
@@ -37,7 +37,8 @@ class Metric(NamedTuple):
     moves_with_prevalence: bool = False
     # Whether it reads the scores' values, and not just their order. Either class is then enough.
     needs_probabilities: bool = False
-    # Given a coarsened table, gives limits on the original scores' value.
+    # Given a coarsened table, gives limits on the original scores' value. None suits a metric
+    # whose extremes come with the positives of every cell first, and with them last.
     bounds: _Bounds | None = None
     # The least and the greatest value that it can take.
     span: tuple[float, float] = (0.0, 1.0)
@@ -75,9 +76,9 @@ class Metric(NamedTuple):
         return float(self.compute(table.as_tables())[0])
 
 
-def _of_precision(title: str, compute: _Compute) -> Metric:
+def _of_precision(title: str, compute: _Compute, bounds: _Bounds | None = None) -> Metric:
     """Return a metric of the precision-recall curve."""
-    return Metric(title, compute, needs_negatives=False, moves_with_prevalence=True)
+    return Metric(title, compute, needs_negatives=False, moves_with_prevalence=True, bounds=bounds)
 
 
 def _of_probabilities(title: str, compute: _Compute, bounds: _Bounds, worst: float) -> Metric:
@@ -115,19 +116,22 @@ def _gini_of_tables(tables: Tables) -> Array:
 def pr_auc(straight: bool = False) -> Metric:
     """Return the precision-recall area, under straight lines or Davis and Goadrich's curves."""
     compute = functools.partial(summaries.pr_area, straight=straight)
-    return _of_precision("The precision-recall area", compute)
+    bounds = extremes.straight_pr_area_bounds if straight else None
+    return _of_precision("The precision-recall area", compute, bounds)
 
 
 def calibration_error(binning: calibration.Binning) -> Metric:
     """Return the calibration error in some bins."""
     compute = functools.partial(calibration.error, binning=binning)
-    bounds = functools.partial(calibration.error_bounds, binning=binning)
+    bounds = functools.partial(extremes.calibration_error_bounds, binning=binning)
     return _of_probabilities("The calibration error", compute, bounds, 1.0)
 
 
 METRICS: dict[MetricName, Metric] = {
     "roc_auc": roc_auc(),
-    "average_precision": _of_precision("Average precision", PRECISION_AREA.of_tables),
+    "average_precision": _of_precision(
+        "Average precision", PRECISION_AREA.of_tables, extremes.average_precision_bounds
+    ),
     "pr_auc": pr_auc(),
     "gini": Metric("The Gini coefficient", _gini_of_tables, span=(-1.0, 1.0)),
     "ks": Metric("KS", summaries.ks),

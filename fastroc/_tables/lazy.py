@@ -11,7 +11,7 @@ Two kinds of work are put off, and each saves a large factor:
 from __future__ import annotations
 
 import functools
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -20,6 +20,7 @@ from .. import _tuning
 from .._types import Array, Count
 from . import merging
 from .areas import Area
+from .cells import Cells, Spacing, cells_of
 from .table import Tables
 
 
@@ -43,11 +44,12 @@ class LazyCounts:
 
     Attributes
     ----------
-    bits : ndarray
-        For each table, how many low bits of its scores coarsening has dropped.
+    bits, spacings : ndarray
+        For each table, how many low bits of its scores coarsening has dropped, and the `Spacing`
+        of its cells if it has any.
     weight : int or float
         A bound on the total of any one table.
-    exact_dtype : type or None
+    score_dtype : type or None
         The dtype of the scores, if they all had the same. Coarsening one table widens the
         thresholds of all, and this lets the exact tables be given their dtype back.
     """
@@ -56,29 +58,37 @@ class LazyCounts:
         self,
         form: list[Tables] | UnsortedRows,
         bits: Array,
+        spacings: Array,
         weight: Count,
-        exact_dtype: type | None,
+        score_dtype: type | None,
     ) -> None:
         # Another thread may replace the form at any time, so each method reads it only once.
         self._form = form
         self._known_areas: dict[Area, Array] = {}
         self.bits = bits
+        self.spacings = spacings
         self.weight = weight
-        self.exact_dtype = exact_dtype
+        self.score_dtype = score_dtype
 
     @staticmethod
-    def of(tables: Tables, bits: Array | int = 0) -> LazyCounts:
-        """Wrap finished tables."""
-        weight = (tables.positives + tables.negatives).max(initial=0).item()
-        bits_of_each = np.full(len(tables.ends), bits, np.int64)
-        return LazyCounts([tables], bits_of_each, weight, tables.thresholds.dtype.type)
+    def of(tables: Tables) -> LazyCounts:
+        """Wrap finished tables that are exact."""
+        zeros = np.zeros(len(tables.ends), np.int64)
+        return LazyCounts([tables], zeros, zeros, _weight_of(tables), tables.thresholds.dtype.type)
+
+    @staticmethod
+    def of_cells(tables: Tables, cells: Sequence[Cells], score_dtype: type | None) -> LazyCounts:
+        """Wrap finished tables, with the cells of each."""
+        bits = np.array([each.dropped_bits for each in cells], np.int64)
+        spacings = np.array([each.spacing for each in cells], np.int64)
+        return LazyCounts([tables], bits, spacings, _weight_of(tables), score_dtype)
 
     @staticmethod
     def of_rows(rows: UnsortedRows, score_dtype: np.dtype[np.generic]) -> LazyCounts:
         """Wrap rows, without sorting them."""
         weight = (rows.positives + rows.negatives).max().item()
-        bits = np.zeros(len(rows.positives), np.int64)
-        return LazyCounts(rows, bits, weight, score_dtype.type)
+        zeros = np.zeros(len(rows.positives), np.int64)
+        return LazyCounts(rows, zeros, zeros, weight, score_dtype.type)
 
     @staticmethod
     @functools.lru_cache(maxsize=4)
@@ -86,6 +96,10 @@ class LazyCounts:
         """Return counts of no rows. They are cached, since a metric may be reset at each step."""
         offsets = np.zeros(n_tables + 1, np.int64)
         return LazyCounts.of(Tables(*merging.EMPTY.columns, offsets))
+
+    def cells(self, number: int) -> Cells:
+        """Return the cells of one of the tables."""
+        return cells_of(self.bits.item(number), self.spacings.item(number), self.score_dtype)
 
     def tables(self) -> Tables:
         """Do any work that was put off, and return the tables."""
@@ -125,37 +139,73 @@ class LazyCounts:
 
         # Tables can be added only on common cells, which are those of the coarser one.
         bits = np.maximum(self.bits, other.bits)
-        terms = self._terms(bits)
-        for term in other._terms(bits):
+        spacings = np.maximum(self.spacings, other.spacings)
+        _check_regular(spacings)
+        new_terms, new_spacings = other._terms(bits, spacings)
+        terms, spacings = self._terms(bits, new_spacings)
+        if not _are_equal(spacings, new_spacings):
+            # An exact table of this side has scores that do not suit mirrored cells.
+            new_terms, _ = other._terms(bits, spacings)
+        for term in new_terms:
             while terms and _must_merge_now(terms[-1], term):
                 term = merging.add(terms.pop(), term)
             terms.append(term)
 
-        exact_dtype = None
-        if self.exact_dtype == other.exact_dtype:
-            exact_dtype = self.exact_dtype
-        return LazyCounts(terms, bits, weight, exact_dtype)
+        score_dtype = None
+        if self.score_dtype == other.score_dtype:
+            score_dtype = self.score_dtype
+        return LazyCounts(terms, bits, spacings, weight, score_dtype)
 
     def coarsened(self, max_rows: int) -> LazyCounts:
         """Return these counts with each table coarsened just enough to have at most `max_rows`."""
         tables = self.tables()
         if tables.sizes.max(initial=0) <= max_rows:
             return self
-        tables, bits = merging.coarsen(tables, self.bits, max_rows)
-        return LazyCounts([tables], bits, self.weight, self.exact_dtype)
+        tables, bits, spacings = merging.coarsen(tables, self.bits, self.spacings, max_rows)
+        return LazyCounts([tables], bits, spacings, self.weight, self.score_dtype)
+
+    def on_common_cells(self) -> LazyCounts:
+        """Return these counts with every table on the cells of the coarsest."""
+        if not self.bits.any():
+            return self
+        bits = np.full_like(self.bits, self.bits.max())
+        spacing = self.spacings.max()
+        if not self.tables().have_probabilities().all():
+            spacing = Spacing.PLAIN
+        terms, spacings = self._terms(bits, np.full_like(self.spacings, spacing))
+        return LazyCounts(terms, bits, spacings, self.weight, self.score_dtype)
 
     def _is_empty(self) -> bool:
         """Return whether adding these counts to others would change nothing."""
         return not self.weight and not self.bits.any()
 
-    def _terms(self, bits: Array) -> list[Tables]:
-        """Return a new list of terms that add up to these counts, with so many bits dropped."""
-        terms = self._form
-        if isinstance(terms, UnsortedRows):
-            terms = [self.tables()]
-        if (bits == self.bits).all():
-            return list(terms)
-        return [merging.coarsen(term, bits)[0] for term in terms]
+    def _terms(self, bits: Array, spacings: Array) -> tuple[list[Tables], Array]:
+        """Return a new list of terms on cells no finer than these, and the spacings they took."""
+        if _are_equal(bits, self.bits) and _are_equal(spacings, self.spacings):
+            form = self._form
+            if isinstance(form, UnsortedRows):
+                return [self.tables()], spacings
+            return list(form), spacings
+        # The terms are added first, since one stray score decides the spacing of all.
+        tables, _, spacings = merging.coarsen(self.tables(), bits, spacings)
+        return [tables], spacings
+
+
+def _are_equal(first: Array, second: Array) -> bool:
+    """Compare two arrays of int64, far more quickly than NumPy does when they are short."""
+    return first.tobytes() == second.tobytes()
+
+
+def _weight_of(tables: Tables) -> Count:
+    return (tables.positives + tables.negatives).max(initial=0).item()
+
+
+def _check_regular(spacings: Array) -> None:
+    if Spacing.IRREGULAR in spacings.tolist():
+        raise ValueError(
+            "Counts that were coarsened as logits cannot be added once they hold probabilities. "
+            "Merge the metrics' states before compute, or leave out max_bytes."
+        )
 
 
 def _must_merge_now(earlier: Tables, later: Tables) -> bool:

@@ -55,15 +55,17 @@ def brier(tables: Tables) -> Array:
 
 def log_loss_bounds(table: Table) -> tuple[float, float]:
     """Return the least and greatest log loss that a coarsened table's scores can have had."""
-    # Cells do not record whether their scores were float32 or float64, so allow for either.
-    eps32 = epsilon_of(np.dtype(np.float32))
-    eps64 = epsilon_of(np.dtype(np.float64))
+    # If the cells do not record their scores' dtype, allow for float32 and float64.
+    dtypes: list[type] = [np.float32, np.float64]
+    if table.cells.score_dtype is not None:
+        dtypes = [table.cells.score_dtype]
+    epsilons = [epsilon_of(np.dtype(dtype)) for dtype in dtypes]
 
     def least_loss(chance: Array) -> Array:
-        return np.minimum(log_losses(chance, eps32), log_losses(chance, eps64))
+        return np.min([log_losses(chance, eps) for eps in epsilons], axis=0)
 
     def greatest_loss(chance: Array) -> Array:
-        return np.maximum(log_losses(chance, eps32), log_losses(chance, eps64))
+        return np.max([log_losses(chance, eps) for eps in epsilons], axis=0)
 
     return _bounds(table, least_loss, greatest_loss)
 

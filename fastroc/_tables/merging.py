@@ -7,12 +7,12 @@ import sys
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .._formulas import floored, ordinal
 from .._inputs.values import check_total
 from .._native import kernels
 from .._native.dtypes import orderable, readable
 from .._threads import even_slices, run_tasks, threads_for
 from .._types import Array, Count
+from .cells import Spacing
 from .table import Table, Tables
 
 ROW_BYTES = 24  # A threshold and two counts.
@@ -130,23 +130,27 @@ def _add_by_halves(parts: list[Table]) -> Tables:
     return add(_add_by_halves(parts[:half]), _add_by_halves(parts[half:]))
 
 
-def coarsen(tables: Tables, min_bits: Array, max_rows: int = sys.maxsize) -> tuple[Tables, Array]:
+def coarsen(
+    tables: Tables, min_bits: Array, spacings: Array, max_rows: int = sys.maxsize
+) -> tuple[Tables, Array, Array]:
     """Merge neighbouring thresholds into cells, by dropping their low bits.
 
     Each table drops the fewest bits that leave it at most `max_rows` rows, and no fewer than its
-    entry in `min_bits`. Returns the tables, and the number of bits that each has dropped.
+    entry in `min_bits`. Its cells are mirrored if its entry in `spacings` and its scores allow
+    that, and otherwise plain. Returns the tables, and the dropped bits and the spacing of each.
 
     The bits are those of float64, whatever the scores' dtype. Each cell lies within one cell of any
     coarser table, so the result does not depend on the order in which the rows arrived.
     """
-    if not min_bits.any() and tables.sizes.max(initial=0) <= max_rows:
-        return tables, min_bits
-
     # The kernel only copies counts, so it takes weighted ones by their bits too.
     n_tables = len(min_bits)
     n_rows = min(len(tables.tp), max_rows * n_tables)
     coarse = _allocate(n_rows, n_tables + 1, np.float64, tables.tp.dtype)
     bits = min_bits.astype(np.int64)
+    spacings = spacings.astype(np.int64)
+    if tables.thresholds.dtype.itemsize > 8:
+        # Near 1, extended precision has scores that a mirrored cell would take for equal.
+        spacings[:] = Spacing.PLAIN
     kernels.merging.coarsen(
         _floor_to_float64(tables.thresholds).view(np.int64),
         readable(tables.tp).view(np.int64),
@@ -154,6 +158,7 @@ def coarsen(tables: Tables, min_bits: Array, max_rows: int = sys.maxsize) -> tup
         np.ascontiguousarray(tables.offsets, np.int64),
         max_rows,
         bits,
+        spacings,
         coarse.thresholds.view(np.int64),
         coarse.tp.view(np.int64),
         coarse.fp.view(np.int64),
@@ -163,19 +168,42 @@ def coarsen(tables: Tables, min_bits: Array, max_rows: int = sys.maxsize) -> tup
 
     # Tables that dropped nothing get their own thresholds back, which float64 may have rounded.
     is_exact = bits == 0
-    if tables.sizes[is_exact].any():
+    if np.count_nonzero(is_exact) and tables.sizes[is_exact].any():
         exact_thresholds = tables.thresholds[tables.by_row(is_exact)]
         thresholds = coarse.thresholds.astype(common_dtype([coarse.thresholds, exact_thresholds]))
         thresholds[coarse.by_row(is_exact)] = exact_thresholds
         coarse = coarse._replace(thresholds=thresholds)
-    return coarse, bits
+    return coarse, bits, spacings
 
 
-def is_coarse(table: Table, bits: int) -> bool:
-    """Return whether dropping so many bits would change no threshold."""
-    ordinals = ordinal(_floor_to_float64(table.thresholds).view(np.int64))
-    lower_edges = ordinal(floored(ordinals, bits)).view(np.float64)
-    return np.array_equal(lower_edges, table.thresholds)
+def fits_its_cells(table: Table) -> bool:
+    """Return whether each threshold of a coarsened table is the lower edge of one of its cells."""
+    tables = table.as_tables()
+    spacing = table.cells.spacing
+    if spacing != Spacing.PLAIN and not tables.have_probabilities().item():
+        return False
+    if spacing == Spacing.IRREGULAR:
+        return True
+    coarse, _, _ = coarsen(tables, np.array([table.dropped_bits]), np.array([spacing]))
+    return np.array_equal(coarse.thresholds, table.thresholds)
+
+
+def highest_scores(table: Table, lower_edges: Array) -> Array:
+    """Return the highest score that each of a table's cells can hold, from their lower edges."""
+    dropped_bits, spacing, score_dtype = table.cells
+    if spacing == Spacing.IRREGULAR:
+        ascending = np.append(table.thresholds[::-1], 1.0)
+        next_edges = ascending[ascending[:-1].searchsorted(lower_edges, "right")]
+        return np.maximum(np.nextafter(next_edges, 0), lower_edges)
+
+    edges = _floor_to_float64(lower_edges)
+    tops = np.empty(len(edges))
+    is_mirrored = int(spacing == Spacing.MIRRORED)
+    kernels.merging.write_tops(edges.view(np.int64), dropped_bits, is_mirrored, tops.view(np.int64))
+    if score_dtype is None:
+        return tops
+    nearest: Array = tops.astype(score_dtype)
+    return np.where(nearest > tops, np.nextafter(nearest, 0), nearest).astype(np.float64)
 
 
 def _floor_to_float64(scores: Array) -> Array:

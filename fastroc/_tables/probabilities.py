@@ -11,12 +11,12 @@ from .._native import kernels
 from .._native.dtypes import contiguous
 from .._threads import blocks, run_tasks, threads_for
 from .._types import Array
+from .merging import highest_scores
 from .table import Table, Tables
 
 
 def stray_score(tables: Tables) -> float | None:
     """Return a score that lies outside 0 to 1, or None if there is none."""
-    # Each table is sorted, so only its first and last scores need a look.
     if len(tables.offsets) == 2 and len(tables.tp):
         # For one table, plain numbers are quicker than the arrays below.
         highest = tables.thresholds[0]
@@ -24,13 +24,13 @@ def stray_score(tables: Tables) -> float | None:
         if lowest >= 0 and highest <= 1:
             return None
 
-    is_filled = tables.sizes > 0
-    end_rows = np.append(tables.starts[is_filled], tables.ends[is_filled] - 1)
-    extremes = tables.thresholds[end_rows]
-    strays = extremes[(extremes < 0) | (extremes > 1)]
-    if len(strays):
-        return strays[0].item()
-    return None
+    with_strays = np.flatnonzero(~tables.have_probabilities())
+    if not len(with_strays):
+        return None
+    scores = tables.table(with_strays[0]).thresholds
+    if scores[0] > 1:
+        return scores[0].item()
+    return scores[-1].item()
 
 
 def check_probabilities(tables: Tables) -> None:
@@ -87,6 +87,4 @@ def own_counts(tables: Tables, rows: slice) -> tuple[Array, Array]:
 
 def cell_tops(table: Table, lower_edges: Array) -> Array:
     """Return the highest probability in each of a table's cells, given by their float64 edges."""
-    low_bits = np.uint64((1 << table.dropped_bits) - 1)
-    tops = (lower_edges.view(np.uint64) | low_bits).view(np.float64)
-    return np.fmin(tops, 1.0)
+    return np.minimum(highest_scores(table, lower_edges), 1.0)

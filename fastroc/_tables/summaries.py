@@ -149,11 +149,11 @@ def fpr_at_recall(table: Table, recall: Array) -> Array:
     return point.fp / table.negatives
 
 
-def tied_share(tp: Array, fp: Array) -> float:
-    """Return an upper bound on the share of positive-negative pairs that lie in one table row."""
+def tied_share(tp: Array, fp: Array, mask: Array) -> float:
+    """Return an upper bound on the share of positive-negative pairs within one marked table row."""
     positive_shares = np.diff(tp, prepend=0) / tp[-1]
     negative_shares = np.diff(fp, prepend=0) / fp[-1]
-    share = float((positive_shares * negative_shares).sum())
+    share = float((positive_shares * negative_shares * mask).sum())
     # Leave room for rounding, of which sums of weights have more.
     if tp.dtype.kind == "i":
         return share + 1e-14

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._types import Array, Count
+from .cells import EXACT, Cells
 
 
 class Totals(NamedTuple):
@@ -45,9 +46,12 @@ class Table(NamedTuple):
     thresholds: Array
     tp: Array
     fp: Array
-    # How many low bits of each score coarsening has dropped. If any, each threshold is the lower
-    # edge of a cell of scores.
-    dropped_bits: int = 0
+    cells: Cells = EXACT
+
+    @property
+    def dropped_bits(self) -> int:
+        """How many low bits of each score coarsening has dropped."""
+        return self.cells.dropped_bits
 
     @property
     def columns(self) -> tuple[Array, Array, Array]:
@@ -131,6 +135,15 @@ class Tables(NamedTuple):
         if not len(column):
             return np.zeros(len(self.starts), column.dtype)
         return column[self.ends - 1] * (self.ends > self.starts)
+
+    def have_probabilities(self) -> Array:
+        """Return a mask of the tables whose thresholds all lie from 0 to 1."""
+        if not len(self.tp):
+            return np.ones(len(self.starts), bool)
+        # Each table is sorted, so only its first and last scores need a look.
+        highest = self.thresholds.take(self.starts, mode="clip")
+        lowest = self.thresholds[self.ends - 1]
+        return ((lowest >= 0) & (highest <= 1)) | (self.starts == self.ends)
 
     def table(self, number: int) -> Table:
         """Return one of the tables, as views."""

@@ -22,7 +22,7 @@ from .._threads import blocks
 from .._warnings import lacks_class, warn
 from . import student
 from .areas import PAIR_AREA
-from .summaries import tied_share
+from .extremes import roc_auc_error
 from .table import Table
 
 AucMethod = Literal["delong", "score"]
@@ -177,7 +177,7 @@ def of_table(table: Table, is_exact: bool) -> AucEstimate:
 
     coarsening_error = 0.0
     if not is_exact:
-        coarsening_error = tied_share(table.tp, table.fp) / 2
+        coarsening_error = roc_auc_error(table)
     return AucEstimate(auc, variance, SampleSizes(totals, totals), coarsening_error)
 
 

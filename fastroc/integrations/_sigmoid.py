@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from .._tables.cells import Spacing, cells_of
 from .._types import Array
 from ..counts import ThresholdCounts
 from ..multiclass import ClassCounts
@@ -24,6 +25,9 @@ def with_probabilities(counts: ThresholdCounts | ClassCounts) -> ThresholdCounts
         return _with_thresholds(counts, ascending[::-1].copy())
 
     # A micro average ranks the labels' scores against each other, so convert them all together.
+    # If any is coarsened, they can be ranked only on common cells.
+    if not counts.is_exact:
+        counts = ClassCounts._of_lazy(list(counts), counts._lazy_counts.on_common_cells())
     label_counts = list(counts.values())
     logits = np.unique(np.concatenate([each.thresholds for each in label_counts]))
     probabilities = _increasing_sigmoid(logits)
@@ -35,7 +39,8 @@ def with_probabilities(counts: ThresholdCounts | ClassCounts) -> ThresholdCounts
 
 
 def _with_thresholds(counts: ThresholdCounts, thresholds: Array) -> ThresholdCounts:
-    table = counts._table._replace(thresholds=thresholds)
+    cells = cells_of(counts._table.dropped_bits, Spacing.IRREGULAR, None)
+    table = counts._table._replace(thresholds=thresholds, cells=cells)
     return ThresholdCounts._of(table, counts.pos_label)
 
 

@@ -16,13 +16,14 @@ from .._inputs.labels import check_same_classes, describe
 from .._inputs.matrices import as_thresholds
 from .._inputs.values import as_max_fpr
 from .._sorting import pooling
+from .._storage.settings import StoredSettings
+from .._storage.stored import Stored
 from .._tables import catalog, coarsened, merging
 from .._tables.areas import PRECISION_AREA, Area, roc_area
+from .._tables.cells import Spacing
 from .._tables.lazy import LazyCounts
-from .._tables.storage import Stored, StoredSettings
 from .._tables.table import Table, Tables
 from .._types import Array, Label, MetricName, RateName
-from .._warnings import warn
 from ..counts import ThresholdCounts
 from ..points import OperatingPoint
 from .averaging import POOLED, Average, Undefined, averaged, check_options
@@ -37,7 +38,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
     Parameters
     ----------
     counts : iterable of ThresholdCounts
-        Each one's `pos_label` is its class.
+        Each one's `pos_label` is its class, so no two may have the same.
 
     Examples
     --------
@@ -58,10 +59,8 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
     def __init__(self, counts: Iterable[ThresholdCounts]) -> None:
         by_class = _by_pos_label(list(counts))
         tables = [part._table for part in by_class.values()]
-        dropped_bits = np.array([table.dropped_bits for table in tables], np.int64)
-
-        lazy_counts = LazyCounts.of(_joined(tables), dropped_bits)
-        lazy_counts.exact_dtype = _shared_exact_dtype(by_class.values())
+        cells = [table.cells for table in tables]
+        lazy_counts = LazyCounts.of_cells(_joined(tables), cells, _shared_score_dtype(tables))
         self._set_counts(list(by_class), lazy_counts)
         self._dtypes = [(table.thresholds.dtype, table.tp.dtype) for table in tables]
 
@@ -76,7 +75,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         counts = object.__new__(cls)
         counts._set_counts(classes, lazy_counts)
         # An exact class has the dtype of the scores. A coarsened one keeps that of the tables.
-        exact = (lazy_counts.exact_dtype, None)
+        exact = (lazy_counts.score_dtype, None)
         coarse = (None, None)
         counts._dtypes = [coarse if bits else exact for bits in lazy_counts.bits.tolist()]
         return counts
@@ -104,7 +103,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
             np.asarray(thresholds, score_dtype),
             np.asarray(tp, count_dtype),
             np.asarray(fp, count_dtype),
-            int(self._lazy_counts.bits[column]),
+            self._lazy_counts.cells(column),
         )
         return ThresholdCounts._of(table, self._classes[column])
 
@@ -164,9 +163,6 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
 
     @classmethod
     def _from_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
-        labels = [class_settings["pos_label"] for class_settings in settings["classes"]]
-        if len(set(labels)) < len(labels):
-            raise ValueError("A class is repeated.")
         parts = []
         for class_settings, table in zip(settings["classes"], tables, strict=True):
             parts.append(ThresholdCounts._from_state(class_settings, [table]))
@@ -193,6 +189,11 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         -------
         float or ndarray
 
+        Raises
+        ------
+        ValueError
+            If the counts are coarsened, and their cells leave the result in doubt by over 1%.
+
         Examples
         --------
         >>> import fastroc
@@ -206,12 +207,7 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         if name == "average_precision":
             return self.average_precision(average, undefined)
 
-        metric = catalog.named(name, "name")
-        value = self._average(metric, average, undefined)
-        if not self.is_exact:
-            tables = (counts._table for counts in self.values())
-            coarsened.warn_if_any_imprecise(metric, tables)
-        return value
+        return self._average(catalog.named(name, "name"), average, undefined)
 
     def roc_auc(
         self,
@@ -322,17 +318,31 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         making each class's table, or a pooled one.
         """
         check_options(average, undefined)
-        if average == "micro" and len(self._tables.tp):
-            classes = POOLED
-            values = self._pooled_value(metric, area)
-        else:
-            classes = list(self)
-            values = self._class_values(metric, area)
+        is_pooled = average == "micro" and len(self._tables.tp) > 0
+        classes = POOLED if is_pooled else list(self)
         message = (
             f"{metric.title} is undefined for the classes {{}}, which lack positive or negative "
             "rows."
         )
-        return averaged(values, classes, self.positives, average, undefined, message)
+
+        def mean(values: Array, undefined: Undefined) -> float | Array:
+            return averaged(values, classes, self.positives, average, undefined, message)
+
+        if self.is_exact and is_pooled:
+            return mean(self._pooled_value(metric, area), undefined)
+        if self.is_exact:
+            return mean(self._class_values(metric, area), undefined)
+
+        # The mean of the original scores lies between the means of the classes' limits.
+        if is_pooled:
+            tables = [self._pooled_cells()]
+        else:
+            tables = [counts._table for counts in self.values()]
+        values, lows, highs = np.array([coarsened.estimate(metric, each) for each in tables]).T
+        result = mean(values.copy(), undefined)
+        if not np.isnan(result).all():
+            coarsened.check(metric.title, result, mean(lows, "skip"), mean(highs, "skip"))
+        return result
 
     def _class_values(self, metric: catalog.Metric, area: Area | None) -> Array:
         """Return a metric for each class, with nan where it is undefined."""
@@ -344,14 +354,14 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
 
     def _pooled_value(self, metric: catalog.Metric, area: Area | None) -> Array:
         """Return a metric of all columns pooled, as an array of one value."""
-        tables = self._tables
-        dropped_bits = self._lazy_counts.bits
-        if dropped_bits.max() != dropped_bits.min():
-            # Classes can be pooled only on common cells, which are those of the coarsest.
-            tables, _ = merging.coarsen(tables, np.full(len(self), dropped_bits.max()))
         if area is not None:
-            return np.array([pooling.area(tables, area)])
-        return metric.of_tables(pooling.table(tables).as_tables())
+            return np.array([pooling.area(self._tables, area)])
+        return metric.of_tables(pooling.table(self._tables).as_tables())
+
+    def _pooled_cells(self) -> Table:
+        """Return the table of all columns pooled, on the cells of the coarsest."""
+        counts = self._lazy_counts.on_common_cells()
+        return pooling.table(counts.tables())._replace(cells=counts.cells(0))
 
     def at(
         self, threshold: ArrayLike | Mapping[Label, ArrayLike | None] | ClassPoints
@@ -437,21 +447,25 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
 
 
 def _by_pos_label(parts: list[ThresholdCounts]) -> dict[Label, ThresholdCounts]:
-    """Return the counts by their `pos_label`, with a warning if two have the same."""
+    """Return the counts by their `pos_label`, or raise if two have the same."""
     by_class = {part.pos_label: part for part in parts}
     if len(by_class) < len(parts):
         labels = [part.pos_label for part in parts]
-        warn(
-            f"counts has the pos_labels {describe(labels)}, and only the last of each is kept. "
-            'Give each its own class, as dataclasses.replace(each, pos_label="cat") does.',
-            UserWarning,
+        raise ValueError(
+            f"counts has the pos_labels {describe(labels)}, of which some are the same. "
+            'Give each its own class, as dataclasses.replace(each, pos_label="cat") does.'
         )
     return by_class
 
 
-def _shared_exact_dtype(parts: Iterable[ThresholdCounts]) -> type | None:
-    """Return the dtype of the scores, if all counts that are exact and not empty share one."""
-    dtypes = {part.thresholds.dtype.type for part in parts if part.is_exact and len(part.tp)}
+def _shared_score_dtype(tables: list[Table]) -> type | None:
+    """Return the dtype of the scores, if all tables that show theirs have the same."""
+    dtypes: set[type | None] = set()
+    for table in tables:
+        if not table.dropped_bits and len(table.tp):
+            dtypes.add(table.thresholds.dtype.type)
+        elif table.dropped_bits and table.cells.spacing == Spacing.MIRRORED:
+            dtypes.add(table.cells.score_dtype)
     if len(dtypes) == 1:
         return dtypes.pop()
     return None

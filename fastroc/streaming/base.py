@@ -14,9 +14,9 @@ from .._inputs.labels import describe
 from .._inputs.padding import as_ignore_label
 from .._inputs.scores import NO_SCALES, Scales, common_scales
 from .._inputs.values import check_count
+from .._storage.stored import Stored
 from .._tables.lazy import LazyCounts
 from .._tables.merging import ROW_BYTES, check_countable
-from .._tables.storage import Stored
 from .._types import Array, Count, Label
 from .pending import Batch, PendingBatches
 
@@ -29,7 +29,7 @@ class Contents(Generic[Batch]):
     """The rows of an accumulator, of which some are counted and the others pending.
 
     Contents are never changed. An accumulator does all the work of an update on new contents, and
-    only then stores them. So an error or Ctrl-C leaves it as it was, and its copies share memory.
+    only then stores them. So a batch counts whole or not at all, and copies share memory.
     """
 
     counted: LazyCounts

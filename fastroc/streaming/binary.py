@@ -31,9 +31,9 @@ from .._inputs.rows import checked_rows
 from .._inputs.scores import common_scales, scales_of
 from .._sorting import devices, engines
 from .._sorting.rows import InvalidValues, Rows
+from .._storage.settings import StoredSettings
 from .._tables.lazy import LazyCounts, UnsortedRows
 from .._tables.merging import join_scores
-from .._tables.storage import StoredSettings
 from .._tables.table import Table
 from .._types import Count, Label
 from .._warnings import warn
@@ -62,8 +62,8 @@ class Accumulator(BaseAccumulator[Rows]):
         nulls.
     max_bytes : int, optional
         A cap, of 1024 or more, on the state that is kept between calls. Past `max_bytes / 32`
-        distinct scores, neighbouring scores are merged as far as needed. See
-        `ThresholdCounts.is_exact` and `ThresholdCounts.roc_auc_bounds`.
+        distinct scores, neighbouring scores are merged as far as needed. A figure that this leaves
+        in doubt by over 1% raises ValueError. See `ThresholdCounts.is_exact`.
 
     Examples
     --------
@@ -93,9 +93,10 @@ class Accumulator(BaseAccumulator[Rows]):
     def update(
         self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> None:
-        """Add a batch. If this raises any error, the accumulator is as it was before.
+        """Add a batch. If it is refused, or memory runs out, the accumulator is as it was before.
 
-        The batch is copied, so the caller may reuse its arrays.
+        After Ctrl-C the batch has counted whole or not at all, and the totals of `compute` say
+        which. The batch is copied, so the caller may reuse its arrays.
 
         Parameters
         ----------

@@ -15,8 +15,8 @@ from .._inputs.matrices import as_classes
 from .._inputs.probabilities import doubt_about_small_batches, softmax
 from .._inputs.scores import common_scales, scales_of
 from .._sorting import columns
+from .._storage.settings import StoredSettings
 from .._tables.lazy import LazyCounts, UnsortedRows
-from .._tables.storage import StoredSettings
 from .._tables.table import Table
 from .._types import Array, Label
 from .._warnings import warn
@@ -84,9 +84,10 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
     def update(
         self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> None:
-        """Add a batch. If this raises any error, the accumulator is as it was before.
+        """Add a batch. If it is refused, or memory runs out, the accumulator is as it was before.
 
-        The batch is copied, so the caller may reuse its arrays.
+        After Ctrl-C the batch has counted whole or not at all, and the totals of `compute` say
+        which. The batch is copied, so the caller may reuse its arrays.
 
         Parameters
         ----------
@@ -272,16 +273,13 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
     def _state(self) -> tuple[StoredSettings, list[Table]]:
         with self._lock:
             counts_settings, tables = self._all_counts()._state()
-            options: StoredSettings = {
+            options = {
                 "labels": None if self._labels is None else self._labels.tolist(),
                 "ignore_label": self._ignore_label,
                 "max_bytes": self._max_bytes,
+                "class_axis": self._class_axis,
+                "from_logits": self._from_logits,
             }
-            # Older releases lack these options, and can read a file that leaves them out.
-            if self._class_axis is not None:
-                options["class_axis"] = self._class_axis
-            if self._from_logits is not None:
-                options["from_logits"] = self._from_logits
             return {"options": options, "counts": counts_settings}, tables
 
     @classmethod

@@ -1,0 +1,1 @@
+"""Stored state: files, checkpoints and pickles. docs/streaming.md describes the format."""
