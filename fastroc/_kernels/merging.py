@@ -18,6 +18,8 @@ _floored = helper(_formulas.floored)
 _MIRRORED = 0
 _PLAIN = 1
 
+_BLOCK_ROWS = 256  # So many edges stay in the first cache.
+
 _BITS_OF_HALF = 0x3FE0_0000_0000_0000
 _BITS_OF_ONE = 0x3FF0_0000_0000_0000
 _MIRRORED_ONE = 2 * _BITS_OF_HALF  # The position of 1 among mirrored cells.
@@ -105,6 +107,16 @@ def _score_at(position: int, is_mirrored: bool) -> int:
 
 
 @helper
+def _edge(score: int, dropped_bits: int, is_mirrored: bool) -> int:
+    """Return the position of the lower edge of a score's cell."""
+    position = _position(score, is_mirrored)
+    if is_mirrored:
+        # Only 0 itself has the edge 0.
+        return max(position >> dropped_bits << dropped_bits, np.int64(position > 0))
+    return _floored(position, dropped_bits)
+
+
+@helper
 def _bits_to_drop(scores: IntsIn, is_mirrored: bool, max_rows: int) -> int:
     """Return the fewest bits, from 1 up, whose loss leaves at most `max_rows` distinct scores."""
     # Two neighbours fall into one cell once the highest bit in which they differ is dropped. So
@@ -141,22 +153,29 @@ def _write_cells(
     cell_fp: IntsOut,
 ) -> int:
     """Write a row for each cell of one table, which has rows. Return the number of cells."""
-    # Every row writes its cell, so that the last one stays. That needs no branch.
+    block_edges = stack_array(_BLOCK_ROWS, np.int64)
     cell = np.uint64(0)
-    previous_edge = 0
-    for i in range(len(scores)):
-        position = _position(scores[i], is_mirrored)
-        if is_mirrored:
-            # Only 0 itself has the edge 0.
-            edge = max(position >> dropped_bits << dropped_bits, np.int64(position > 0))
-        else:
-            edge = _floored(position, dropped_bits)
-        starts_a_cell = (edge != previous_edge) | (dropped_bits == 0)
-        cell += np.uint64((i > 0) & starts_a_cell)
-        edges[cell] = edge
-        cell_tp[cell] = tp[i]
-        cell_fp[cell] = fp[i]
-        previous_edge = edge
+    previous_edge = _edge(scores[0], dropped_bits, is_mirrored)
+    for start in range(0, len(scores), _BLOCK_ROWS):
+        # The edges get a loop of their own, which runs in vectors.
+        block = slice(start, start + _BLOCK_ROWS)
+        block_scores = scores[block]
+        for i in range(len(block_scores)):
+            block_edges[i] = _edge(block_scores[i], dropped_bits, is_mirrored)
+
+        # Every row writes its cell, so that the last one stays. That needs no branch.
+        block_tp = tp[block]
+        block_fp = fp[block]
+        for i in range(len(block_scores)):
+            edge = block_edges[i]
+            if dropped_bits == 0:
+                cell = np.uint64(start + i)
+            else:
+                cell += np.uint64(edge != previous_edge)
+            edges[cell] = edge
+            cell_tp[cell] = block_tp[i]
+            cell_fp[cell] = block_fp[i]
+            previous_edge = edge
 
     # Turn the edges from positions back into the bits of floats.
     n_cells = np.int64(cell) + 1
