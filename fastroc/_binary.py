@@ -19,6 +19,11 @@ from ._types import Label
 _Result = TypeVar("_Result")
 
 
+def may_be_plain(y_score: object) -> bool:
+    """Whether scores are in a container that an engine reads, and that says nothing more."""
+    return type(y_score) is np.ndarray or tensors.stays_on_device(y_score)
+
+
 def solve(
     job: Callable[[Rows], _Result],
     y_true: object,

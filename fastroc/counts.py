@@ -14,6 +14,8 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self, overload
 from numpy.typing import ArrayLike
 
 from . import _binary
+from ._inputs.arguments import read_arguments
+from ._inputs.categories import NO_SCALES, common_scales
 from ._inputs.labels import check_same_pos_label, positive_label
 from ._inputs.thresholds import as_threshold
 from ._inputs.totals import as_running_counts, as_totals
@@ -189,7 +191,9 @@ class ThresholdCounts(Rates[Array], Stored):
         if not isinstance(other, ThresholdCounts):
             return NotImplemented
         check_same_pos_label(self.pos_label, other.pos_label)
-        return ThresholdCounts._of_lazy(self._lazy_counts + other._lazy_counts, self.pos_label)
+        scales = common_scales(self._scales, other._scales)
+        total = ThresholdCounts._of_lazy(self._lazy_counts + other._lazy_counts, self.pos_label)
+        return total._with_scales(scales)
 
     def __radd__(self, zero: int) -> ThresholdCounts:
         """Let `sum` work, which starts from 0."""
@@ -257,7 +261,7 @@ class ThresholdCounts(Rates[Array], Stored):
         (0.9, 0.083)
         """
         table = at_prevalence(self._table, prevalence)
-        return ThresholdCounts._of(table, self.pos_label)
+        return ThresholdCounts._of(table, self.pos_label)._with_scales(self._scales)
 
     def _warns_of_nan(self) -> bool:
         # The last threshold always flags every row, so some of its rates are always undefined.
@@ -1141,6 +1145,12 @@ def threshold_counts(
     >>> counts.roc_auc(), counts.average_precision()
     (1.0, 1.0)
     """
+    arguments = None
+    scales = NO_SCALES
+    if not _binary.may_be_plain(y_score):
+        scores = {"y_score": y_score}
+        arguments = read_arguments(y_true, scores, sample_weight, ignore_label=ignore_label)
+        scales = arguments.scores[0].scales
     table = _binary.solve(
         _table_of_any_rows,
         y_true,
@@ -1149,8 +1159,9 @@ def threshold_counts(
         pos_label,
         ignore_label=ignore_label,
         form="mask",
+        arguments=arguments,
     )
-    return ThresholdCounts._of(table, positive_label(pos_label))
+    return ThresholdCounts._of(table, positive_label(pos_label))._with_scales(scales)
 
 
 def _table_of_any_rows(rows: Rows) -> Table:
@@ -1187,10 +1198,10 @@ def counts_from_totals(
     >>> counts.tp, counts.fp, counts.roc_auc()
     (array([30, 45, 50]), array([ 20,  80, 200]), 0.825)
     """
-    scores, positives, negatives, _ = as_totals(score, positives, negatives, weighted)
+    scores, positives, negatives, scales = as_totals(score, positives, negatives, weighted)
 
     # Add up the totals by descending score, and keep the sums at the end of each run of ties.
     order, is_last_of_score, thresholds = engines.order(Rows(positives > 0, scores))
     tp = positives[order].cumsum()[is_last_of_score]
     fp = negatives[order].cumsum()[is_last_of_score]
-    return ThresholdCounts._of(Table(thresholds, tp, fp))
+    return ThresholdCounts._of(Table(thresholds, tp, fp))._with_scales(scales)

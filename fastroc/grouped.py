@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from ._inputs.arguments import read_arguments
 from ._inputs.arrays import as_column
+from ._inputs.categories import NO_SCALES, Scales, common_scales
 from ._inputs.groups import Groups, check_key_names, joined_keys, plain_keys, united
 from ._inputs.indexes import in_order_of_keys
 from ._inputs.labels import check_same_pos_label, describe, positive_label
@@ -66,17 +67,22 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
     _key_columns: dict[Hashable, Array]
     _tables: Tables
     _pos_label: Label
+    # Any ordered categories whose ranks were the scores.
+    _scales: Scales = NO_SCALES
 
     def __init__(self) -> None:
         raise TypeError("Make a GroupedCounts with grouped_counts.")
 
     @classmethod
-    def _of(cls, key_columns: dict[Hashable, Array], tables: Tables, pos_label: Label) -> Self:
+    def _of(
+        cls, key_columns: dict[Hashable, Array], tables: Tables, pos_label: Label, scales: Scales
+    ) -> Self:
         """Wrap keys and tables that fastroc made, with no check or copy."""
         counts = object.__new__(cls)
         counts._key_columns = key_columns
         counts._tables = tables
         counts._pos_label = pos_label
+        counts._scales = scales
         return counts
 
     def __copy__(self) -> Self:
@@ -86,14 +92,14 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         return self
 
     def __getstate__(self) -> Sealed:
-        return sealed((self._key_columns, self._pos_label), self._tables)
+        return sealed((self._key_columns, self._pos_label, self._scales), self._tables)
 
     def __setstate__(self, state: Any) -> None:
         if isinstance(state[0], dict):
             # This pickle is from before there were checksums.
             self._key_columns, columns, self._pos_label = state
         else:
-            (self._key_columns, self._pos_label), columns = unsealed(state)
+            (self._key_columns, self._pos_label, self._scales), columns = unsealed(state)
         self._tables = Tables(*columns)
 
     def __len__(self) -> int:
@@ -106,7 +112,8 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         return self._counts_of(self._position_of(key))
 
     def _counts_of(self, position: int) -> ThresholdCounts:
-        return ThresholdCounts._of(self._tables.table(position), self._pos_label)
+        counts = ThresholdCounts._of(self._tables.table(position), self._pos_label)
+        return counts._with_scales(self._scales)
 
     def _position_of(self, key: object) -> int:
         """Return the number of the group with this key, or raise KeyError."""
@@ -154,6 +161,7 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         if not isinstance(other, GroupedCounts):
             return NotImplemented
         check_same_pos_label(self._pos_label, other._pos_label)
+        scales = common_scales(self._scales, other._scales)
         merging.check_countable(self.sizes.sum().item() + other.sizes.sum().item())
 
         # Give each side an empty table for every key that it lacks, and add the tables in pairs.
@@ -161,7 +169,7 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         n_groups = int(positions.max()) + 1
         first = self._tables.placed_at(positions[: len(self)], n_groups)
         second = other._tables.placed_at(positions[len(self) :], n_groups)
-        return GroupedCounts._of(key_columns, merging.add(first, second), self._pos_label)
+        return GroupedCounts._of(key_columns, merging.add(first, second), self._pos_label, scales)
 
     def __radd__(self, zero: int) -> GroupedCounts:
         """Let `sum` work, which starts from 0."""
@@ -500,10 +508,10 @@ def grouped_counts(
     >>> groups["jp", 1].roc_auc(), groups.mean("average_precision")
     (0.0, 0.75)
     """
-    grouping, segments = _split_by_group(
+    grouping, segments, scales = _split_by_group(
         y_true, y_score, groups, sample_weight, pos_label, ignore_label
     )
-    return GroupedCounts._of(grouping.columns, segments.tables(), positive_label(pos_label))
+    return GroupedCounts._of(grouping.columns, segments.tables(), positive_label(pos_label), scales)
 
 
 @dataclass(frozen=True, eq=False)
@@ -576,7 +584,7 @@ def grouped_roc_auc(
     (0.5, array([ 1.,  0., nan]), 1)
     """
     check_choice(weighting, get_args(Weighting), "weighting")
-    grouping, segments = _split_by_group(y_true, y_score, groups, sample_weight, pos_label)
+    grouping, segments, _ = _split_by_group(y_true, y_score, groups, sample_weight, pos_label)
     values = segments.areas(roc_area(1.0, is_unweighted=sample_weight is None))
     n_skipped = int(np.isnan(values).sum())
 
@@ -595,8 +603,8 @@ def _split_by_group(
     sample_weight: ArrayLike | None,
     pos_label: Label | None,
     ignore_label: Label | None = None,
-) -> tuple[Groups, Segments]:
-    """Validate the input, and return the groups' keys and their rows, in the same order."""
+) -> tuple[Groups, Segments, Scales]:
+    """Validate the input, and return the groups' keys, their rows in that order, and any scales."""
     arguments = read_arguments(
         y_true,
         {"y_score": y_score},
@@ -611,7 +619,8 @@ def _split_by_group(
             "groups is None. Pass each row's group, or use threshold_counts for all rows as one."
         )
     rows = Rows(checked.positive, checked.scores[0], checked.weights)
-    return grouping, of_groups(grouping.codes, grouping.n_groups, rows)
+    segments = of_groups(grouping.codes, grouping.n_groups, rows)
+    return grouping, segments, arguments.scores[0].scales
 
 
 def _mean_of_defined(values: Array, weights: Array | None, warning: str) -> float:

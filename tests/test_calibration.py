@@ -126,11 +126,11 @@ def test_bad_bins_are_refused(arguments):
         fastroc.threshold_counts([1, 0], [0.9, 0.1]).calibration_error(**arguments)
 
 
-def test_a_coarsened_calibration_error_warns_only_if_it_is_imprecise():
+def test_a_coarsened_calibration_error_is_refused_only_if_it_is_imprecise():
     y, score, _ = forecasts(0, 20_000)
     exact = fastroc.threshold_counts(y, score).calibration_error()
     assert coarsened_counts(y, score, 400_000).calibration_error() == pytest.approx(exact, rel=0.01)
-    with pytest.warns(UserWarning, match="calibration error .* may lie anywhere"):
+    with pytest.raises(ValueError, match="calibration error is in doubt"):
         coarsened_counts(y, score, 4096).calibration_error()
 
 
@@ -257,7 +257,7 @@ def test_a_coarsened_line_is_refused_only_if_it_is_imprecise():
     assert coarsened_counts(y, score, 200_000).calibration_line() == pytest.approx(
         fitted_line(y, score), abs=0.01
     )
-    with pytest.raises(ValueError, match="line of these coarsened counts is in doubt"):
+    with pytest.raises(ValueError, match="calibration line is in doubt"):
         coarsened_counts(y, score, 4096).calibration_line()
 
 

@@ -13,6 +13,7 @@ from typing import IO, Any, Self
 
 import numpy as np
 
+from .._inputs.categories import NO_SCALES, Scales
 from .._inputs.totals import as_running_counts
 from .._inputs.values import check_count
 from .._tables.table import COLUMN_NAMES, Table
@@ -35,6 +36,26 @@ class Stored:
 
     __slots__ = ()
 
+    # Any ordered categories whose ranks were the scores. Parts that differ in them cannot be added.
+    _scales: Scales = NO_SCALES
+
+    def _with_scales(self, scales: Scales) -> Self:
+        """Record the scales of an object that was just made, and return it."""
+        if scales:
+            vars(self)["_scales"] = scales
+        return self
+
+    def _whole_state(self) -> tuple[StoredSettings, list[Table]]:
+        settings, tables = self._state()
+        if self._scales:
+            settings["scales"] = sorted(self._scales)
+        return settings, tables
+
+    @classmethod
+    def _from_whole_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
+        scales = frozenset(tuple(map(str, scale)) for scale in settings.get("scales", ()))
+        return cls._from_state(settings, tables)._with_scales(scales)
+
     def _state(self) -> tuple[StoredSettings, list[Table]]:
         """Return everything that `_from_state` needs."""
         raise NotImplementedError
@@ -53,7 +74,7 @@ class Stored:
         return copy.copy(self)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        settings, tables = self._state()
+        settings, tables = self._whole_state()
         columns = [column for table in tables for column in table.columns]
         return self._unpickle, (VERSION, *sealed(settings, columns))
 
@@ -74,13 +95,13 @@ class Stored:
         copies = [column.copy() for column in columns]
         with _errors_as_damage(source):
             tables = list(map(Table, copies[0::3], copies[1::3], copies[2::3]))
-            return cls._from_state(settings, tables)
+            return cls._from_whole_state(settings, tables)
 
     @classmethod
     def _from_columns(cls, settings: StoredSettings, tables: list[Any]) -> Self:
         """Check the three columns of each table, and rebuild the object."""
         checked = [Table(*as_running_counts(*columns)) for columns in tables]
-        return cls._from_state(settings, checked)
+        return cls._from_whole_state(settings, checked)
 
     def save(self, path: File) -> None:
         """Write to a file.
@@ -118,7 +139,7 @@ class Stored:
 
     def _as_arrays(self) -> dict[str, Any]:
         """Return the arrays of a saved file by name: a header of JSON, and each table's columns."""
-        settings, tables = self._state()
+        settings, tables = self._whole_state()
         header = {
             "fastroc": VERSION,
             "kind": self._kind(),

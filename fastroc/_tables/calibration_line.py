@@ -19,7 +19,7 @@ from .._threads import blocks, run_tasks, threads_for
 from .._types import Array
 from .._warnings import lacks_class
 from .bisection import in_first
-from .probabilities import cell_tops, check_probabilities, own_counts
+from .probabilities import check_probabilities, own_counts
 from .table import NO_THRESHOLDS, Table
 
 # A long table is first fitted with its rows pooled into about this many. That fit is close enough
@@ -30,8 +30,6 @@ _POOLED_ROWS = 4096
 _LAST_STEP = 1e-6
 # Ordinary scores take under ten steps, and classes that barely overlap under a hundred.
 _MAX_STEPS = 500
-# Coarsening that may move the intercept or the slope by this much is refused.
-_NOTICEABLE_ERROR = 0.01
 
 _ALL_BUT_SEPARATED = (
     "The calibration line cannot be found in float64: the classes are all but separated. "
@@ -99,9 +97,6 @@ def fit(table: Table) -> tuple[float, float]:
         raise ValueError(_ALL_BUT_SEPARATED)
 
     line = _maximise_likelihood(rows, _first_guess(rows))
-    if table.dropped_bits:
-        middles = (scores + cell_tops(table, scores)) / 2
-        _check_precision(line, rows._replace(logits=_logits(middles)))
     return line.at(0), line.slope
 
 
@@ -287,15 +282,4 @@ def _refuse_wrong_certainties(table: Table, inner: slice) -> None:
         raise ValueError(
             f"The calibration line is undefined: a {mistake}, which has no logit, and leaving it "
             "out would flatter the model. To include it, use np.clip(y_score, 0.001, 0.999)."
-        )
-
-
-def _check_precision(line: _Line, middles: _LogitCounts) -> None:
-    """Raise if the fit to the middles of coarsened cells is far from that to their lower edges."""
-    other = _maximise_likelihood(middles, line)
-    doubt = max(abs(other.at(0) - line.at(0)), abs(other.slope - line.slope))
-    if doubt > _NOTICEABLE_ERROR:
-        raise ValueError(
-            f"The calibration line of these coarsened counts is in doubt by about {doubt:.2g}. "
-            "Count the rows again with a higher max_bytes, or with none."
         )

@@ -8,7 +8,6 @@ from __future__ import annotations
 import math
 from typing import Any, get_args
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import _binary
@@ -16,7 +15,6 @@ from .._inputs.arguments import Arguments, read_arguments
 from .._inputs.arrays import is_matrix
 from .._inputs.labels import rows_equal
 from .._inputs.positives import check_pos_label, check_two_classes
-from .._inputs.tensors import stays_on_device
 from .._inputs.values import as_max_fpr, check_choice
 from .._sorting import engines
 from .._sorting.rows import Rows
@@ -34,7 +32,7 @@ def _read_unless_one_column(
     y_true: object, y_score: Any, sample_weight: object
 ) -> Arguments | None:
     """Read the arguments, or return None for a column of scores that may need no conversion."""
-    if (type(y_score) is np.ndarray or stays_on_device(y_score)) and not is_matrix(y_score):
+    if _binary.may_be_plain(y_score) and not is_matrix(y_score):
         return None
     return read_arguments(y_true, {"y_score": y_score}, sample_weight)
 

@@ -29,8 +29,8 @@ def add(first: Any, *others: Any) -> Any:
 
 def _counted(accumulator: Any) -> Any:
     """Make an accumulator do the work that it has put off, in this task and not in transit."""
-    # A deep copy holds only the finished table.
-    return copy.deepcopy(accumulator)
+    accumulator._count_all().tables()
+    return accumulator
 
 
 def total_counts(accumulator: Any, *, is_weighted: bool) -> Any:

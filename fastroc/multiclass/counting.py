@@ -66,4 +66,5 @@ def class_counts(
         y_true, {"y_score": y_score}, sample_weight, ignore_label=ignore_label, allow_scalar=True
     )
     rows = class_rows(arguments, options)
-    return ClassCounts._of(rows.classes.tolist(), columns.tables(rows))
+    counts = ClassCounts._of(rows.classes.tolist(), columns.tables(rows))
+    return counts._with_scales(arguments.scores[0].scales)

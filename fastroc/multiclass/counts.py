@@ -12,6 +12,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._inputs.categories import common_scales
 from .._inputs.labels import check_same_classes, describe
 from .._inputs.thresholds import as_thresholds
 from .._inputs.values import as_max_fpr
@@ -129,10 +130,12 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
             return other
         if not other:
             return self
+        scales = common_scales(self._scales, other._scales)
         if self._classes != other._classes and self.keys() == other.keys():
             other = ClassCounts(other[label] for label in self)
         check_same_classes(list(self), list(other))
-        return ClassCounts._of_lazy(self._classes, self._lazy_counts + other._lazy_counts)
+        total = ClassCounts._of_lazy(self._classes, self._lazy_counts + other._lazy_counts)
+        return total._with_scales(scales)
 
     def __radd__(self, zero: int) -> ClassCounts:
         """Let `sum` work, which starts from 0."""

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Generic, Self
 
 from .. import _tuning
-from .._inputs.categories import NO_SCALES, Scales, common_scales
+from .._inputs.categories import NO_SCALES, common_scales
 from .._inputs.labels import describe
 from .._inputs.padding import as_ignore_label
 from .._inputs.values import check_count
@@ -56,8 +56,6 @@ class BaseAccumulator(Stored, Generic[Batch]):
     """
 
     _contents: Contents[Batch]
-    # Any ordered categories that the scores had. Every batch must have the same.
-    _scales: Scales
 
     def __init__(self, ignore_label: Label | None, max_bytes: int | None) -> None:
         self._ignore_label = as_ignore_label(ignore_label)

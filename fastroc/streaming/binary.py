@@ -137,7 +137,7 @@ class Accumulator(BaseAccumulator[Rows]):
         <ThresholdCounts: 0 thresholds, 0 positives, 0 negatives>
         """
         with self._lock:
-            counts = self._all_counts()
+            counts = self._all_counts()._with_scales(self._scales)
             labels_seen = self._labels_seen
 
         if self._pos_label is not None and not counts.positives:

@@ -146,7 +146,7 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
         """
         with self._lock:
             self._clues.check()
-            return self._all_counts()
+            return self._all_counts()._with_scales(self._scales)
 
     def reset(self) -> None:
         """Forget all rows, and keep the settings.
