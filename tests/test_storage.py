@@ -18,7 +18,6 @@ from .samples import assert_same_counts
 DATA = Path(__file__).parent / "data"
 # The limits on ROC AUC that the release which wrote v1_Accumulator.npz gave for it.
 BOUNDS_OF_VERSION_1 = (0.5066771406127208, 0.5856806194591004)
-pytestmark = pytest.mark.filterwarnings("ignore:Each sample has one class")
 
 
 def spam_rows():
@@ -36,7 +35,7 @@ def examples():
     y, score = spam_rows()
     capped = fastroc.Accumulator(pos_label="spam", ignore_label="pad", max_bytes=1024)
     capped.update(y, score)
-    classes = fastroc.ClassAccumulator(labels=["spam", "ham"])
+    classes = fastroc.ClassAccumulator(labels=["spam", "ham"], from_logits=False)
     classes.update(y[:6], np.c_[score, -score][:6], sample_weight=[1, 2, 3, 4, 5, 6])
     return [
         fastroc.threshold_counts([1, 0, 1], np.float32([0.75, 0.5, 0.25])),
@@ -78,6 +77,11 @@ def stored_examples(version):
 
 def test_version_1_still_opens():
     for state, stored in stored_examples(1):
+        if isinstance(state, fastroc.ClassAccumulator):
+            # It predates from_logits, and ranked each column as it is.
+            assert_same_state(stored.compute(), state.compute())
+            assert (stored + state).compute() == (state + state).compute()
+            continue
         if not isinstance(state, fastroc.Accumulator):
             assert_same_state(stored, state)
             continue
