@@ -9,7 +9,7 @@ from typing import Any, Literal, Self
 import numpy as np
 
 from ._errors import spelt
-from ._inputs.totals import check_unweighted
+from ._inputs.questions import check_unweighted
 from ._inputs.values import OptionError, check_choice, check_range
 from ._storage.sealing import Sealed, sealed, unsealed
 from ._tables import proportions, search, student

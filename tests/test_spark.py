@@ -24,7 +24,7 @@ from pyspark.ml.linalg import Vectors
 from pyspark.sql import functions
 
 from fastroc.integrations import spark as on_spark
-from fastroc.integrations.spark import _blocks, _groups, _messages
+from fastroc.integrations.spark import _groups, _messages
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 ROOT = Path(__file__).parent.parent
@@ -59,16 +59,17 @@ def frame_of(spark):
 
 
 @pytest.fixture
-def shuffled(monkeypatch):
+def shuffled(monkeypatch, spark):
     """Give a list that receives the frame that each of fastroc's steps starts from."""
     frames = []
-    map_partitions = _blocks.map_partitions
+    frame_class = type(spark.range(1))
+    map_in_arrow = frame_class.mapInArrow
 
-    def recording_map_partitions(frame, function, schema):
+    def recording_map_in_arrow(frame, function, schema):
         frames.append(frame)
-        return map_partitions(frame, function, schema)
+        return map_in_arrow(frame, function, schema)
 
-    monkeypatch.setattr(_blocks, "map_partitions", recording_map_partitions)
+    monkeypatch.setattr(frame_class, "mapInArrow", recording_map_in_arrow)
     return frames
 
 
@@ -190,7 +191,7 @@ def test_one_class_and_a_pos_label_that_never_occurs(frame_of):
     with pytest.warns(fastroc.UndefinedMetricWarning) as caught:
         auc = on_spark.roc_auc_score(frame.where("y = 'no'"), "y", "s", pos_label="yes")
     assert np.isnan(auc)
-    assert caught[0].filename == __file__
+    assert caught[-1].filename == __file__
 
 
 # Frames whose rows change
@@ -205,7 +206,7 @@ def test_a_frame_that_changes_each_time_it_is_read(spark):
         score = np.array([1, 2, 3, 4]) * rng.uniform(1, 1000) + rng.uniform(-1000, 1000)
         yield pa.record_batch({"y": np.tile([0, 1, 0, 1], copies), "s": np.tile(score, copies)})
 
-    frame = _blocks.map_partitions(spark.range(1, numPartitions=1), draw, "y long, s double")
+    frame = spark.range(1, numPartitions=1).mapInArrow(draw, "y long, s double")
     assert on_spark.roc_auc_score(frame, "y", "s") == 0.75
     assert on_spark.threshold_counts(frame, "y", "s").roc_auc() == 0.75
     assert grouped_by_key(frame, "y", "s").first().roc_auc == 0.75
@@ -358,8 +359,11 @@ def test_bad_values_name_their_column(frame_of, function, columns, message):
 @pytest.mark.parametrize("function", [on_spark.roc_auc_score, on_spark.threshold_counts])
 def test_nothing_to_count(frame_of, function):
     frame = frame_of(1, y=[0, 1], s=[0.1, 0.2], w=[0, 0])
-    with pytest.raises(ValueError, match="nothing to count"):
-        function(frame.where("s > 1"), "y", "s")
+    if function is on_spark.threshold_counts:
+        assert function(frame.where("s > 1"), "y", "s") == fastroc.threshold_counts([], [])
+    else:
+        with pytest.raises(ValueError, match="nothing to count"):
+            function(frame.where("s > 1"), "y", "s")
     with pytest.raises(ValueError, match="nothing to count"):
         function(frame, "y", "s", sample_weight="w")
 
@@ -494,7 +498,7 @@ def test_options_for_groups(frame_of, visits):
     assert_same_table(table, counts.table())
 
 
-def test_refusals_of_groups_and_an_empty_table(frame_of):
+def test_refusals_of_groups(frame_of):
     frame = frame_of(2, y=[0, 1, 0, 1], s=[0.1, 0.2, 0.3, 1.5], key=[1, 1, 2, 2], gap=[1, None] * 2)
     with pytest.raises(ValueError, match=r"groups\['gap'\] holds a missing value"):
         on_spark.grouped_table(frame, "y", "s", "gap")
@@ -502,7 +506,8 @@ def test_refusals_of_groups_and_an_empty_table(frame_of):
         on_spark.grouped_table(frame, "y", "s", "key", "brier")
     with pytest.raises(ValueError, match="pos_label is 2"):
         on_spark.grouped_table(frame, "y", "s", "key", pos_label=2)
-    assert on_spark.grouped_table(frame.where("s > 2"), "y", "s", "key").collect() == []
+    with pytest.raises(ValueError, match="nothing to count"):
+        on_spark.grouped_table(frame.where("s > 2"), "y", "s", "key")
 
 
 @pytest.mark.parametrize("seed", range(10))

@@ -1,4 +1,4 @@
-"""Validate rows that arrive already counted, and the questions that are asked of counts."""
+"""Validate rows that arrive already counted."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ import numpy as np
 
 from .._types import Array
 from .arguments import read_numbers, read_scores, together
-from .arrays import as_array, as_column
+from .arrays import as_column
 from .categories import Scales
 from .errors import refuse_first
 from .values import DROP_OR_MEND, MOST_WEIGHT, check_choice, check_finite, check_numeric, check_rows
@@ -134,25 +134,3 @@ def _without_empty_rows(
         positives[counts_any].astype(dtype, copy=False),
         negatives[counts_any].astype(dtype, copy=False),
     )
-
-
-def as_rates(value: Any, name: str) -> Array:
-    """Convert numbers from 0 to 1, of any shape, to float64."""
-    rates = check_numeric(as_array(value, name, allow_scalar=True), name)
-    is_inside = (rates >= 0) & (rates <= 1)
-    if not is_inside.all():
-        why = "A rate is a share from 0 to 1: divide a percentage by 100."
-        refuse_first(~is_inside, rates, name, why)
-    if rates.dtype.kind == "f" and rates.dtype.itemsize < 8:
-        # Go by the decimal that was typed: a float32 0.1 means 0.1, and not 0.10000000149.
-        rates = rates.astype(str)
-    return rates.astype(np.float64).reshape(np.shape(value))
-
-
-def check_unweighted(counts: Any, what: str, advice: str) -> None:
-    """Check that counts are numbers of rows, as the method `what` needs. Weights are floats."""
-    if np.asarray(counts).dtype.kind == "f":
-        raise ValueError(
-            f"{what} needs to know how many rows there were, but these counts are sums of weights. "
-            f"{advice} If the weights are numbers of rows, make the counts with counts_from_totals."
-        )

@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import rates
+from .._inputs.questions import as_risks
 from .._inputs.thresholds import as_threshold
-from .._inputs.values import OptionError
 from .._types import Array
 from .._warnings import warn
 from .bisection import in_first
@@ -18,13 +17,7 @@ from .table import Table
 
 def net_benefit(table: Table, thresholds: ArrayLike) -> float | Array:
     """Check the thresholds, and return the net benefit at each, in their shape."""
-    risks = np.asarray(as_threshold(thresholds), np.float64)
-    strays = risks[(risks < 0) | (risks >= 1)]
-    if len(strays):
-        raise OptionError(
-            f"thresholds include {strays[0]}, but each must be a probability of at least 0 and "
-            "below 1, as in np.arange(1, 100) / 100."
-        )
+    risks = as_risks(thresholds)
     check_probabilities(table.as_tables())
     total = table.positives + table.negatives
     if not total:

@@ -13,7 +13,8 @@ from typing import Literal, NamedTuple, get_args
 import numpy as np
 
 from .. import rates
-from .._inputs.values import check_choice, check_count
+from .._inputs.questions import as_n_bins
+from .._inputs.values import check_choice
 from .._native import kernels
 from .._native.dtypes import contiguous
 from .._types import Array
@@ -23,20 +24,12 @@ from .table import Table, Tables
 
 Strategy = Literal["quantile", "uniform"]
 
-# Far more than any table or plot needs, and still quick to make.
-_MOST_BINS = 1_000_000
-
 
 class Binning(NamedTuple):
     """How scores are cut into bins: of equal weight ("quantile"), or of equal width."""
 
     n_bins: int = 10
     strategy: Strategy = "quantile"
-
-
-def as_n_bins(n_bins: int) -> int:
-    """Check a number of bins."""
-    return check_count(n_bins, 1, "n_bins", most=_MOST_BINS)
 
 
 def as_binning(n_bins: int, strategy: Strategy) -> Binning:

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import numpy as np
 
+from .._inputs.questions import as_n_bins
 from .._types import Array
 from ..rates import ConfusionMatrices
 from . import summaries
-from .calibration import as_n_bins
 from .table import Table
 
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .. import rates
-from .._inputs.totals import as_rates, check_unweighted
+from .._inputs.questions import as_rates, check_unweighted
 from .._inputs.values import OptionError, check_range
 from .._types import Array, RateName
 from .bisection import count_leading

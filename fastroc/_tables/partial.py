@@ -8,7 +8,7 @@ from typing import Literal, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.totals import as_rates
+from .._inputs.questions import as_range
 from .._inputs.values import OptionError, check_choice
 from .._warnings import lacks_class
 from .bisection import crossing
@@ -24,9 +24,9 @@ def partial_auc(
     """Check the arguments of `ThresholdCounts.partial_auc`, and return the area."""
     check_choice(scale, get_args(Scale), "scale")
     if fpr is not None and recall is None:
-        low, high = _as_range(fpr, "fpr")
+        low, high = as_range(fpr, "fpr")
     elif recall is not None and fpr is None:
-        low, high = _as_range(recall, "recall")
+        low, high = as_range(recall, "recall")
     else:
         raise OptionError("Give one range: either fpr=(low, high) or recall=(low, high).")
     if lacks_class("The partial AUC", table.positives, table.negatives):
@@ -49,17 +49,6 @@ def partial_auc(
     if scale == "mean":
         return height
     return 1 - 0.5 * (1 - height) / (1 - chance)
-
-
-def _as_range(value: ArrayLike, name: str) -> tuple[float, float]:
-    """Check a pair of rates, of which the first is the lower."""
-    ends = as_rates(value, name)
-    if ends.shape != (2,) or not ends[0] < ends[1]:
-        raise OptionError(
-            f"{name} is {value!r}, but must be a range (low, high) with low below high, "
-            "such as (0, 0.3) or (0.9, 1)."
-        )
-    return ends.item(0), ends.item(1)
 
 
 def _mean_recall(table: Table, low: float, high: float) -> float:

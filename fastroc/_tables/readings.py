@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.totals import as_rates
+from .._inputs.questions import as_rates
 from .._types import Array
 from .._warnings import lacks_class
 from ..rates import as_float_if_scalar

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import rates
-from .._inputs.totals import as_rates
+from .._inputs.questions import as_rates
 from .._inputs.values import OptionError, check_range
 from .._types import Array, Count
 from .._warnings import lacks_class
