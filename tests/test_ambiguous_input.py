@@ -7,7 +7,9 @@ import dask.array as da
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+import xarray
 from scipy import special
 from sklearn import metrics
 from sklearn.linear_model import LogisticRegression
@@ -101,6 +103,62 @@ def test_names_that_only_count_the_columns_settle_nothing():
         fastroc.class_counts([1, 2], scores)
 
 
+def test_default_names_say_nothing_of_text_labels():
+    labels = sorted(map(str, range(12)))
+    scores = pl.DataFrame(np.eye(12))
+    assert fastroc.class_counts(labels, scores, labels=labels).roc_auc() == 1
+    assert fastroc.roc_auc_score(labels, scores, multi_class="ovr") == 1
+    with pytest.raises(ValueError, match="numbered as text"):
+        fastroc.class_counts(labels, scores)
+    assert fastroc.class_counts(["f2", "f1"], {"f1": [0, 1], "f2": [1, 0]}).roc_auc() == 1
+
+
+@pytest.mark.parametrize(
+    "scores",
+    [dict(enumerate(CHANCES.T)), pd.DataFrame(CHANCES).add_prefix("p_")],
+)
+def test_names_in_ascending_order_count_too(scores):
+    counts = fastroc.class_counts(NUMBER, scores, labels=[2, 0, 1])
+    assert [counts[label].roc_auc() for label in range(3)] == pytest.approx(AUCS)
+
+
+def test_names_of_a_struct_and_of_an_xarray():
+    struct = pl.DataFrame(CHANCES, schema=LEVELS).to_struct()
+    for scores in struct, xarray.DataArray(CHANCES, {"level": LEVELS}, ("row", "level")):
+        assert fastroc.class_counts(LEVEL, scores).roc_auc(average=None) == pytest.approx(AUCS)
+
+
+def test_parts_keep_their_columns_of_labels_in_one_order():
+    tags = pd.DataFrame(rng.random((40, 3)) < 0.4, columns=["a", "b", "c"])
+    flipped = tags[["c", "b", "a"]]
+    with pytest.raises(ValueError, match="Keep one order"):
+        fastroc.class_counts(tags, tags) + fastroc.class_counts(flipped, flipped)
+    with pytest.raises(ValueError, match="Keep one order"):
+        accumulated(fastroc.ClassAccumulator(), tags, tags).update(flipped, flipped)
+    named = accumulated(fastroc.ClassAccumulator(labels=list(tags)), tags, tags)
+    assert accumulated(named, flipped, flipped).compute().positives.tolist() == [*2 * tags.sum()]
+
+
+def test_labels_that_average_one_a_row_are_not_exclusive():
+    counts = fastroc.class_counts([[1, 1, 0], [0, 0, 0], [0, 0, 1]], np.full((3, 3), 0.5))
+    assert counts.log_loss() == pytest.approx(np.log(2))
+
+
+@pytest.mark.parametrize("plot", [fastroc.plot_roc_curve, fastroc.plot_confusion_matrix])
+def test_an_estimators_rows_in_another_order_than_the_labels(plot):
+    features = pd.DataFrame(LOGITS)
+    y = pd.Series(NUMBER == 0)
+    with pytest.raises(ValueError, match="X has the index of y"):
+        plot(LogisticRegression().fit(features, y), features, y.sort_values())
+
+
+def test_a_shuffled_dask_column_beside_one_in_memory():
+    lazy = dd.from_dict({"y": NUMBER == 0, "score": CHANCES[:, 0]}, npartitions=3)
+    assert fastroc.roc_auc_score(NUMBER == 0, lazy.score) == pytest.approx(AUCS[0])
+    with pytest.raises(ValueError, match="no fixed order"):
+        fastroc.roc_auc_score(NUMBER == 0, lazy.shuffle("y").score)
+
+
 def test_a_frame_of_labels_and_its_scores_may_each_have_a_prefix():
     tags = pd.DataFrame(np.eye(3, dtype=int)[NUMBER], columns=["is_a", "is_b", "is_c"])
     scores = pd.DataFrame(CHANCES[:, ::-1], columns=["p_c", "p_b", "p_a"])
@@ -111,6 +169,8 @@ def test_names_of_only_some_classes_must_agree_with_the_positions():
     scores = pd.DataFrame(CHANCES, columns=["low", "top", "mid"])
     with pytest.raises(ValueError, match="'mid' would be read for 'very high'"):
         fastroc.class_counts(LEVEL, scores)
+    with pytest.raises(ValueError, match="'2_mid' would be read for 'very high'"):
+        fastroc.class_counts(LEVEL, scores.set_axis(["0_low", "1_top", "2_mid"], axis=1))
     counts = fastroc.class_counts(LEVEL, scores, labels=LEVELS)
     assert counts.roc_auc(average=None) == pytest.approx(AUCS)
 
@@ -142,6 +202,14 @@ def test_a_series_of_thresholds_goes_by_its_index():
     models = {"low": CHANCES[:, 0], "mid": CHANCES[:, 1]}
     report = fastroc.evaluate(NUMBER == 0, models, threshold=given)
     assert [model.operating_point.threshold for model in report.models] == [0.1, 0.3]
+
+
+def test_a_default_index_that_could_also_be_the_classes():
+    counts = fastroc.class_counts(NUMBER, CHANCES[:, ::-1], labels=[2, 1, 0])
+    given = pd.Series([0.1, 0.5, 0.9])
+    with pytest.raises(ValueError, match=r"to_numpy.*to_dict"):
+        counts.at(given)
+    assert counts.at(given.to_dict())[0].threshold == 0.1
 
 
 def test_thresholds_by_several_keys_and_by_dates():
@@ -182,6 +250,7 @@ def test_options_may_be_arrays_with_no_axes(library):
         (lambda option: fastroc.roc_auc_score(y, score, max_fpr=option), 0.25),
         (lambda option: counts.best("recall", max_flagged=option), 20),
         (lambda option: counts.best("recall", min_precision=option), 0.75),
+        (lambda option: fastroc.bootstrap_ci(y, score, n_resamples=50, seed=option), 3),
         (counts.calibration_error, 5),
         (counts.roc_auc_ci, 0.75),
         (lambda option: groups.precision_at_k(option).tolist(), 3),

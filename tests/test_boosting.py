@@ -303,6 +303,12 @@ def test_stopping_on_a_loss_that_rounding_hides_is_refused(patience):
         fit_slowly(for_xgboost.eval_metric("brier"), train, valid, patience)
 
 
+def test_a_larger_loss_that_improves_too_slowly_is_refused_too():
+    train, valid = rare_events(0.015, 0.2)
+    with pytest.raises(ValueError, match=r'"brier" is 0\.01\d+, .*six decimals'):
+        fit_slowly(for_xgboost.eval_metric("brier"), train, valid)
+
+
 def test_the_native_interface_refuses_such_a_loss_too():
     train, valid = (xgboost.DMatrix(*part) for part in rare_events(0.001, 1))
     settings = {"objective": "binary:logistic", "eta": 0.02, "max_depth": 1, "nthread": 1}

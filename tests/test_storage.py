@@ -47,9 +47,8 @@ def examples():
 
 def assert_same_state(a, b):
     assert type(a) is type(b)
-    assert a._state()[0] | {"labels_seen": None} == b._state()[0] | {
-        "labels_seen": None
-    }  # Old files name none.
+    lacking_in_old_files = {"labels_seen": None, "clues": None}
+    assert a._state()[0] | lacking_in_old_files == b._state()[0] | lacking_in_old_files
     for first, second in zip(a._state()[1], b._state()[1], strict=True):
         assert_same_counts(first, second)
 

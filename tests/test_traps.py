@@ -193,7 +193,7 @@ def test_drop_ins_compare_the_names_of_two_frames(name):
 # Classes that are numbered as text.
 
 
-@pytest.mark.parametrize("pattern", ["{}", "{}.0", "LABEL_{}", "{} stars"])
+@pytest.mark.parametrize("pattern", ["{}", "{}.0", "LABEL_{}", "{} stars", "{}.5"])
 def test_classes_numbered_as_text(pattern):
     names = [pattern.format(number) for number in range(12)]
     y, scores = np.array(names * 2), np.tile(0.02 + 0.76 * np.eye(12), (2, 1))

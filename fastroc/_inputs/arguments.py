@@ -12,7 +12,7 @@ from .._errors import InputError
 from .._types import Array, Label
 from .arrays import as_array, as_column, is_sparse
 from .categories import NO_SCALES, Scales, as_ranks, has_ordered_categories, read_ordered
-from .frames import column_names, columns_of
+from .frames import columns_of, names_of_entries
 from .indexes import check_row_order
 from .lazy import PLAIN_TYPES, are_plain, computed
 from .padding import as_ignore_label, padded_labels
@@ -76,7 +76,7 @@ def read_labels(
         return Argument(name, labels, ignored)
     ordered = read_ordered(value)
     scales = NO_SCALES if ordered is None else ordered.scales
-    return Argument(name, labels, ignored, column_names(value), scales)
+    return Argument(name, labels, ignored, names_of_entries(value), scales)
 
 
 def read_numbers(value: Any, name: str, allow_scalar: bool = False) -> Argument:
@@ -84,7 +84,7 @@ def read_numbers(value: Any, name: str, allow_scalar: bool = False) -> Argument:
     values = as_array(value, name, allow_scalar=allow_scalar)
     if type(value) in PLAIN_TYPES:
         return Argument(name, values)
-    return Argument(name, values, None, column_names(value))
+    return Argument(name, values, None, names_of_entries(value))
 
 
 def read_scores(value: Any, name: str, allow_scalar: bool = False) -> Argument:
@@ -111,15 +111,21 @@ def read_scores(value: Any, name: str, allow_scalar: bool = False) -> Argument:
     lengths = sorted({len(column) for column in columns})
     if len(lengths) > 1:
         raise InputError(f"{name} has columns of the lengths {lengths}. They must match.", name)
+    if isinstance(value, Mapping):
+        # Unlike a frame's names, keys of 0, 1, 2 and so on were chosen. As text they count.
+        titles = list(map(str, titles))
     return Argument(name, np.column_stack(columns), None, titles, all_scales)
 
 
-def together(arguments: Mapping[str, object], label_name: str | None = None) -> Mapping[str, Any]:
-    """Return a call's arguments in memory, having checked that their rows are in one order."""
+def together(arguments: Mapping[str, object], *data_names: str) -> Mapping[str, Any]:
+    """Return a call's arguments in memory, having checked that their rows are in one order.
+
+    `data_names` are as in `check_row_order`.
+    """
     if are_plain(*arguments.values()):
         return arguments
     (in_memory,) = computed(arguments)
-    check_row_order(in_memory, label_name)
+    check_row_order(in_memory, data_names)
     return in_memory
 
 

@@ -37,6 +37,8 @@ class ClassRows(NamedTuple):
         None, one for each row, or one for each row and column. They are zero at ignored entries.
     is_counted
         For unweighted rows with ignored entries, a mask of the others. Otherwise None.
+    clues
+        Those of these rows, and in a stream of all earlier rows too.
     """
 
     classes: Array
@@ -44,6 +46,7 @@ class ClassRows(NamedTuple):
     scores: Array
     weights: Array | None = None
     is_counted: Array | None = None
+    clues: Clues = NO_CLUES
 
     @property
     def positive(self) -> Array:
@@ -115,32 +118,30 @@ def class_rows(arguments: Arguments, options: ClassOptions, model: int = 0) -> C
             "so there is nothing to count.",
             "y_true",
         )
-    rows, clues = _validate(arguments, score, options, NO_CLUES, is_batch=False)
-    clues.check(score.name)
+    rows = _validate(arguments, score, options, NO_CLUES, is_batch=False)
+    rows.clues.check(score.name)
     if options.from_logits:
         return rows._replace(scores=probabilities.softmax(rows.scores))
     return rows
 
 
-def class_batch(
-    arguments: Arguments, options: ClassOptions, earlier: Clues
-) -> tuple[ClassRows | None, Clues]:
+def class_batch(arguments: Arguments, options: ClassOptions, earlier: Clues) -> ClassRows | None:
     """Validate one batch of a stream, and add its clues to the `earlier` ones.
 
-    The rows are None if none counts. Logits are checked but stay logits, since an accumulator
+    It gives None if no row counts. Logits are checked but stay logits, since an accumulator
     applies the softmax when it counts.
     """
     labels = arguments.labels
     (score,) = arguments.scores
     if labels.values.size == score.values.size == 0:
-        return None, earlier
+        return None
     if earlier.has_shown_axis and options.class_axis is None:
         # A later batch, such as one of shorter sequences, may fit another axis by chance.
         options = options._replace(class_axis=-1)
     if _is_all_ignored(labels):
         # The shapes must still be right.
         find_axes(labels.values, score, options.class_axis, options.classes)
-        return None, earlier
+        return None
     return _validate(arguments, score, options, earlier, is_batch=True)
 
 
@@ -162,7 +163,7 @@ def _is_all_ignored(labels: Argument) -> bool:
 
 def _validate(
     arguments: Arguments, score: Argument, options: ClassOptions, earlier: Clues, *, is_batch: bool
-) -> tuple[ClassRows, Clues]:
+) -> ClassRows:
     """Check the shapes and the values, and return the rows with all the clues so far."""
     labels = arguments.labels
     weights = arguments.weights
@@ -192,11 +193,9 @@ def _validate(
     with original_columns(orders):
         true = _kept_indicators(labels, axes, kept) if columns is None else columns
         checked_weights = _kept_weights(weights, axes, kept, allow_nothing=is_batch)
-        # Without `from_logits`, the sums of exclusive classes' scores tell what those are.
-        may_be_exclusive = options.from_logits is None and (
-            true.ndim == 1 or (earlier.may_be_exclusive and probabilities.is_one_hot(true))
-        )
-        scores, add_up_to_one = _kept_scores(score, true, axes, kept, options, may_be_exclusive)
+        has_gaps = kept is not None and kept.has_gaps
+        are_exclusive = true.ndim == 1 or (not has_gaps and probabilities.is_one_hot(true))
+        scores, add_up_to_one = _kept_scores(score, true, axes, kept, options, are_exclusive)
     if true.ndim == 1 and not add_up_to_one:
         raise probabilities.may_be_logits(score.name)
 
@@ -209,7 +208,12 @@ def _validate(
         and bool(columns.all())
     )
     clues = Clues(
-        len(scores), may_start_at_one, may_be_exclusive, add_up_to_one, len(axes.shape) > 2
+        len(scores),
+        may_start_at_one,
+        are_exclusive,
+        add_up_to_one,
+        has_shown_axis=len(axes.shape) > 2,
+        label_names=tuple(map(str, labels.column_names or ())),
     )
 
     if classes is None:
@@ -217,7 +221,7 @@ def _validate(
     is_counted = None
     if checked_weights is None and kept is not None and kept.has_gaps:
         is_counted = kept.entries[kept.rows]
-    return ClassRows(classes, true, scores, checked_weights, is_counted), earlier.plus(clues)
+    return ClassRows(classes, true, scores, checked_weights, is_counted, earlier.plus(clues))
 
 
 def _has_names(labels: Argument, score: Argument, weights: Argument | None) -> bool:
@@ -297,7 +301,7 @@ def _kept_scores(
     axes: Axes,
     kept: _Kept | None,
     options: ClassOptions,
-    may_be_exclusive: bool,
+    are_exclusive: bool,
 ) -> tuple[Array, bool]:
     """Return the checked matrix of scores, and False if its rows were found not to add up to 1."""
     # Errors are raised on `shaped_scores`, to name the user's positions.
@@ -311,10 +315,10 @@ def _kept_scores(
     # Check the values in the way that suits what they are said to be.
     if options.from_logits:
         probabilities.check_logits(shaped_scores, axes.class_axis, score.name)
-        probabilities.check_exclusive(true, has_gaps=kept is not None and kept.has_gaps)
+        probabilities.check_exclusive(are_exclusive)
         probabilities.check_not_probabilities(scores, score.name)
         probabilities.check_not_saturated(scores, true, score.name)
-    elif options.needs_probabilities or may_be_exclusive:
+    elif options.needs_probabilities or (are_exclusive and options.from_logits is None):
         sums = probabilities.row_sums(scores)
         # A finite sum shows that its row is finite, which saves a pass over the scores.
         if not np.isfinite(sums).all():

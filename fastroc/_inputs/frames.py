@@ -27,6 +27,15 @@ def column_names(value: Any) -> list[Any] | None:
     return list(value.column_names if is_arrow_table(value) else value.columns)
 
 
+def names_of_entries(value: Any) -> list[Any] | None:
+    """Do as `column_names` does, also for the fields of a polars struct and for an xarray."""
+    if type(getattr(value, "dtype", None)).__name__ == "Struct":
+        return list(value.struct.fields)
+    if hasattr(type(value), "get_index") and value.ndim == 2:
+        return list(value.get_index(value.dims[1]).tolist())
+    return column_names(value)
+
+
 def column_types(frame: Any) -> list[Any]:
     """Return the dtype of each of a frame's columns, without making the columns."""
     return list(frame.schema.types if is_arrow_table(frame) else frame.dtypes)

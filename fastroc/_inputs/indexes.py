@@ -7,31 +7,35 @@ have it whatever rows they are for.
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from .._errors import InputError
+from .labels import describe
 
 
-def check_row_order(arguments: Mapping[str, object], label_name: str | None) -> None:
+def check_row_order(arguments: Mapping[str, object], data_names: Collection[str]) -> None:
     """Refuse arguments that have one index in two orders, since rows are matched by position.
 
-    A dict among the arguments counts as its columns. The labels were not made by a model, so even
-    their default index counts.
+    A dict among the arguments counts as its columns. `data_names` are those that no model made,
+    such as the labels, and so even their default index counts.
     """
     distinct: dict[str, Any] = {}
     for name, value in _with_dicts_unpacked(arguments):
         index = _index_of(value)
-        if index is None or (name != label_name and _is_default(index)):
+        if index is None or (name not in data_names and _is_default(index)):
             continue
         if any(index.equals(other) for other in distinct.values()):
             continue
         for other_name, other in distinct.items():
             if _is_reordering(index, other):
+                advice = f"pass {name}.reindex({other_name}.index)"
+                if not index.is_unique:
+                    advice = "give the rows a unique index before they are split or sorted"
                 raise InputError(
                     f"{name} has the index of {other_name} in another order, but rows are matched "
-                    f"by position. To match them by index, pass {name}.reindex({other_name}.index)."
-                    f" If the positions are right, pass {name}.to_numpy().",
+                    f"by position. To match them by index, {advice}. If the positions are right, "
+                    f"pass {name}.to_numpy().",
                     name,
                 )
         distinct[name] = index
@@ -40,13 +44,20 @@ def check_row_order(arguments: Mapping[str, object], label_name: str | None) -> 
 def in_order_of_keys(value: Any, keys: Iterable[Any], name: str) -> Any:
     """Return the values that a Series has for these keys. Anything else is returned as it is."""
     index = _index_of(value)
-    if index is None or _is_default(index):
+    if index is None:
         return value
-
+    wanted = list(keys)
     advice = f"If its values are already in the right order, pass {name}.to_numpy()."
+    if _is_default(index):
+        if wanted != index.tolist() and set(wanted) == set(index):
+            raise InputError(
+                f"{name} has the index 0, 1, 2 and so on, which could be positions or the keys "
+                f"{describe(wanted)}. {advice} If not, pass {name}.to_dict().",
+                name,
+            )
+        return value
     if not index.is_unique:
         raise InputError(f"{name} has an index that repeats a key. {advice}", name)
-    wanted = list(keys)
     positions = index.get_indexer(wanted)
     if (positions < 0).any():
         absent = wanted[positions.argmin()]

@@ -37,10 +37,16 @@ def computed(*arguments: object) -> tuple[Any, ...]:
     """
     if "dask" not in sys.modules:
         return arguments
-    lazy_values = list(_find_lazy(arguments))
+    given = list(_given_values(arguments))
+    lazy_values = [value for value in given if type(value) not in PLAIN_TYPES and is_lazy(value)]
     if not lazy_values:
         return arguments
 
+    if len(lazy_values) < len(given) and any(map(_shuffles_behind, lazy_values)):
+        raise ValueError(
+            "A Dask argument comes from a shuffle or a merge, and so has its rows in no fixed "
+            "order, but another argument is in memory. Pass columns of one dataframe for all."
+        )
     check_one_order(lazy_values)
     dask = sys.modules["dask"]
     collections = lazy_values
@@ -77,14 +83,12 @@ def _shuffles_behind(lazy_value: Any) -> frozenset[str]:
     return frozenset(name for name in task_names if "barrier" in name)
 
 
-def _find_lazy(values: Iterable[Any]) -> Iterator[Any]:
+def _given_values(values: Iterable[Any]) -> Iterator[Any]:
     for value in values:
-        if type(value) in PLAIN_TYPES:
-            continue
-        if is_lazy(value):
+        if type(value) is dict or isinstance(value, Mapping):  # The first test is the quicker.
+            yield from _given_values(value.values())
+        elif value is not None:
             yield value
-        elif type(value) is dict or isinstance(value, Mapping):  # The first test is the quicker.
-            yield from _find_lazy(value.values())
 
 
 def _with_results(value: object, result_by_id: dict[int, object]) -> Any:

@@ -14,8 +14,8 @@ from .errors import refuse_first
 from .labels import as_indicators, check_discrete, describe, encode, is_text, positions_in
 from .lookalikes import likely_padding, spelling_key
 
-# A label such as "10", "LABEL_10" or "10 stars".
-_NUMBERED_TEXT = re.compile(r"([^0-9]*)([0-9]+)([^0-9]*|\.0)")
+# A label such as "10", "2.5", "LABEL_10" or "10 stars".
+_NUMBERED_TEXT = re.compile(r"([^0-9]*)([0-9]+(?:\.[0-9]+)?)([^0-9]*)")
 
 
 def dense_indicators(targets: object) -> Array:
@@ -136,7 +136,7 @@ def _doubt_about_numbered_text(labels: list[str]) -> str | None:
         if match is None:
             return None
         surroundings.add((match[1], match[3]))
-        numbers.append(int(match[2]))
+        numbers.append(float(match[2]))
     falls = [column for column in range(1, len(labels)) if numbers[column] < numbers[column - 1]]
     if len(surroundings) > 1 or not falls:
         return None

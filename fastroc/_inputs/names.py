@@ -21,12 +21,15 @@ from .labels import describe, is_text
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(\.0)?")
 _BOOLS = {"false": False, "true": True}
-_PUNCTUATION = re.compile(r"[\s_.-]")
+# How polars, DuckDB, Arrow, Spark and R start the names of columns that were given none.
+_DEFAULT_STARTS = ("column_", "column", "f", "_c", "V", "X")
+_PUNCTUATION = re.compile(r"[\s_.()-]")
 
 
 def classes_named(names: list[Any] | None, present: Array) -> Array | None:
     """Return the class of each column, if each of the distinct labels `present` has a column."""
-    if names is None or _are_default(names):
+    # Even a name such as "f1" or "V2" counts if it is a label itself.
+    if not names or (_are_default(names) and set(names).isdisjoint(map(str, present.tolist()))):
         return None
     if is_text(present):
         named = _as_text_classes(names, present.tolist())
@@ -56,9 +59,9 @@ def order_of_labels(argument: Argument, labels: Argument) -> list[int] | None:
     """Return the column for each column of a frame of labels, or None to go by position."""
     if argument.column_names is None or labels.column_names is None:
         return None
-    if _are_default(argument.column_names) or len(argument.column_names) != len(
-        labels.column_names
-    ):
+    if len(argument.column_names) != len(labels.column_names):
+        return None
+    if _are_default(argument.column_names):
         return None
 
     # The labels' own names may have a shared start or end too, as "is_cat" beside "p_cat".
@@ -86,8 +89,14 @@ def refuse_order(argument: Argument, order: list[int] | None) -> None:
 
 
 def _are_default(names: list[Any]) -> bool:
-    """Whether the names are 0, 1, 2 and so on, as pandas gives to the columns of an array."""
-    return all(type(name) is int for name in names) and names == list(range(len(names)))
+    """Whether the names only count the columns, as those that a library gives an array's do."""
+    if all(type(name) is int for name in names):
+        return names == list(range(len(names)))
+    start = str(names[0])[:-1]
+    if start not in _DEFAULT_STARTS:
+        return False
+    first = 1 if names[0] == f"{start}1" else 0
+    return names == [f"{start}{first + column}" for column in range(len(names))]
 
 
 def without_shared_ends(names: list[str]) -> Iterator[list[str]]:
@@ -128,13 +137,9 @@ def _as_numbered_classes(names: list[Any], labels: list[Any]) -> list[Any] | Non
     texts = [str(name).lower() for name in names]
     for cores in without_shared_ends(texts):
         numbers = [_as_whole_number(core) for core in cores]
-        if None in numbers or len(set(numbers)) < len(numbers) or not set(labels) <= set(numbers):
-            continue
-        # Names such as "V1", "V2" and "V3", or "column_0" and "column_1", only count the columns.
-        counts_columns = numbers in (list(range(len(names))), list(range(1, len(names) + 1)))
-        if counts_columns and cores != texts:
-            return None
-        return numbers
+        are_distinct = None not in numbers and len(set(numbers)) == len(numbers)
+        if are_distinct and set(labels) <= set(numbers):
+            return numbers
     return None
 
 
@@ -158,16 +163,18 @@ def _check_no_name_is_misplaced(argument: Argument, classes: Sequence[str]) -> N
     names = argument.column_names
     if names is None or _are_default(names):
         return
-    keys = [_folded(label) for label in classes]
-    known_keys = set(keys)
-    for cores in without_shared_ends([_folded(name) for name in names]):
-        # A single letter can be left by chance where names are cut.
-        for name, core, key, label in zip(names, cores, keys, classes, strict=False):
-            is_telling = len(core) > 1 or core == _folded(name)
-            if core != key and core in known_keys and is_telling:
-                raise InputError(
-                    f"{argument.name} has the columns {describe(names)}, which name only some of "
-                    f"the classes {describe(classes)}. By position, {name!r} would be read for "
-                    f"{label!r}. Name every column after its class.",
-                    argument.name,
-                )
+    # A name stands for a class if it alone has that class among its words.
+    padded_names = [f"_{_folded(name)}_" for name in names]
+    words = {word for name in padded_names for word in name.split("_")}
+    for position, label in enumerate(classes):
+        key = _folded(label)
+        if not words.issuperset(key.split("_")):
+            continue
+        columns = [column for column, name in enumerate(padded_names) if f"_{key}_" in name]
+        if len(columns) == 1 and columns[0] != position and len(names) == len(classes):
+            raise InputError(
+                f"{argument.name} has the columns {describe(names)}, which are not all named alike "
+                f"after the classes {describe(classes)}. By position, {names[columns[0]]!r} would "
+                f"be read for {classes[columns[0]]!r}. Name every column after its class.",
+                argument.name,
+            )

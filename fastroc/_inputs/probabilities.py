@@ -155,9 +155,9 @@ def check_logits(logits: Array, class_axis: int, name: str = "y_score") -> Array
     return logits
 
 
-def check_exclusive(labels: Array, has_gaps: bool) -> None:
+def check_exclusive(are_exclusive: bool) -> None:
     """Check that each row has exactly one class, and no ignored entry, as a softmax needs."""
-    if has_gaps or (labels.ndim == 2 and not is_one_hot(labels)):
+    if not are_exclusive:
         raise ValueError(
             "from_logits=True applies a softmax, which needs exactly one class for each sample, "
             "but y_true is multilabel. Pass from_logits=False: each label's logits rank as their "

@@ -9,10 +9,9 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.arguments import read_labels
+from .._inputs.arguments import read_labels, together
 from .._inputs.arrays import is_matrix
 from .._inputs.labels import as_label, describe
-from .._inputs.lazy import computed
 from .._inputs.positives import check_pos_label
 from .._inputs.probabilities import softmax
 from .._inputs.values import check_choice
@@ -43,7 +42,9 @@ def estimator_counts(
     """
     method = _scoring_method(estimator, response_method)
     check_choice(from_logits, (True, False, None), "from_logits")
-    X, y, sample_weight = computed(X, y, sample_weight)
+    y, X, sample_weight = together(
+        {"y": y, "X": X, "sample_weight": sample_weight}, "y", "X"
+    ).values()
     if name is None:
         name = type(estimator).__name__
 

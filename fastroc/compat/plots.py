@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from numpy.typing import ArrayLike
 
 from .. import plot
-from .._inputs.lazy import computed
+from .._inputs.arguments import together
 from .._types import Label
 from .estimators import ResponseMethod, estimator_counts
 from .matrices import Normalize, labelled_confusion_matrix
@@ -178,7 +178,8 @@ def plot_confusion_matrix(
         raise TypeError("Pass the true labels once, as y or as y_true.")
     if y is None:
         y = y_true
-    X, true_labels, sample_weight = computed(X, y, sample_weight)
+    given = {"y": y, "X": X, "sample_weight": sample_weight}
+    true_labels, X, sample_weight = together(given, "y", "X").values()
 
     predicted = estimator.predict(X)
     classes, matrix = labelled_confusion_matrix(

@@ -27,7 +27,9 @@ def with_probabilities(counts: ThresholdCounts | ClassCounts) -> ThresholdCounts
     # A micro average ranks the labels' scores against each other, so convert them all together.
     # If any is coarsened, they can be ranked only on common cells.
     if not counts.is_exact:
-        counts = ClassCounts._of_lazy(list(counts), counts._lazy_counts.on_common_cells())
+        counts = ClassCounts._of_lazy(
+            list(counts), counts._lazy_counts.on_common_cells(), counts._clues
+        )
     label_counts = list(counts.values())
     logits = np.unique(np.concatenate([each.thresholds for each in label_counts]))
     probabilities = _increasing_sigmoid(logits)

@@ -17,8 +17,6 @@ __all__ = ["eval_metric"]
 # XGBoost passes a custom metric on as text, with six decimals.
 _DECIMALS = 6
 _ROUNDING_STEP = 10.0**-_DECIMALS
-# Only rare events give a constant forecast a loss below this.
-_SMALL_LOSS = 0.01
 # Rounding hides over 1% of a gain below this.
 _SMALL_GAIN = 100 * _ROUNDING_STEP
 
@@ -33,8 +31,9 @@ class _Metric(BoosterMetric):
         callbacks = _callbacks_of_training()
         value = self.evaluate(first, second, sample_weight, query_sizes=None)
 
-        is_small_loss = self.definition.needs_probabilities and value < _SMALL_LOSS
-        if is_small_loss and _best_rounds_tie(callbacks, self.__name__, value):
+        if self.definition.needs_probabilities and _best_rounds_tie(
+            callbacks, self.__name__, value
+        ):
             gain = self._of_constant(first, second, sample_weight) - value
             if abs(gain) < _SMALL_GAIN:
                 raise ValueError(

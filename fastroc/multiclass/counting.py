@@ -66,5 +66,5 @@ def class_counts(
         y_true, {"y_score": y_score}, sample_weight, ignore_label=ignore_label, allow_scalar=True
     )
     rows = class_rows(arguments, options)
-    counts = ClassCounts._of(rows.classes.tolist(), columns.tables(rows))
+    counts = ClassCounts._of(rows.classes.tolist(), columns.tables(rows), rows.clues)
     return counts._with_scales(arguments.scores[0].scales)

@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._inputs.categories import common_scales
+from .._inputs.clues import UNKNOWN, Clues, stored_clues
 from .._inputs.labels import check_same_classes, describe
 from .._inputs.thresholds import as_thresholds
 from .._inputs.values import as_max_fpr
@@ -54,6 +55,8 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
     _classes: list[Label]
     _column_of_class: dict[Label, int]
     _lazy_counts: LazyCounts
+    # What the rows showed beyond their counts, such as that each had one class.
+    _clues: Clues = UNKNOWN
     # The dtypes of each class's thresholds and counts, before joining the tables widened them.
     # None means the dtype of the joined tables.
     _dtypes: list[tuple[DTypeLike | None, DTypeLike | None]]
@@ -67,15 +70,16 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         self._dtypes = [(table.thresholds.dtype, table.tp.dtype) for table in tables]
 
     @classmethod
-    def _of(cls, classes: list[Label], tables: Tables) -> Self:
+    def _of(cls, classes: list[Label], tables: Tables, clues: Clues = UNKNOWN) -> Self:
         """Wrap tables that fastroc made, with no check or copy."""
-        return cls._of_lazy(classes, LazyCounts.of(tables))
+        return cls._of_lazy(classes, LazyCounts.of(tables), clues)
 
     @classmethod
-    def _of_lazy(cls, classes: list[Label], lazy_counts: LazyCounts) -> Self:
+    def _of_lazy(cls, classes: list[Label], lazy_counts: LazyCounts, clues: Clues) -> Self:
         """Return counts whose tables are made when they are first read."""
         counts = object.__new__(cls)
         counts._set_counts(classes, lazy_counts)
+        counts._clues = clues
         # An exact class has the dtype of the scores. A coarsened one keeps that of the tables.
         exact = (lazy_counts.score_dtype, None)
         coarse = (None, None)
@@ -131,10 +135,11 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
         if not other:
             return self
         scales = common_scales(self._scales, other._scales)
+        clues = self._clues.plus(other._clues)
         if self._classes != other._classes and self.keys() == other.keys():
             other = ClassCounts(other[label] for label in self)
         check_same_classes(list(self), list(other))
-        total = ClassCounts._of_lazy(self._classes, self._lazy_counts + other._lazy_counts)
+        total = ClassCounts._of_lazy(self._classes, self._lazy_counts + other._lazy_counts, clues)
         return total._with_scales(scales)
 
     def __radd__(self, zero: int) -> ClassCounts:
@@ -165,14 +170,16 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
             settings, (table,) = counts._state()
             class_settings.append(settings)
             tables.append(table)
-        return {"classes": class_settings}, tables
+        return {"classes": class_settings, "clues": list(self._clues)}, tables
 
     @classmethod
     def _from_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
         parts = []
         for class_settings, table in zip(settings["classes"], tables, strict=True):
             parts.append(ThresholdCounts._from_state(class_settings, [table]))
-        return cls(parts)
+        counts = cls(parts)
+        counts._clues = stored_clues(settings)
+        return counts
 
     def metric(
         self, name: MetricName, average: Average | None = "macro", undefined: Undefined = "nan"
@@ -215,8 +222,8 @@ class ClassCounts(Mapping[Label, ThresholdCounts], Stored):
             return self.average_precision(average, undefined)
 
         metric = catalog.named(name, "name")
-        if average is not None:
-            check_mean_is_the_loss(name, self.positives, self.negatives)
+        if average is not None and self._clues.are_exclusive and self._clues.n_rows > 0:
+            check_mean_is_the_loss(name, len(self))
         return self._average(metric, average, undefined)
 
     def roc_auc(

@@ -11,11 +11,10 @@ from numpy.typing import ArrayLike
 from .._inputs.arguments import read_arguments
 from .._inputs.categories import common_scales
 from .._inputs.classes import ClassOptions, ClassRows, as_class_options, class_batch
-from .._inputs.clues import NO_CLUES, SETTLED, Clues
+from .._inputs.clues import NO_CLUES, Clues
 from .._inputs.labels import check_same_classes
 from .._inputs.matrices import as_classes
 from .._inputs.probabilities import softmax
-from .._inputs.values import check_count
 from .._sorting import columns
 from .._storage.settings import StoredSettings
 from .._tables.lazy import LazyCounts, UnsortedRows
@@ -115,7 +114,7 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
         )
         with self._lock:
             options = ClassOptions(self._classes, self._class_axis, self._from_logits)
-            rows, clues = class_batch(arguments, options, self._clues)
+            rows = class_batch(arguments, options, self._clues)
             if rows is None:
                 return
             self._check_cap(rows.classes)
@@ -133,7 +132,7 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
             self._contents = self._with_batch(self._contents, batch)
             self._classes = rows.classes
             self._scales = scales
-            self._clues = clues
+            self._clues = rows.clues
 
     def compute(self) -> ClassCounts:
         """Return the counts of all rows so far. Updating may go on, and does not change them.
@@ -218,9 +217,10 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
         with self._lock:
             counts = self._count_all()
             classes = self._class_list()
+            clues = self._clues
         if not counts.weight:
             counts = LazyCounts.empty(len(classes))
-        return ClassCounts._of_lazy(classes, counts)
+        return ClassCounts._of_lazy(classes, counts, clues)
 
     # ---- Adding and storing.
 
@@ -249,6 +249,8 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
         if self._classes is not None:
             self._check_cap(self._classes)
         self._clues = self._clues.plus(other._clues)
+        if self._from_logits is not None:
+            self._clues = self._clues._replace(add_up_to_one=True)
 
     def _state(self) -> tuple[StoredSettings, list[Table]]:
         with self._lock:
@@ -260,8 +262,7 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
                 "class_axis": self._class_axis,
                 "from_logits": self._from_logits,
             }
-            settings = {"options": options, "clues": list(self._clues), "counts": counts_settings}
-            return settings, tables
+            return {"options": options, "counts": counts_settings}, tables
 
     @classmethod
     def _from_state(cls, settings: StoredSettings, tables: list[Table]) -> Self:
@@ -273,9 +274,7 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
         if not classes:
             return accumulator
 
-        # A file from before clues were kept has none to give.
-        n_rows, *flags = settings.get("clues", SETTLED)
-        accumulator._clues = Clues(check_count(n_rows, 0, "The number of rows"), *map(bool, flags))
+        accumulator._clues = counts._clues
         accumulator._classes = as_classes(classes)
         accumulator._check_cap(accumulator._classes)
         accumulator._contents = accumulator._with_counts(accumulator._contents, counts._lazy_counts)

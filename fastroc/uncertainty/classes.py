@@ -19,7 +19,6 @@ from .._inputs.values import OptionError
 from .._sorting import columns
 from .._types import Array, Label
 from ..multiclass import ClassCounts
-from ..multiclass.losses import are_exclusive
 from .resampling import class_of_each_unit
 from .sample import Sample
 
@@ -37,11 +36,7 @@ class ClassSample(NamedTuple):
     @property
     def has_distributions(self) -> bool:
         """Whether each row has one class, and every model's scores in a row add up to 1."""
-        counts = self.counts[0]
-        labels = self.models[0].labels
-        if not are_exclusive(counts.positives, counts.negatives):
-            return False
-        if labels.ndim == 2 and not is_one_hot(labels):
+        if not self.models[0].clues.are_exclusive:
             return False
         return all(add_up_to_one(row_sums(model.scores)) for model in self.models)
 
@@ -124,7 +119,7 @@ def as_class_sample(
     # Count them.
     counts = []
     for model in checked_models:
-        counts.append(ClassCounts._of(rows.classes.tolist(), columns.tables(model)))
+        counts.append(ClassCounts._of(rows.classes.tolist(), columns.tables(model), model.clues))
 
     # Number the units that have any weight.
     cluster = arguments.keys["cluster"]

@@ -78,6 +78,8 @@ class Resampler:
     ) -> None:
         self._samples = samples
         self._n_resamples = n_resamples
+        if getattr(seed, "ndim", None) == 0:
+            seed = check_count(seed, 0, "seed")
         self._entropy = np.random.default_rng(seed).integers(2**63, size=2).tolist()
         self._scratch = threading.local()
 
