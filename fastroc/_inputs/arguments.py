@@ -10,7 +10,7 @@ import numpy as np
 
 from .._errors import InputError
 from .._types import Array, Label
-from .arrays import as_array, as_column, is_sparse
+from .arrays import as_array, as_column, is_sparse, is_tensor
 from .categories import NO_SCALES, Scales, as_ranks, has_ordered_categories, read_ordered
 from .frames import columns_of, names_of_entries
 from .indexes import check_row_order
@@ -64,11 +64,16 @@ class Arguments:
         return None if self.weights is None else self.weights.values
 
 
+def _says_nothing_more(value: object) -> bool:
+    """Whether a container has no names or categories. Looking for them would slow small batches."""
+    return type(value) in PLAIN_TYPES or is_tensor(value)
+
+
 def read_labels(
     value: Any, name: str, allow_scalar: bool = False, ignore_label: Label | None = None
 ) -> Argument:
     """Read true or predicted labels. Missing ones are refused, unless `ignore_label` is NaN."""
-    is_plain = type(value) in PLAIN_TYPES
+    is_plain = _says_nothing_more(value)
     if not is_plain and is_sparse(value) and value.ndim == 2 and value.shape[1] > 1:
         return Argument(name, value)
     labels, ignored = padded_labels(value, name, ignore_label, allow_scalar)
@@ -82,16 +87,16 @@ def read_labels(
 def read_numbers(value: Any, name: str, allow_scalar: bool = False) -> Argument:
     """Read weights or counts."""
     values = as_array(value, name, allow_scalar=allow_scalar)
-    if type(value) in PLAIN_TYPES:
+    if _says_nothing_more(value):
         return Argument(name, values)
     return Argument(name, values, None, names_of_entries(value))
 
 
 def read_scores(value: Any, name: str, allow_scalar: bool = False) -> Argument:
     """Read scores, which may be ordered categories. The columns of a dict make a matrix."""
-    if type(value) in PLAIN_TYPES:
-        return Argument(name, as_array(value, name, allow_scalar=allow_scalar))
-    if not (isinstance(value, Mapping) or has_ordered_categories(value)):
+    if _says_nothing_more(value) or not (
+        isinstance(value, Mapping) or has_ordered_categories(value)
+    ):
         return read_numbers(value, name, allow_scalar)
 
     named_columns = columns_of(value)
@@ -152,7 +157,8 @@ def read_arguments(
         What reads each of `scores`. For predicted labels, pass `read_labels`.
     """
     keys = keys or {}
-    if not are_plain(y_true, sample_weight, *scores.values(), *keys.values()):
+    values = (y_true, sample_weight, *scores.values(), *keys.values())
+    if not (are_plain(*values) or all(map(_says_nothing_more, values))):
         given = {label_name: y_true, **scores, "sample_weight": sample_weight, **keys}
         in_memory = together(given, label_name)
         y_true = in_memory[label_name]

@@ -141,7 +141,8 @@ def _labels_fit(label_shape: Shape, score_shape: Shape, class_axis: int) -> bool
 
 
 def _has_one_value_per_sample(shape: Shape, score_shape: Shape, class_axis: int) -> bool:
-    return squeezed(shape) == squeezed(_without_axis(score_shape, class_axis))
+    samples = _without_axis(score_shape, class_axis)
+    return shape == samples or squeezed(shape) == squeezed(samples)
 
 
 def _without_axis(shape: Shape, axis: int) -> Shape:

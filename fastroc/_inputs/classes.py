@@ -194,7 +194,8 @@ def _validate(
         true = _kept_indicators(labels, axes, kept) if columns is None else columns
         checked_weights = _kept_weights(weights, axes, kept, allow_nothing=is_batch)
         has_gaps = kept is not None and kept.has_gaps
-        are_exclusive = true.ndim == 1 or (not has_gaps and probabilities.is_one_hot(true))
+        could_be_one_hot = bool(earlier.are_exclusive or options.from_logits) and not has_gaps
+        are_exclusive = true.ndim == 1 or (could_be_one_hot and probabilities.is_one_hot(true))
         scores, add_up_to_one = _kept_scores(score, true, axes, kept, options, are_exclusive)
     if true.ndim == 1 and not add_up_to_one:
         raise probabilities.may_be_logits(score.name)
@@ -207,13 +208,15 @@ def _validate(
         and arguments.ignore_label != 0
         and bool(columns.all())
     )
+    has_shown_axis = len(axes.shape) > 2
+    label_names = tuple(map(str, labels.column_names)) if labels.column_names else ()
     clues = Clues(
         len(scores),
         may_start_at_one,
         are_exclusive,
         add_up_to_one,
-        has_shown_axis=len(axes.shape) > 2,
-        label_names=tuple(map(str, labels.column_names or ())),
+        has_shown_axis,
+        label_names,
     )
 
     if classes is None:

@@ -68,6 +68,8 @@ def as_labels(value: object, name: str, *, allow_scalar: bool = False) -> Array:
 
     Text from pandas, polars or Arrow comes back as a `Coded`, which behaves as an array.
     """
+    if type(value) is np.ndarray:
+        return as_array(value, name, allow_scalar=allow_scalar)
     coded = as_coded(value, lambda distinct: as_array(distinct, name))
     if coded is None:
         return as_array(value, name, allow_scalar=allow_scalar)

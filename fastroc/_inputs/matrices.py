@@ -69,7 +69,12 @@ def column_of_each_row(
         if classes is None:
             may_be_numbers = not is_drop_in
         else:
-            may_be_numbers = np.array_equal(classes, column_numbers)
+            # Comparing bytes settles the usual case, several times as quickly as NumPy does.
+            are_same_bytes = (
+                classes.dtype == column_numbers.dtype
+                and classes.tobytes() == column_numbers.tobytes()
+            )
+            may_be_numbers = are_same_bytes or np.array_equal(classes, column_numbers)
         if may_be_numbers:
             columns = np.array(labels, np.int64)
             # Read as unsigned, a negative label is huge, so one pass checks both bounds.

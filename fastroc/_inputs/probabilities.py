@@ -34,6 +34,8 @@ def _row_blocks(matrix: Array) -> list[slice]:
 
 def are_finite(scores: Array) -> bool:
     """Whether a matrix holds no NaN or infinity, checked on several threads."""
+    if scores.size <= _tuning.BAND_SCORES:
+        return bool(np.isfinite(scores).all())
 
     def is_finite(rows: slice) -> bool:
         return bool(np.isfinite(scores[rows]).all())
@@ -51,6 +53,8 @@ def row_sums(scores: Array) -> Array:
         return np.einsum("ij->i", scores[rows], dtype=dtype)
 
     with np.errstate(all="ignore"):
+        if threads == 1:
+            return add_up(slice(None))
         return np.concatenate(run_tasks(add_up, even_slices(len(scores), threads), threads))
 
 
@@ -128,8 +132,8 @@ def may_be_logits(name: str) -> InputError:
 
 def check_not_probabilities(logits: Array, name: str) -> None:
     """Refuse a matrix that is to get a softmax, if it has evidently had one."""
-    # The first row clears nearly all logits.
-    if logits[0].min() < 0 or logits.min() < 0:
+    # The first few scores clear nearly all logits, and Python is quicker than NumPy on so few.
+    if min(logits[0, :8].tolist()) < 0 or logits.min() < 0:
         return
     # A row of small logits comes within some distance of 1 with a chance of about that distance.
     distance = max(float(np.abs(row_sums(logits) - 1).max()), _SUM_TOLERANCE)
