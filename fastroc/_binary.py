@@ -46,6 +46,7 @@ def solve(
     if pos_label is not None:
         pos_label = as_label(pos_label, "pos_label")
 
+    # Plain arrays go to the engine as they are.
     plain_rows = None
     if arguments is None:
         plain_rows = _plain_rows(y_true, y_score, sample_weight, pos_label, ignore_label, form)
@@ -55,6 +56,7 @@ def solve(
         except InvalidValues:
             pass
 
+    # Any other input is read into columns, and then gets the same try.
     if arguments is None:
         scores = {"y_score": y_score}
         arguments = read_arguments(y_true, scores, sample_weight, ignore_label=ignore_label)

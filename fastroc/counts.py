@@ -417,7 +417,7 @@ class ThresholdCounts(Rates[Array], Stored):
         [0.76, 0.697, 0.823, 0.032]
         """
         confidence = variance.checked_level(confidence, method)
-        estimate = variance.of_table(self._table, self.is_exact)
+        estimate = variance.of_table(self._table)
         coarsened.check_metric(catalog.roc_auc(), self._table)
         return variance.interval(estimate, confidence, method)
 

@@ -39,7 +39,6 @@ from .points import OperatingPoint, point_of_each_table
 Weighting = Literal["size", "uniform", "positives"]
 # A metric that has no name: a function of one group's counts.
 _Function = Callable[[ThresholdCounts], float | None]
-# What a pickle holds: the key columns, the columns of the tables, and `pos_label`.
 
 
 class GroupedCounts(Mapping[Any, ThresholdCounts]):

@@ -89,14 +89,14 @@ def read_numbers(value: Any, name: str, allow_scalar: bool = False) -> Argument:
     values = as_array(value, name, allow_scalar=allow_scalar)
     if _says_nothing_more(value):
         return Argument(name, values)
-    return Argument(name, values, None, names_of_entries(value))
+    return Argument(name, values, column_names=names_of_entries(value))
 
 
 def read_scores(value: Any, name: str, allow_scalar: bool = False) -> Argument:
     """Read scores, which may be ordered categories. The columns of a dict make a matrix."""
-    if _says_nothing_more(value) or not (
-        isinstance(value, Mapping) or has_ordered_categories(value)
-    ):
+    if _says_nothing_more(value):
+        return read_numbers(value, name, allow_scalar)
+    if not isinstance(value, Mapping) and not has_ordered_categories(value):
         return read_numbers(value, name, allow_scalar)
 
     named_columns = columns_of(value)
@@ -119,7 +119,7 @@ def read_scores(value: Any, name: str, allow_scalar: bool = False) -> Argument:
     if isinstance(value, Mapping):
         # Unlike a frame's names, keys of 0, 1, 2 and so on were chosen. As text they count.
         titles = list(map(str, titles))
-    return Argument(name, np.column_stack(columns), None, titles, all_scales)
+    return Argument(name, np.column_stack(columns), column_names=titles, scales=all_scales)
 
 
 def together(arguments: Mapping[str, object], *data_names: str) -> Mapping[str, Any]:
@@ -158,7 +158,9 @@ def read_arguments(
     """
     keys = keys or {}
     values = (y_true, sample_weight, *scores.values(), *keys.values())
-    if not (are_plain(*values) or all(map(_says_nothing_more, values))):
+    # The first test is the quicker, and the second also lets tensors pass.
+    is_ready = are_plain(*values) or all(map(_says_nothing_more, values))
+    if not is_ready:
         given = {label_name: y_true, **scores, "sample_weight": sample_weight, **keys}
         in_memory = together(given, label_name)
         y_true = in_memory[label_name]

@@ -14,7 +14,7 @@ from . import probabilities
 from .arguments import Argument, Arguments
 from .arrays import is_sparse
 from .axes import Axes, find_axes
-from .clues import NO_CLUES, Clues
+from .clues import NO_CLUES, Clues, unknown_first_label
 from .errors import original_columns, original_positions
 from .labels import as_indicators, find_classes
 from .matrices import as_classes, classes_by_position, column_of_each_row, dense_indicators
@@ -152,8 +152,8 @@ def classes_of_columns(
     classes = classes_named(column_names, present)
     if classes is None:
         classes = classes_by_position(present, n_columns, "y_score")
-        may_start_at_one = classes[0] != present[0] and ignore_label != 0
-        Clues(n_rows=len(present), may_start_at_one=bool(may_start_at_one)).check()
+        if classes[0] != present[0] and ignore_label != 0:
+            raise unknown_first_label()
     return classes
 
 
@@ -177,6 +177,7 @@ def _validate(
     # Find the class of each column, and with a label for each sample, the column of each label.
     classes = options.classes
     columns = None
+    is_by_position = False
     if labels.values.shape != axes.shape:
         names = score.column_names if has_names and not options.is_drop_in else None
         classes, columns, is_by_position = _columns_of_labels(labels, names, axes, kept, options)
@@ -187,20 +188,23 @@ def _validate(
         orders = _column_orders(labels, score, weights, classes, options.is_drop_in)
         labels = _in_order(labels, orders)
         score = _in_order(score, orders)
-        weights = weights and _in_order(weights, orders)
+        if weights is not None:
+            weights = _in_order(weights, orders)
         kept = None if labels.ignored is None else _find_kept(labels.ignored, axes)
 
+    # Check the values.
+    has_gaps = kept is not None and kept.has_gaps
     with original_columns(orders):
         true = _kept_indicators(labels, axes, kept) if columns is None else columns
         checked_weights = _kept_weights(weights, axes, kept, allow_nothing=is_batch)
-        has_gaps = kept is not None and kept.has_gaps
         could_be_one_hot = bool(earlier.are_exclusive or options.from_logits) and not has_gaps
         are_exclusive = true.ndim == 1 or (could_be_one_hot and probabilities.is_one_hot(true))
         scores, add_up_to_one = _kept_scores(score, true, axes, kept, options, are_exclusive)
     if true.ndim == 1 and not add_up_to_one:
         raise probabilities.may_be_logits(score.name)
 
-    # A stream's later batches have the classes of its first, however that one found them.
+    # Note the clues. A stream's later batches have the classes of its first, however that one
+    # found them.
     may_start_at_one = (
         earlier.may_start_at_one
         and columns is not None
@@ -271,8 +275,9 @@ def _column_orders(
     for argument in score, weights:
         if argument is None or argument.values.shape != score.values.shape:
             continue
-        has_own_names = classes is None or classes_named(argument.column_names, classes) is None
-        if is_multilabel and labels.column_names and has_own_names:
+        names = argument.column_names
+        is_named_after_classes = classes is not None and classes_named(names, classes) is not None
+        if is_multilabel and labels.column_names and not is_named_after_classes:
             order = order_of_labels(argument, _in_order(labels, orders))
         elif classes is not None:
             order = order_of_classes(argument, classes)

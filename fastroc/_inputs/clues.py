@@ -62,12 +62,7 @@ class Clues(NamedTuple):
     def check(self, score_name: str = "y_score") -> None:
         """Refuse the rows, which are all that there are, if they could mean two things."""
         if self.may_start_at_one and self.n_rows > 0:
-            raise InputError(
-                "y_true has fewer classes than there are columns, and label 0 never occurs, so "
-                "its numbering could start at 0 or at 1. Name the class of each column with "
-                f"{spelt('labels')}.",
-                "y_true",
-            )
+            raise unknown_first_label()
         is_exclusive = self.are_exclusive and self.n_rows >= LEAST_ONE_HOT_ROWS
         if is_exclusive and not self.add_up_to_one:
             raise may_be_logits(score_name)
@@ -76,6 +71,16 @@ class Clues(NamedTuple):
 NO_CLUES = Clues()
 # The clues of rows that were counted elsewhere, or before clues were kept. They raise no doubt.
 UNKNOWN = Clues(n_rows=1, may_start_at_one=False, are_exclusive=False)
+
+
+def unknown_first_label() -> InputError:
+    """Return the error for labels that are taken for column numbers, but do not include 0."""
+    return InputError(
+        "y_true has fewer classes than there are columns, and label 0 never occurs, so its "
+        "numbering could start at 0 or at 1. Name the class of each column with "
+        f"{spelt('labels')}.",
+        "y_true",
+    )
 
 
 def stored_clues(settings: dict[str, Any]) -> Clues:

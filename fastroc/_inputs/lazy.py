@@ -51,7 +51,8 @@ def computed(*arguments: object) -> tuple[Any, ...]:
     dask = sys.modules["dask"]
     collections = lazy_values
     if any(map(_is_array, lazy_values)):
-        # Beside an array, a frame would make Dask advise computing them apart, which must not be.
+        # Dask warns of a frame beside an array, and advises computing them apart, which could
+        # mispair the rows. A delayed frame gives no warning.
         collections = [value if _is_array(value) else dask.delayed(value) for value in lazy_values]
     results = dask.compute(*collections)
     result_by_id = dict(zip(map(id, lazy_values), results, strict=True))

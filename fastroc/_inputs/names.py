@@ -161,7 +161,7 @@ def _moved_positions(named: list[Any], wanted: list[Any]) -> list[int] | None:
 def _check_no_name_is_misplaced(argument: Argument, classes: Sequence[str]) -> None:
     """Refuse columns that go by position, if one would serve another class than it is named for."""
     names = argument.column_names
-    if names is None or _are_default(names):
+    if names is None or _are_default(names) or len(names) != len(classes):
         return
     # A name stands for a class if it alone has that class among its words.
     padded_names = [f"_{_folded(name)}_" for name in names]
@@ -171,7 +171,7 @@ def _check_no_name_is_misplaced(argument: Argument, classes: Sequence[str]) -> N
         if not words.issuperset(key.split("_")):
             continue
         columns = [column for column, name in enumerate(padded_names) if f"_{key}_" in name]
-        if len(columns) == 1 and columns[0] != position and len(names) == len(classes):
+        if len(columns) == 1 and columns[0] != position:
             raise InputError(
                 f"{argument.name} has the columns {describe(names)}, which are not all named alike "
                 f"after the classes {describe(classes)}. By position, {names[columns[0]]!r} would "

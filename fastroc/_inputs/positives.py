@@ -45,11 +45,8 @@ def mark_as_scikit_learn(labels: Array, classes: Array, pos_label: Label | None)
 def telling_labels(labels: Iterable[Label], pos_label: Label | None) -> list[Label]:
     """Return the few labels that the checks need, ascending: `pos_label`, and those at the ends."""
     ascending = sorted(set(labels), key=lambda label: (isinstance(label, str), label))
-    inner = ascending[_LABELS_AT_EACH_END:-_LABELS_AT_EACH_END]
-    ascending[_LABELS_AT_EACH_END:-_LABELS_AT_EACH_END] = [
-        label for label in inner if label == pos_label
-    ]
-    return ascending
+    ends = ascending[:_LABELS_AT_EACH_END] + ascending[-_LABELS_AT_EACH_END:]
+    return [label for label in ascending if label in ends or label == pos_label]
 
 
 def check_all_labels(labels: Iterable[Label], pos_label: Label | None) -> None:
@@ -101,9 +98,9 @@ def check_labels_so_far(
         )
 
 
-def check_one_spelling(classes: Sequence[Label], chosen: Label | None, option: str) -> None:
+def check_one_spelling(classes: Sequence[Label], chosen: Label, option: str) -> None:
     """Refuse a class that is another spelling or type of the label that an option names."""
-    if chosen is None or not classes or not isinstance(classes[0], str):
+    if not classes or not isinstance(classes[0], str):
         return
     key = spelling_key(chosen)
     for label in classes:

@@ -16,7 +16,6 @@ from .._types import Array
 from .._warnings import collected_warnings
 from . import benefit, calibration, calibration_line, catalog, extremes, summaries
 from .bisection import in_first
-from .cells import EXACT
 from .gains import gains_table
 from .merging import highest_scores
 from .search import rows_flagged_at
@@ -252,7 +251,7 @@ def reliability(table: Table, binning: calibration.Binning) -> dict[str, Array]:
 
 def fitted_line(table: Table) -> tuple[float, float]:
     """Return the calibration line, unless the ends of the cells move either number by over 0.01."""
-    line = calibration_line.fit(table._replace(cells=EXACT))
+    line = calibration_line.fit(table)
     if not _has_cells(table) or math.isnan(line[0]):
         return line
 

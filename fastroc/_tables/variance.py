@@ -159,7 +159,7 @@ def from_squares(squares: Sequence[float], n_rows: Sequence[float]) -> float:
     return total / (2.0 * math.prod(n_rows)) ** 2
 
 
-def of_table(table: Table, is_exact: bool) -> AucEstimate:
+def of_table(table: Table) -> AucEstimate:
     """Return the AUC of unweighted counts, with its variance."""
     if not table.is_unweighted:
         raise ValueError(
@@ -177,7 +177,7 @@ def of_table(table: Table, is_exact: bool) -> AucEstimate:
         variance = from_squares(_squares(table, auc), totals)
 
     coarsening_error = 0.0
-    if not is_exact:
+    if table.dropped_bits:
         coarsening_error = roc_auc_error(table)
     return AucEstimate(auc, variance, SampleSizes(totals, totals), coarsening_error)
 

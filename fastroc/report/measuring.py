@@ -240,7 +240,7 @@ def _auc_intervals(
 ) -> dict[str, Interval]:
     """Return the intervals of ROC AUC and of Gini, which is `2 * AUC - 1`."""
     if rows.is_simple_sample:
-        estimate = variance.of_table(model.counts._table, is_exact=True)
+        estimate = variance.of_table(model.counts._table)
     elif model.placements is None:
         estimate = variance.UNDEFINED
     else:

@@ -9,7 +9,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Generic, Self
 
+from numpy.typing import ArrayLike
+
 from .. import _tuning
+from .._inputs.arguments import Arguments, read_arguments
 from .._inputs.categories import NO_SCALES, common_scales
 from .._inputs.labels import describe
 from .._inputs.padding import as_ignore_label
@@ -64,6 +67,15 @@ class BaseAccumulator(Stored, Generic[Batch]):
         self._max_bytes = max_bytes
         self._lock = threading.RLock()
         self._clear()
+
+    def _read_batch(
+        self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None
+    ) -> Arguments:
+        """Read the arguments of `update`, in which a single value counts as one row."""
+        scores = {"y_score": y_score}
+        return read_arguments(
+            y_true, scores, sample_weight, ignore_label=self._ignore_label, allow_scalar=True
+        )
 
     # ---- What a subclass defines or extends.
 

@@ -20,7 +20,6 @@ from numpy.typing import ArrayLike
 
 from .. import _tuning
 from .._inputs import tensors
-from .._inputs.arguments import read_arguments
 from .._inputs.categories import common_scales
 from .._inputs.labels import as_label, check_same_pos_label, positive_label
 from .._inputs.padding import check_positives_count
@@ -212,13 +211,7 @@ class Accumulator(BaseAccumulator[Rows]):
     def _validate_and_add(
         self, y_true: ArrayLike, y_score: ArrayLike, sample_weight: ArrayLike | None
     ) -> None:
-        arguments = read_arguments(
-            y_true,
-            {"y_score": y_score},
-            sample_weight,
-            ignore_label=self._ignore_label,
-            allow_scalar=True,
-        )
+        arguments = self._read_batch(y_true, y_score, sample_weight)
         batch = checked_rows(arguments, self._pos_label, batch=True)
         scales = common_scales(self._scales, arguments.scores[0].scales)
         # The scores and any weights may be views of the caller's arrays.

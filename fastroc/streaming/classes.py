@@ -8,7 +8,6 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.arguments import read_arguments
 from .._inputs.categories import common_scales
 from .._inputs.classes import ClassOptions, ClassRows, as_class_options, class_batch
 from .._inputs.clues import NO_CLUES, Clues
@@ -105,13 +104,7 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
         >>> accumulator.compute()["dog"].positives
         1
         """
-        arguments = read_arguments(
-            y_true,
-            {"y_score": y_score},
-            sample_weight,
-            ignore_label=self._ignore_label,
-            allow_scalar=True,
-        )
+        arguments = self._read_batch(y_true, y_score, sample_weight)
         with self._lock:
             options = ClassOptions(self._classes, self._class_axis, self._from_logits)
             rows = class_batch(arguments, options, self._clues)

@@ -206,8 +206,8 @@ def unpaired_test(
                 "Make counts with threshold_counts(y, score)."
             )
 
-    a = variance.of_table(counts_a._table, counts_a.is_exact)
-    b = variance.of_table(counts_b._table, counts_b.is_exact)
+    a = variance.of_table(counts_a._table)
+    b = variance.of_table(counts_b._table)
     if math.isnan(a.variance + b.variance):
         return undefined_test(a.value - b.value)
 

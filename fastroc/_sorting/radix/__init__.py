@@ -38,8 +38,8 @@ def _partitioned(
 ) -> tuple[Partitioned, ScoreEncoding]:
     """Return the rows in chunks, and the way from the scores that are sorted back to the rows'.
 
-    `chunk_rows` is the size of a chunk of rows with no payload. That of `numbered` rows is their
-    numbers, and that of others is any weights.
+    A payload is sorted along with each row: its number if the rows are `numbered`, and otherwise
+    any weight. `chunk_rows` is the size of a chunk only for rows with no payload.
     """
     payload = rows.weights
     if numbered:

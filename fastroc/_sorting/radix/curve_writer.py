@@ -56,9 +56,8 @@ class CurveWriter:
         return Points(x, y, thresholds, totals.positives, totals.negatives)
 
     def _count(self, number: int) -> _Stretch:
-        thresholds, tp, fp = (
-            self._partitioned.chunks[number].stretch(self._encoding.ordered).columns
-        )
+        chunk = self._partitioned.chunks[number]
+        thresholds, tp, fp = chunk.stretch(self._encoding.ordered).columns
         table = Table(self._encoding.restore(thresholds), tp, fp)
         if not self._only_corners:
             return _Stretch(table, None)
