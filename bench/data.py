@@ -36,9 +36,9 @@ def binary(n_rows, dtype="float64", prevalence=0.5, seed=0):
     return Sample(y, score.astype(dtype, copy=False))
 
 
-def weighted(n_rows, dtype="float64"):
+def weighted(n_rows, dtype="float64", prevalence=0.5):
     """Draw the same rows as `binary`, with weights that are uniform from 0 to 1."""
-    sample = binary(n_rows, dtype)
+    sample = binary(n_rows, dtype, prevalence)
     weight = np.random.default_rng(1).random(len(sample.y))
     return sample._replace(weight=weight)
 
@@ -62,9 +62,9 @@ def multiclass(n_rows, n_classes, dtype="float64"):
     return Sample(sample.y, odds.astype(dtype, copy=False))
 
 
-def two_models(n_rows):
+def two_models(n_rows, prevalence=0.5):
     """Draw weighted binary rows, and a second model's scores, which are close to the first's."""
-    sample = weighted(n_rows)
+    sample = weighted(n_rows, prevalence=prevalence)
     noise = np.random.default_rng(2).normal(0, 0.1, len(sample.y))
     first_logits = np.log(sample.score / (1 - sample.score))
     return sample, sigmoid(first_logits + noise)

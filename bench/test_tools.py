@@ -125,7 +125,7 @@ def test_the_gpu_script_runs_on_the_host():
 
 @pytest.mark.usefixtures("set_threads")
 @pytest.mark.parametrize(
-    ("study", "last_row"), [(coverage, "recall of 0.999"), (thresholds, "precision 0.8999")]
+    ("study", "last_row"), [(coverage, "`roc_band` at an FPR"), (thresholds, "precision 0.8999")]
 )
 def test_a_study_runs(capsys, study, last_row):
     study.main(["--trials", "2"])

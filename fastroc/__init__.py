@@ -20,7 +20,7 @@ Where to go next:
 
 - `class_counts` does the same for several classes, and `grouped_counts` for each group of rows.
 - `Accumulator` and `ClassAccumulator` take rows a batch at a time.
-- `roc_auc_ci`, `delong_test` and `bootstrap_ci` give confidence intervals and compare models.
+- `roc_auc_ci`, `compare` and `bootstrap_ci` give confidence intervals and compare models.
 - `evaluate` makes a whole report, with subgroups.
 - `plot` draws curves, and `metrics` stands in for all of `sklearn.metrics`.
 - `integrations` has modules for PyTorch, XGBoost, LightGBM, Dask and Spark.
@@ -69,6 +69,7 @@ from .report.results import Report
 from .streaming import Accumulator, ClassAccumulator
 from .uncertainty.band import roc_band
 from .uncertainty.bootstrap import bootstrap_ci
+from .uncertainty.comparison import Comparison, compare
 from .uncertainty.delong import delong_test, roc_auc_ci, unpaired_test
 from .uncertainty.results import Interval, PairedTest, RocBand
 
@@ -79,6 +80,7 @@ __all__ = [
     "ClassAccumulator",
     "ClassCounts",
     "ClassPoints",
+    "Comparison",
     "GroupedAuc",
     "GroupedCounts",
     "Interval",
@@ -98,6 +100,7 @@ __all__ = [
     "class_counts",
     "classification_report",
     "cohen_kappa_score",
+    "compare",
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
     "counts_from_totals",

@@ -49,6 +49,9 @@ ROC, PRECISION_RECALL, DET = range(3)
 
 # The areas: the share of pairs won, the mean recall and the mean precision.
 PAIRS, RECALL, PRECISION = range(3)
+# The metrics that have influences: ROC AUC, average precision, recall at a false positive rate, and
+# the mean of a loss.
+OF_PAIRS, OF_PRECISION, OF_RECALL, OF_LOSS = range(4)
 # A sum that can outgrow 64 bits is a pair of integers, and equals (high << LOW_BITS) + low.
 LOW_BITS = 63
 

@@ -125,35 +125,10 @@ SHORTFALL_DEVIATIONS = 4
 DRAW_ROWS = 1 << 20
 # Their tables take 30 bytes a row, so fewer are made at a time.
 RESAMPLED_TABLE_ROWS = 400_000
-# DeLong's variance sums a table in runs of this many rows. That length decides its last bits.
-VARIANCE_ROWS = 1 << 13
+# A few models' influences for this many rows fit the second-level cache.
+INFLUENCE_ROWS = 1 << 14
 # A report's slices share the threads if they average this many rows.
 THREADED_SLICE_ROWS = 20_000
-
-# Intervals. These do change results: `python -m bench.studies.coverage` shows how.
-# From here, ignoring the error of the variance itself costs under one point of coverage.
-FEW_UNITS = 30
-# An estimate this many standard errors from 0 and 1 is nearly normal, like a count of 12.
-ROOM_IN_ERRORS = 3.5
-# Chance alone takes a KS or a calibration error further than this many standard errors from 0 in
-# about 2.5% of samples.
-CHANCE_ERRORS = 4.5
-# A maximum within this many standard errors of 0 owes more to chance than its resamples show.
-NEAR_CHANCE_ERRORS = 5
-# A value counts as a maximum if its resamples run high by this many standard errors. KS has 0.2 or
-# more near chance, and a proportion has none.
-MAXIMUM_BIAS = 0.15
-# The usual least count for a normal approximation.
-FEW_MISRANKED = 5
-# A sample misses a part of the population that is worth this many rows under 2% of the time.
-UNSEEN_ROWS = 4
-# The weight of a made-up row, as in Jeffreys' prior for a proportion.
-PADDING = 0.5
-# A limit moves out by this many times the bias. Two would undo a constant bias, but resamples show
-# only part of a maximum's: three leave KS at 92%.
-BIAS_STEPS = 4
-# With this many misranked units, the data and the worst case have an equal say on clusters.
-PRIOR_MISRANKED = 4
 
 # Dask
 # A table is cut into, or summed from, this many. More make more tasks, and fewer move each row

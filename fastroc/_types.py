@@ -13,6 +13,8 @@ Label = bool | int | float | str
 Keys = ArrayLike | Mapping[Any, ArrayLike]
 # A number of rows, or the sum of their weights.
 Count = int | float
+# A number, or an array of them. A union would make every caller narrow it.
+OneOrMany = Any
 MetricName = Literal[
     "roc_auc",
     "average_precision",

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, ClassVar, Literal, Self, overload
 from numpy.typing import ArrayLike
 
 from . import _binary
+from ._constants import LAST
 from ._inputs.arguments import read_arguments
 from ._inputs.categories import NO_SCALES, common_scales
 from ._inputs.labels import check_same_pos_label, positive_label
@@ -31,6 +32,8 @@ from ._tables import (
     coarsened,
     curves,
     extremes,
+    influences,
+    intervals,
     losses,
     merging,
     partial,
@@ -43,6 +46,8 @@ from ._tables import (
 from ._tables.calibration import Strategy
 from ._tables.cells import EXACT, Cells
 from ._tables.gains import gains_table
+from ._tables.influences import Analytic, AnalyticName
+from ._tables.intervals import AucMethod, Interval
 from ._tables.lazy import LazyCounts
 from ._tables.limits import as_limits
 from ._tables.prevalence import at_prevalence
@@ -389,20 +394,20 @@ class ThresholdCounts(Rates[Array], Stored):
         max_error = extremes.roc_auc_error(self._table)
         return max(area - max_error, 0.0), min(area + max_error, 1.0)
 
-    def roc_auc_ci(
-        self, confidence: float = 0.95, *, method: variance.AucMethod = "delong"
-    ) -> variance.Interval:
-        """Return ROC AUC with its confidence interval, for independent rows.
+    def interval(
+        self, metric: AnalyticName, confidence: float = 0.95, *, fpr: float | None = None
+    ) -> Interval:
+        """Return a metric with its confidence interval, for independent rows.
 
         Parameters
         ----------
-        confidence, method
-            As in `fastroc.roc_auc_ci`.
+        metric, confidence, fpr
+            As in `fastroc.compare`.
 
         Returns
         -------
         Interval
-            For coarsened counts, each limit moves out as far as `roc_auc_bounds` does.
+            For coarsened counts, each limit moves out as far as the cells leave the value in doubt.
 
         Raises
         ------
@@ -413,13 +418,37 @@ class ThresholdCounts(Rates[Array], Stored):
         --------
         >>> import fastroc
         >>> counts = fastroc.counts_from_totals([3, 2, 1], [50, 30, 20], [10, 30, 60])
+        >>> print("{:.3f} ({:.3f} to {:.3f})".format(*counts.interval("recall", fpr=0.25)))
+        0.650 (0.543 to 0.744)
+        """
+        return self._interval(influences.named(metric, fpr), confidence, "auto")
+
+    def _interval(self, analytic: Analytic, confidence: float, method: AucMethod) -> Interval:
+        confidence = intervals.checked_level(confidence, method)
+        estimate = variance.of_table(analytic, self._table)
+        coarsened.check_metric(analytic.metric, self._table)
+        return intervals.interval(analytic, estimate, confidence, method)
+
+    def roc_auc_ci(self, confidence: float = 0.95, *, method: AucMethod = "auto") -> Interval:
+        """Return `interval("roc_auc")`, with a choice of method.
+
+        Parameters
+        ----------
+        confidence, method
+            As in `fastroc.roc_auc_ci`.
+
+        Returns
+        -------
+        Interval
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> counts = fastroc.counts_from_totals([3, 2, 1], [50, 30, 20], [10, 30, 60])
         >>> [round(value, 3) for value in counts.roc_auc_ci()]
         [0.76, 0.697, 0.823, 0.032]
         """
-        confidence = variance.checked_level(confidence, method)
-        estimate = variance.of_table(self._table)
-        coarsened.check_metric(catalog.roc_auc(), self._table)
-        return variance.interval(estimate, confidence, method)
+        return self._interval(influences.ROC_AUC, confidence, method)
 
     def average_precision(
         self, *, total_positives: float | None = None, interpolated: bool = False
@@ -1201,7 +1230,8 @@ def counts_from_totals(
     scores, positives, negatives, scales = as_totals(score, positives, negatives, weighted)
 
     # Add up the totals by descending score, and keep the sums at the end of each run of ties.
-    order, is_last_of_score, thresholds = engines.order(Rows(positives > 0, scores))
+    order, marks, thresholds = engines.order(Rows(positives > 0, scores))
+    is_last_of_score = marks >= LAST
     tp = positives[order].cumsum()[is_last_of_score]
     fp = negatives[order].cumsum()[is_last_of_score]
     return ThresholdCounts._of(Table(thresholds, tp, fp))._with_scales(scales)

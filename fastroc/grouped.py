@@ -28,7 +28,7 @@ from ._inputs.values import (
 from ._sorting.rows import Rows
 from ._sorting.segments import Segments, of_groups
 from ._storage.sealing import Sealed, sealed, unsealed
-from ._tables import catalog, merging, rankings, summaries
+from ._tables import catalog, influences, intervals, merging, rankings, summaries
 from ._tables.areas import roc_area
 from ._tables.table import Tables
 from ._types import Array, Keys, Label, MetricName
@@ -272,7 +272,9 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         return values
 
     def table(
-        self, metrics: MetricName | Iterable[MetricName] = ("roc_auc", "average_precision")
+        self,
+        metrics: MetricName | Iterable[MetricName] = ("roc_auc", "average_precision"),
+        confidence: float | None = None,
     ) -> dict[Any, Array]:
         """Return a row for each group, as columns for a pandas or polars data frame.
 
@@ -280,6 +282,10 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         ----------
         metrics : str or list of str
             Names, as in `metric`.
+        confidence : float in (0, 1), optional
+            Follow each metric with its limits, in columns whose names end in `_low` and `_high`.
+            They are those of `ThresholdCounts.interval`, which needs unweighted counts and takes
+            fewer names. A group with too few rows for them gets nan, with no warning.
 
         Returns
         -------
@@ -300,11 +306,23 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         figures = {"rows": self.sizes, "positives": self.positives}
         for name in metrics:
             figures[name] = self.metric(name)
+            if confidence is not None:
+                limits = self._limits(name, figures[name], confidence)
+                figures[f"{name}_low"], figures[f"{name}_high"] = limits
 
         check_key_names(self._key_columns, figures)
         columns: dict[Any, Array] = {name: keys.copy() for name, keys in self._key_columns.items()}
         columns.update(figures)
         return columns
+
+    def _limits(self, name: Any, values: Array, confidence: float) -> tuple[Array, Array]:
+        """Return each group's confidence limits for a metric, given its values."""
+        analytic = influences.named(name)
+        confidence = intervals.checked_level(confidence)
+        if name == "gini":
+            low, high = self._limits("roc_auc", self.metric("roc_auc"), confidence)
+            return catalog.gini(low), catalog.gini(high)
+        return intervals.limits_of_tables(analytic, self._tables, values, confidence)
 
     def mean(
         self, metric: MetricName | _Function | ArrayLike = "roc_auc", weighting: Weighting = "size"

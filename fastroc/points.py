@@ -8,20 +8,15 @@ from typing import Any, Literal, Self
 
 import numpy as np
 
-from ._errors import spelt
 from ._inputs.questions import check_unweighted
 from ._inputs.values import OptionError, check_choice, check_range
 from ._storage.sealing import Sealed, sealed, unsealed
 from ._tables import proportions, search, student
 from ._tables.bisection import in_first
+from ._tables.intervals import Interval, warn_of_narrow_method
 from ._tables.table import Table, Tables
-from ._tables.variance import Interval
-from ._types import Array, RateName
-from ._warnings import warn
+from ._types import Array, OneOrMany, RateName
 from .rates import LISTED_RATES, RATE_NAMES, Rates
-
-# A number for one threshold, or an array for several. A union would make every caller narrow it.
-OneOrMany = Any
 
 _THRESHOLD_AND_CELLS = ("threshold", "tp", "fp", "fn", "tn")
 
@@ -128,7 +123,7 @@ class OperatingPoint(Rates[OneOrMany]):
         rate: RateName,
         confidence: float = 0.95,
         *,
-        method: Literal["wilson", "exact"] = "wilson",
+        method: Literal["auto", "wilson", "exact"] = "auto",
     ) -> Interval:
         """Return a confidence interval for a rate at this threshold.
 
@@ -141,9 +136,10 @@ class OperatingPoint(Rates[OneOrMany]):
             F1 follows from that of `jaccard`. Those of Youden's J and the likelihood ratios combine
             the intervals of their two rates.
         confidence : float in (0, 1)
-        method : {"wilson", "exact"}
-            Wilson's interval is too narrow when a rate rests on three rows or fewer, and then
-            warns. "exact" is that of Clopper and Pearson, which is wider and never too narrow.
+        method : {"auto", "wilson", "exact"}
+            Wilson's interval is too narrow when a rate rests on three rows or fewer. "exact" is
+            that of Clopper and Pearson, which is wider and never too narrow. "auto" takes Wilson's
+            where that holds, and otherwise the exact one.
 
         Returns
         -------
@@ -163,7 +159,7 @@ class OperatingPoint(Rates[OneOrMany]):
         0.634 (0.481 to 0.764)
         """
         check_choice(rate, RATE_NAMES, "rate")
-        check_choice(method, ("wilson", "exact"), "method")
+        check_choice(method, ("auto", "wilson", "exact"), "method")
         z = student.critical_value(check_range(confidence, "(0, 1)", "confidence"))
         bootstrap_arguments = f"y_true, y_score, lambda counts: counts.at(threshold).{rate}"
         if rate in ("mcc", "lift"):
@@ -192,13 +188,10 @@ class OperatingPoint(Rates[OneOrMany]):
             hits, trials = self._proportion(proportion)
             if method == "exact":
                 return proportions.clopper_pearson(hits, trials, z)
-            if _is_wilson_too_narrow(hits, trials):
-                better_method = spelt('method="exact"')
-                warn(
-                    f"The interval may be too narrow: {rate} rests on a count of three rows or "
-                    f"fewer. Use {better_method}.",
-                    UserWarning,
-                )
+            if method == "auto":
+                return proportions.wilson_or_exact(hits, trials, z)
+            if proportions.is_wilson_too_narrow(hits, trials).any():
+                warn_of_narrow_method(method)
             return proportions.wilson(hits, trials, z)
 
         match rate:
@@ -305,11 +298,3 @@ def _where_defined(values: Array, estimate: OneOrMany) -> OneOrMany:
     if values.ndim == 0:
         return float(values)
     return values
-
-
-def _is_wilson_too_narrow(hits: OneOrMany, trials: OneOrMany) -> bool:
-    """Return whether any proportion has too few hits, or too few misses, for Wilson's interval."""
-    fewest = np.minimum(hits, trials - hits)
-    # With none at all, Wilson's limit is beyond the exact one from 50 trials on.
-    has_few_trials = (trials > 0) & (trials < 50)
-    return bool(np.where(fewest > 0, fewest <= 3, has_few_trials).any())

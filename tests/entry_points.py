@@ -192,6 +192,17 @@ def logged(metric_class):
     return call
 
 
+def compared(compare):
+    """The interval of a comparison's only model."""
+
+    @functools.wraps(compare)
+    def call(**arguments):
+        (interval,) = compare(**arguments).intervals.values()
+        return interval
+
+    return call
+
+
 def reported(evaluate):
     """The figures of a report that depend on ranks alone, for the whole and for each slice."""
 
@@ -328,10 +339,26 @@ ENTRY_POINTS = [
     Entry(
         "roc_auc_ci", estimate_only={"repeats"}
     ),  # A sampling weight does not make a row into several.
-    Entry("roc_auc_ci", more={"group": "cluster"}),
+    Entry("roc_auc_ci", options={"method": "delong"}, more={"group": "cluster"}),
     Entry("roc_auc_ci", options={"method": "score"}, estimate_only={"repeats"}),
     Entry("delong_test", more={"rival": "b"}, estimate_only={"repeats"}),
-    Entry("delong_test", more={"rival": "b", "group": "cluster"}),
+    Entry("delong_test", options={"method": "delong"}, more={"rival": "b", "group": "cluster"}),
+    Entry("compare", adapter=compared, estimate_only={"repeats"}, exempt=frozenset(FRAMES)),
+    *(
+        Entry(
+            "compare",
+            options={"metric": metric, "fpr": 0.5 if metric == "recall" else None},
+            more={"group": key},
+            adapter=compared,
+            estimate_only={"repeats"},
+            exempt={"monotone", *FRAMES} if metric == "brier" else frozenset(FRAMES),
+        )
+        for metric, key in [
+            ("average_precision", "folds"),
+            ("recall", "cluster"),
+            ("brier", "folds"),
+        ]
+    ),
     Entry("bootstrap_ci", options=SEEDED, estimate_only=RESAMPLED),
     Entry(
         "bootstrap_ci",
@@ -344,7 +371,7 @@ ENTRY_POINTS = [
     Entry("roc_band", options=SEEDED, exempt=RESAMPLED),
     Entry("roc_band", options=SEEDED, more={"group": "cluster"}, exempt={"repeats"}),
     Entry("evaluate", more={"group": "by"}, adapter=reported, estimate_only={"repeats"}),
-    Entry("evaluate", more={"group": "cluster"}, adapter=reported),
+    Entry("evaluate", more={"group": "cluster"}, adapter=reported, estimate_only={"repeats"}),
     Entry(
         "evaluate",
         "multiclass",

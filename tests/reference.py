@@ -6,6 +6,7 @@ import itertools
 import numpy as np
 import pytest
 
+from fastroc._constants import LAST
 from fastroc._formulas import floored, ordinal
 from fastroc._sorting import engines, portable
 from fastroc._sorting.rows import Order
@@ -39,7 +40,8 @@ def areas(rows, offsets, area):
 def order(rows, with_thresholds=True):
     """The rows by descending score. It gives the thresholds whether or not they are wanted."""
     row_numbers, ends_tie = portable.order(rows)
-    return Order(np.ascontiguousarray(row_numbers), ends_tie, portable.table(rows).thresholds)
+    marks = (rows.labels[row_numbers] == 1) + LAST * ends_tie.astype(np.uint8)
+    return Order(np.ascontiguousarray(row_numbers), marks, portable.table(rows).thresholds)
 
 
 def placements(rows):

@@ -288,34 +288,39 @@ def test_combined_intervals_cover_the_population(rate, truth):
 
 
 @pytest.mark.parametrize("trials", [1, 4, 9, 13, 39, 50, 100])
-def test_wilsons_interval_covers_or_warns_at_every_rate(trials):
-    rows = []
-    for hits in range(trials + 1):
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            rows.append(
-                (
-                    *fastroc.OperatingPoint(0, hits, 0, trials, 1).interval("recall")[1:3],
-                    len(caught),
-                )
-            )
-    low, high, warned = np.array(rows).T[..., None]
+@pytest.mark.filterwarnings("error")
+def test_the_default_interval_covers_every_rate_and_is_wilsons_or_exact(trials):
+    hits = np.arange(trials + 1)
+    points = fastroc.OperatingPoint(0 * hits, hits, 0 * hits, trials, 1)
+    _, low, high, _ = points.interval("recall")
     rates = np.append(low[1:] - 1e-9, high[:-1] + 1e-9)  # Coverage is least just beyond a limit.
-    chances = stats.binom.pmf(np.arange(trials + 1)[:, None], trials, rates)
-    assert (chances * (((low <= rates) & (rates <= high)) | (warned > 0))).sum(axis=0).min() >= 0.92
+    chances = stats.binom.pmf(hits[:, None], trials, rates)
+    covers = (low[:, None] <= rates) & (rates <= high[:, None])
+    assert (chances * covers).sum(axis=0).min() >= 0.92
+
+    for each in range(trials + 1):
+        fewest = min(each, trials - each)
+        is_rare = 1 <= fewest <= 3 or (fewest == 0 and trials < 50)
+        expected = stats.binomtest(each, trials).proportion_ci(
+            method="exact" if is_rare else "wilson"
+        )
+        assert (low[each], high[each]) == pytest.approx(expected)
+        alone = fastroc.OperatingPoint(0, each, 0, trials, 1).interval("recall")
+        assert alone[1:3] == pytest.approx(expected)
 
 
-@pytest.mark.filterwarnings("ignore:The interval may be too narrow")
+@pytest.mark.filterwarnings("ignore:The 'wilson' method tends")
 def test_intervals_at_the_edges():
     counts = fastroc.counts_from_totals([2, 1, 0], [9, 1, 0], [0, 5, 5])
-    for method in ("wilson", "exact"):
+    for method in ("auto", "wilson", "exact"):
         assert (
             counts.at(1).interval("recall", method=method).high,
             counts.at(2).interval("fpr", method=method).low,
         ) == (1, 0)
         with pytest.warns(fastroc.UndefinedMetricWarning, match="no row is flagged"):
             assert np.isnan(counts.at(3).interval("precision", method=method)).all()
-    with pytest.warns(UserWarning, match='method="exact"'):
-        counts.at(2).interval("recall")
+    with pytest.warns(UserWarning, match="Leave method out"):
+        counts.at(2).interval("recall", method="wilson")
     with warnings.catch_warnings(action="error"):
         assert counts.at(2).interval("positive_likelihood_ratio", method="exact").high == np.inf
     with pytest.raises(ValueError, match="bootstrap_ci"):

@@ -1,4 +1,6 @@
+import io
 import signal
+import sys
 import warnings
 
 import numpy as np
@@ -9,7 +11,7 @@ from sklearn import metrics
 import fastroc
 from fastroc import _tuning
 from fastroc._tables import catalog
-from fastroc.uncertainty import draws
+from fastroc.uncertainty import draws, progress
 
 from . import reference
 from .samples import class_problem, problem, run_python
@@ -17,7 +19,17 @@ from .samples import class_problem, problem, run_python
 Y = [0, 1, 0, 1, 1, 0]
 S = [0.1, 0.3, 0.4, 0.6, 0.9, 0.7]
 Undefined = fastroc.UndefinedMetricWarning
-pytestmark = pytest.mark.filterwarnings("ignore:The interval may be too narrow")
+pytestmark = pytest.mark.filterwarnings("ignore:.*too narrow an interval")
+
+
+def is_padded(*args, **options):
+    """Tell whether the default pads an interval, which is also where plain percentiles warn."""
+    default = fastroc.bootstrap_ci(*args, **options)
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        fastroc.bootstrap_ci(*args, method="percentile", **options)
+    has_warned = any("Leave method out" in str(each.message) for each in caught)
+    assert has_warned == (default == fastroc.bootstrap_ci(*args, method="padded", **options))
+    return has_warned
 
 
 @pytest.fixture
@@ -148,14 +160,11 @@ def test_clusters_are_drawn_whole():
 
 
 def test_draws_that_lack_a_class_are_left_out():
-    for metric in ("roc_auc", "average_precision", lambda counts: counts.average_precision()):
-        with pytest.warns(Undefined, match="resamples, which are left out"):
-            assert (
-                fastroc.bootstrap_ci(
-                    Y, S, metric, cluster=range(6), n_resamples=400, seed=0
-                ).standard_error
-                > 0
-            )
+    options = {"cluster": range(6), "n_resamples": 400, "seed": 0}
+    with pytest.warns(Undefined, match="resamples, which are left out"):
+        by_function = fastroc.bootstrap_ci(Y, S, lambda counts: counts.roc_auc(), **options)
+    with warnings.catch_warnings(action="error"):
+        assert fastroc.bootstrap_ci(Y, S, **options) == pytest.approx(by_function)
 
 
 def test_a_function_must_return_a_number():
@@ -166,10 +175,10 @@ def test_a_function_must_return_a_number():
 
 
 def test_models_that_rank_alike_do_not_differ():
-    assert fastroc.bootstrap_ci(Y, S, baseline=np.exp(S), seed=0) == (0, 0, 0, 0)
+    assert fastroc.bootstrap_ci(Y * 40, S * 40, baseline=np.exp(S * 40), seed=0) == (0, 0, 0, 0)
 
 
-@pytest.mark.parametrize("method", ["percentile", "padded"])
+@pytest.mark.parametrize("method", ["auto", "percentile", "padded"])
 def test_infinite_resamples_count(method):
     def odds(counts):
         point = counts.at(89.5)
@@ -214,6 +223,14 @@ def test_bias_moves_a_limit_out_and_never_in():
     low, high = np.quantile(values, [0.025, 0.975])
     assert interval.low < low - 2 * (np.median(values) - interval.estimate) < low - 0.01
     assert interval.high == pytest.approx(high, abs=1e-3)
+    plain = fastroc.bootstrap_ci(y, score, "ks", seed=0, method="percentile")
+    assert plain[1:3] == pytest.approx((low, high), abs=1e-3)
+
+    # A minimum is biased the other way.
+    mirrored = fastroc.bootstrap_ci(
+        y, score, lambda counts: 1 - counts.ks(), seed=0, stratified=True
+    )
+    assert mirrored[1:3] == pytest.approx((1 - interval.high, 1 - interval.low))
 
     def threshold(counts):
         return counts.thresholds[counts.youden.argmax()]
@@ -225,62 +242,34 @@ def test_bias_moves_a_limit_out_and_never_in():
         assert score.min() <= interval.low <= low <= high <= interval.high <= score.max()
 
 
-@pytest.mark.filterwarnings("error:The interval may be too narrow")
-def test_shaky_intervals_are_warned_of():
+def test_shaky_intervals_are_padded():
     rng = np.random.default_rng(0)
     y = np.arange(200) % 2
     fair = rng.normal(size=200) + y
     superb = rng.normal(size=200) + 3.3 * y
+    options = {"n_resamples": 100, "seed": 0}
+    assert not is_padded(y, fair, **options)
     for metric in ("roc_auc", "average_precision"):
-        fastroc.bootstrap_ci(y, superb, metric, baseline=fair, n_resamples=100, seed=0)
-        for rows, score, more in (
-            (40, fair, {}),
-            (200, superb, {}),
-            (200, fair, {"cluster": np.arange(200) // 40}),
-        ):
-            with pytest.warns(UserWarning, match='too narrow.*Use method="padded"'):
-                fastroc.bootstrap_ci(
-                    y[:rows], score[:rows], metric, n_resamples=100, seed=0, **more
-                )
-            fastroc.bootstrap_ci(
-                y[:rows], score[:rows], metric, n_resamples=100, seed=0, method="padded", **more
-            )
+        assert is_padded(y[:40], fair[:40], metric, **options)
+        assert is_padded(y, superb, metric, **options)
+        assert is_padded(y, fair, metric, cluster=np.arange(200) // 40, **options)
 
 
-@pytest.mark.filterwarnings("error:The interval may be too narrow")
 def test_heavy_negatives_leave_precision_few_rows_to_rest_on():
-    y = np.arange(1000) % 2
-    score = np.random.default_rng(0).normal(size=1000) + 2 * y
-    options = {"n_resamples": 50, "seed": 0}
-    fastroc.bootstrap_ci(y, score, "roc_auc", sample_weight=np.where(y, 1, 100), **options)
-    fastroc.bootstrap_ci(y, score, "average_precision", sample_weight=np.where(y, 1, 2), **options)
-    with pytest.warns(UserWarning, match="only 5 rows' worth"):
-        fastroc.bootstrap_ci(
-            y, score, "average_precision", sample_weight=np.where(y, 1, 100), **options
-        )
+    y, score = binormal(0, 2000, 1)
+    options = {"n_resamples": 100, "seed": 0}
+    heavy = {"sample_weight": np.where(y, 1, 100)}
+    assert not is_padded(y, score, "roc_auc", **heavy, **options)
+    assert not is_padded(y, score, "average_precision", **options)
+    assert is_padded(y, score, "average_precision", **heavy, **options)
 
 
-@pytest.mark.parametrize(
-    ("auc", "alike"), [(0.98, 0), (0.76, 0.6)], ids=["few rows", "few clusters"]
-)
-def test_the_padded_interval_covers(auc, alike):
-    rows = np.arange(240 if alike else 30)
-    covered = []
-    y = rows % 2
-    cluster = rows % 3
-    for rng in map(np.random.default_rng, range(100)):
-        noise = (1 - alike**2) ** 0.5 * rng.normal(size=len(y)) + alike * rng.normal(size=(3, 2))[
-            cluster, y
-        ]
-        options = {
-            "cluster": cluster if alike else None,
-            "n_resamples": 100,
-            "seed": rng,
-            "method": "padded",
-        }
-        interval = fastroc.bootstrap_ci(y, noise + y * stats.norm.ppf(auc) * 2**0.5, **options)
-        covered.append(0 <= interval.low <= auc <= interval.high <= 1)
-    assert np.mean(covered) >= 0.92
+def test_padding_leaves_counts_unweighted():
+    def lower_limit(counts):
+        return counts.at(0.5).interval("recall").low
+
+    for cluster in None, np.arange(60) // 6:
+        assert is_padded(*binormal(0, 30, 4), lower_limit, cluster=cluster, n_resamples=20, seed=0)
 
 
 def recall_in_tail(counts):
@@ -297,66 +286,32 @@ def binormal(seed, n_each, distance):
     return y, np.random.default_rng(seed).normal(size=len(y)) + distance * y
 
 
-@pytest.mark.parametrize(
-    ("metric", "n_each", "distance", "truth"),
-    [
-        (recall_in_tail, 300, 2, stats.norm.sf(stats.norm.isf(0.001) - 2)),
-        (recall_in_tail, 1000, 3, stats.norm.sf(stats.norm.isf(0.001) - 3)),
-        (fpr_in_tail, 1000, 3, stats.norm.sf(3 - stats.norm.isf(0.001))),
-        ("ks", 300, 0, 0),
-        ("ks", 300, 0.03, 2 * stats.norm.cdf(0.015) - 1),
-    ],
-)
-def test_far_tails_and_useless_models_are_warned_of_and_the_advice_covers(
-    metric, n_each, distance, truth
-):
-    covered = []
-    for seed in range(60):
-        y, score = binormal(seed, n_each, distance)
-        options = {"n_resamples": 200 if metric == "ks" else 60, "seed": seed}
-        with warnings.catch_warnings(record=True) as caught:
-            warnings.simplefilter("always")
-            interval = fastroc.bootstrap_ci(y, score, metric, **options)
-            if any('Use method="padded"' in str(each.message) for each in caught):
-                interval = fastroc.bootstrap_ci(y, score, metric, method="padded", **options)
-        covered.append(interval.low <= truth <= interval.high)
-    assert np.mean(covered) >= 0.92
-
-
-@pytest.mark.filterwarnings("error:The interval may be too narrow")
+@pytest.mark.filterwarnings("ignore:.*finer than the rows")
 @pytest.mark.parametrize("weight", [None, 1e-3, 1e3])
-def test_only_a_function_of_a_far_tail_is_warned_of(weight):
-    y, score = binormal(0, 1500, 3)
+def test_only_a_function_of_a_far_tail_is_padded(weight):
+    y, score = binormal(0, 1500, 2)
     options = {"n_resamples": 100, "seed": 0}
     if weight is not None:
         options["sample_weight"] = np.full(len(y), weight)
 
-    for arguments in (
-        (y, score, recall_in_tail),
-        (1 - y, -score, fpr_in_tail),
-        (y, score, lambda counts: counts.roc_auc(max_fpr=0.001)),
-    ):
-        with pytest.warns(UserWarning, match="few highest negatives or lowest positives"):
-            fastroc.bootstrap_ci(*arguments, **options)
+    assert is_padded(y, score, recall_in_tail, **options)
+    assert is_padded(1 - y, -score, fpr_in_tail, **options)
+    assert is_padded(y, score, lambda counts: counts.roc_auc(max_fpr=0.001), **options)
     for function in (
         lambda counts: counts.recall_at(fpr=0.02),
         lambda counts: counts.at(3).recall,
-        lambda counts: counts.average_precision(),
-        lambda counts: counts.pr_auc(),
-        lambda counts: counts.ks_point().threshold,
+        lambda counts: counts.roc_auc(),
     ):
-        fastroc.bootstrap_ci(y, score, function, **options)
+        assert not is_padded(y, score, function, **options)
 
 
-def test_the_far_tail_of_a_baseline_or_of_one_class_is_warned_of():
+def test_the_far_tail_of_a_baseline_or_of_one_class_is_padded():
     y, score = binormal(0, 1500, 3)
     options = {"n_resamples": 50, "seed": 0}
-    with pytest.warns(UserWarning, match="few highest negatives"):
-        fastroc.bootstrap_ci(y, -score, recall_in_tail, baseline=score, **options)
+    assert is_padded(y, -score, recall_in_tail, baseline=score, **options)
     matrix = np.column_stack([-score, score])
     options |= {"labels": [0, 1], "from_logits": True}
-    with pytest.warns(UserWarning, match="few highest negatives"):
-        fastroc.bootstrap_ci(y, matrix, lambda counts: recall_in_tail(counts[1]), **options)
+    assert is_padded(y, matrix, lambda counts: recall_in_tail(counts[1]), **options)
 
 
 def test_a_function_warns_of_the_sample_and_not_of_each_resample():
@@ -365,18 +320,32 @@ def test_a_function_warns_of_the_sample_and_not_of_each_resample():
     assert len(caught) == 1
 
 
-@pytest.mark.filterwarnings("error:The interval may be too narrow")
-def test_a_maximum_near_chance_is_warned_of_but_not_a_proportion_as_near_zero():
+def test_a_maximum_near_chance_is_padded_but_not_a_proportion_as_near_zero():
     options = {"n_resamples": 400, "seed": 0}
     y, score = binormal(0, 300, 0.2)
     for metric in ("ks", lambda counts: counts.youden.max()):
-        with pytest.warns(UserWarning, match="a model near chance"):
-            fastroc.bootstrap_ci(y, score, metric, **options)
-    fastroc.bootstrap_ci(*binormal(0, 300, 0.8), "ks", **options)
+        assert is_padded(y, score, metric, **options)
+    assert not is_padded(*binormal(0, 300, 0.8), "ks", **options)
 
     cutoff = np.sort(score[y == 1])[-18]
-    recall = fastroc.bootstrap_ci(y, score, lambda counts: counts.at(cutoff).recall, **options)
-    assert recall.estimate < _tuning.NEAR_CHANCE_ERRORS * recall.standard_error
+    assert not is_padded(y, score, lambda counts: counts.at(cutoff).recall, **options)
+
+
+class Terminal(io.StringIO):
+    def isatty(self):
+        return True
+
+
+@pytest.mark.parametrize(
+    ("stream", "delay", "is_shown"),
+    [(Terminal, 0, True), (Terminal, 60, False), (io.StringIO, 0, False)],
+)
+def test_only_a_long_bootstrap_on_a_terminal_shows_progress(stream, delay, is_shown, monkeypatch):
+    monkeypatch.setattr(progress, "DELAY_SECONDS", delay)
+    monkeypatch.setattr(sys, "stderr", stream())
+    fastroc.bootstrap_ci(*binormal(0, 300, 1), lambda counts: counts.ks(), n_resamples=50, seed=0)
+    shown = sys.stderr.getvalue()
+    assert ("16/50" in shown) if is_shown else (shown == "")
 
 
 def test_the_padded_calibration_error_of_true_probabilities_reaches_zero():

@@ -216,8 +216,8 @@ def test_the_note_on_direction_advises_a_flag_that_works(command):
 
 def test_the_note_on_small_samples_advises_a_flag_that_works(command):
     small = {"p.csv": FRAME[:30].to_csv()}
-    assert "Use --method score." in notes_of(command(small, *MODELS, "--json"))
-    assert "narrow" not in notes_of(command(small, *MODELS, "--json", "--method=score"))
+    assert "Leave --method out" in notes_of(command(small, *MODELS, "--json", "--method=delong"))
+    assert "narrow" not in notes_of(command(small, *MODELS, "--json"))
 
 
 @pytest.mark.parametrize(("flag", "area"), [("--from-logits", 1), ("--no-from-logits", 0.625)])

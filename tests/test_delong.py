@@ -1,5 +1,6 @@
 import pickle
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -15,7 +16,7 @@ from .samples import problem
 Y = [0, 1, 0, 1, 1, 0]
 S = [0.1, 0.3, 0.4, 0.6, 0.9, 0.7]
 Undefined = fastroc.UndefinedMetricWarning
-pytestmark = pytest.mark.filterwarnings("error:The interval may be too narrow")
+pytestmark = pytest.mark.filterwarnings("error:.*too narrow an interval")
 
 
 def binormal(seed, positives, negatives, auc, spread=1.0):
@@ -25,8 +26,11 @@ def binormal(seed, positives, negatives, auc, spread=1.0):
 
 
 def warned(function, *args, **options):
-    with pytest.warns(UserWarning, match="may be too narrow"):
-        return function(*args, **options)
+    """Name DeLong's method where it does not hold. The default then takes the wider one."""
+    wider = "score" if function is fastroc.roc_auc_ci else "padded"
+    assert function(*args, **options) == function(*args, method=wider, **options)
+    with pytest.warns(UserWarning, match="too narrow an interval.*Leave method out"):
+        return function(*args, method="delong", **options)
 
 
 @pytest.mark.usefixtures("both_scales")
@@ -88,7 +92,7 @@ def test_one_weight_for_each_class_changes_nothing(method):
 
 @pytest.mark.parametrize("method", ["delong", "score"])
 def test_counts_give_the_interval_of_their_rows(method, monkeypatch):
-    monkeypatch.setattr(_tuning, "VARIANCE_ROWS", 7)
+    monkeypatch.setattr(_tuning, "INFLUENCE_ROWS", 37)
     y, score = binormal(1, 90, 200, 0.7)
     interval = fastroc.threshold_counts(y, score.round(1)).roc_auc_ci(0.8, method=method)
     assert interval == pytest.approx(
@@ -148,36 +152,15 @@ def test_the_score_interval_follows_delongs_where_that_is_wider():
     )
 
 
-@pytest.mark.parametrize(
-    "design", [(15, 15, 0.9), (15, 15, 0.98), (15, 300, 0.8, 3), (100, 100, 0.99)]
-)
-def test_small_samples_are_warned_of_and_the_advice_covers(design):
-    samples = [binormal(seed, *design) for seed in range(150)]
-    with pytest.warns(UserWarning, match='Use method="score"'):
-        fastroc.roc_auc_ci(*samples[0])
-    intervals = [fastroc.roc_auc_ci(*sample, method="score") for sample in samples]
-    assert np.mean([each.low <= design[2] <= each.high for each in intervals]) >= 0.92
-
-
-def test_few_clusters_are_warned_of_and_the_advice_covers():
-    cluster = np.arange(300) % 3
-    y = np.arange(300) < 150
-    covered = []
-    for rng in map(np.random.default_rng, range(200)):
-        a, b = (
-            rng.normal(size=300) * 0.8 + rng.normal(size=(3, 2))[cluster, y * 1] * 0.6 + y
-            for _ in "ab"
-        )
-        interval = fastroc.roc_auc_ci(y, a, cluster=cluster, method="score")
-        test = fastroc.delong_test(y, a, b, cluster=cluster, method="padded")
-        covered.append(
-            [interval.low <= stats.norm.cdf(0.5**0.5) <= interval.high, test.low <= 0 <= test.high]
-        )
-    assert np.mean(covered, axis=0).min() >= 0.92
-    with pytest.warns(UserWarning, match='only 3 clusters\' worth.*method="score"'):
-        fastroc.roc_auc_ci(y, a, cluster=cluster)
-    with pytest.warns(UserWarning, match='only 3 clusters\' worth.*method="padded"'):
-        fastroc.delong_test(y, a, b, cluster=cluster)
+def test_the_default_is_delongs_where_that_holds():
+    y, a = binormal(0, 60, 90, 0.75)
+    halves = [fastroc.threshold_counts(y, score) for score in (a, a.round())]
+    for function, args in [
+        (fastroc.roc_auc_ci, (y, a)),
+        (fastroc.delong_test, (y, a, a.round())),
+        (fastroc.unpaired_test, halves),
+    ]:
+        assert function(*args) == function(*args, method="delong")
 
 
 def test_a_few_heavy_rows_or_clusters_count_as_few():
@@ -240,9 +223,32 @@ def test_students_t(freedom):
     )
 
 
+def test_critical_values_of_many_samples_at_once():
+    freedoms = np.array([1.0, 7, 49, 7, 50, 300, 1e6])
+    assert student.critical_value(0.95, freedoms) == pytest.approx(
+        stats.t.ppf(0.975, freedoms), rel=1e-8
+    )
+
+
+@pytest.mark.parametrize("n_terms", [1, 2, 3, 8, 51])
+def test_the_tails_of_chi_square_and_f(n_terms):
+    for squares in (0, 0.3, 4, 90, 700):
+        assert student.joint_tail(squares, n_terms) == pytest.approx(
+            stats.chi2.sf(squares, n_terms), rel=1e-9, abs=0
+        )
+        for freedom in (1, 4.5, 200):
+            expected = stats.f.sf(squares / n_terms, n_terms, freedom)
+            assert student.joint_tail(squares, n_terms, freedom) == pytest.approx(
+                expected, rel=1e-9, abs=0
+            )
+
+
 def test_degenerate_cases():
     counts = fastroc.threshold_counts
-    assert fastroc.delong_test(Y, S, np.exp(S)) == (0, 0, 0, 0, 1)
+    assert fastroc.delong_test(Y * 20, S * 20, np.exp(S * 20)) == (0, 0, 0, 0, 1)
+    # Six rows cannot show that two models always rank alike.
+    alike = fastroc.delong_test(Y, S, np.exp(S))
+    assert (alike.difference, alike.pvalue, alike.low < -0.2) == (0, 1, True)
     for interval in (
         fastroc.roc_auc_ci,
         fastroc.bootstrap_ci,
@@ -254,10 +260,10 @@ def test_degenerate_cases():
             )
         with pytest.warns(Undefined):
             assert np.isnan(interval([0, 0], [1, 2])).all()
-        with pytest.warns(Undefined, match="variance is zero.*Use method"):
-            assert interval(Y, Y) == (1, 1, 1, 0)
-        _, low, high, _ = warned(interval, Y, S)
-        assert 0 <= low < high <= 1
+        with warnings.catch_warnings(action="error"):
+            estimate, low, high, error = interval(Y, Y)
+        assert (estimate, low < 0.6, high, error) == (1, True, 1, 0)
+    assert warned(fastroc.roc_auc_ci, Y, Y) == (1, 1, 1, 0)
     for interval in (fastroc.roc_auc_ci, fastroc.bootstrap_ci, fastroc.roc_band):
         with pytest.warns(Undefined, match="at least 2 clusters"):
             assert np.isnan(interval(Y, S, cluster=["one"] * 6).low).all()
@@ -265,9 +271,8 @@ def test_degenerate_cases():
         lambda **how: fastroc.delong_test(Y, Y, [0] * 6, **how),
         lambda **how: fastroc.unpaired_test(counts(Y, Y), counts(Y, [0] * 6), **how),
     ):
-        with pytest.warns(Undefined, match="variance is zero"):
-            assert np.isnan(test().pvalue)
-        assert test(method="padded").pvalue > 0.05
+        assert np.isnan(warned(test).pvalue)
+        assert test().pvalue > 0.05
     with pytest.warns(Undefined, match="at least 2 negative rows"):
         assert np.isnan(fastroc.unpaired_test(counts(Y, S), counts([1, 1, 0], [3, 2, 1]))[1:]).all()
 
@@ -301,12 +306,8 @@ def test_tiny_p_values():
 
 def test_clusters_that_are_all_alike_have_zero_variance():
     rows = np.tile(np.arange(13), 3)
-    with pytest.warns(Undefined, match="variance is zero"):
-        assert np.isnan(
-            fastroc.delong_test(
-                rows % 2, np.sin(rows), np.cos(rows), cluster=np.arange(39) // 13
-            ).pvalue
-        )
+    arguments = rows % 2, np.sin(rows), np.cos(rows)
+    assert np.isnan(warned(fastroc.delong_test, *arguments, cluster=np.arange(39) // 13).pvalue)
 
 
 def test_intervals_are_pickled_under_their_released_path():

@@ -60,7 +60,7 @@ def members_of(public_class):
 
 
 def has_examples(module):
-    if module == "fastroc._tables.variance":
+    if module == "fastroc._tables.intervals":
         return False  # Its `Interval` belongs to `uncertainty.results`, and is tested there.
     path = Path(fastroc.__file__).parent.joinpath(*module.split(".")[1:])
     file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")

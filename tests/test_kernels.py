@@ -95,7 +95,9 @@ def test_curves_orders_and_segments_agree_with_the_portable_engine(request, scal
             np.sort(np.r_[0, 0, n, n, np.random.default_rng(n).integers(0, n, n // 12)]),
         )
         np.testing.assert_array_equal(radix.placements(rows), reference.placements(rows))
-        order, last, thresholds = engines.order(rows)
+        order, marks, thresholds = engines.order(rows)
+        last = marks >= 2
+        np.testing.assert_array_equal(marks & 1, rows.labels[order])
         expected, expected_last = portable.order(rows)
         np.testing.assert_array_equal(thresholds, score[expected[expected_last]], strict=True)
         np.testing.assert_array_equal(

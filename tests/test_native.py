@@ -14,10 +14,11 @@ import fastroc
 from fastroc._native import builder, kernels, loader, store, targets
 from fastroc._native.targets import Target
 
-# `spread` is the quickest module to compile, and only DeLong's test calls it.
+# `weights` is the quickest module to compile, and only weighted intervals call it.
 CALL = """
 import sys, fastroc
-print(fastroc.delong_test([0, 1, 0, 1], [1, 2, 3, 4], [1, 3, 2, 4], method="delong").difference)
+test = fastroc.delong_test([0, 1, 0, 1], [1, 2, 3, 4], [1, 3, 2, 4], sample_weight=[1] * 4)
+print(test.difference)
 assert "numba" not in sys.modules
 """
 AVX2 = {"cx16", "popcnt", "sahf", "sse3", "sse4.1", "sse4.2", "ssse3", "avx", "avx2"}
@@ -98,19 +99,19 @@ def test_a_package_in_a_zip(site):
 
 
 def test_an_edited_kernel_is_compiled_once_by_concurrent_first_calls(site):
-    site.edit("_kernels/spread.py", "return positive_sum,", "return 7.0 + positive_sum,")
+    site.edit("_kernels/weights.py", "return float_from_bits(", "return 7.0 + float_from_bits(")
     code = CALL + (
         "import numpy as np; from fastroc._native import kernels\n"
-        "assert kernels.spread.class_squares(np.arange(0), np.zeros(0, bool), 0, 0) == (7, 0)"
+        "assert kernels.weights.heaviest_weights(np.zeros(0), np.zeros(0, bool)) == (7, 0)"
     )
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(site.run, [code, code]))
     for done in results:
-        assert_answers(done, "the source of spread has changed" if done.stderr else None)
+        assert_answers(done, "the source of weights has changed" if done.stderr else None)
     assert any(done.stderr for done in results)
 
     (compiled,) = site.cache.glob("*.bin")
-    assert compiled.name.startswith("spread.")
+    assert compiled.name.startswith("weights.")
     before = site.files()
     assert_answers(site.run(code))
     assert site.files() == before
@@ -124,13 +125,13 @@ print(*min((store.missing_from(store.find(each)) for each in targets.to_load()),
     site.edit("_kernels/labels.py", "import numpy", "import  numpy")
     stale = set(site.run(code).stdout.split())
     assert {"labels", "histogram", "appending"} <= stale
-    assert "spread" not in stale
+    assert "weights" not in stale
     site.edit("_formulas.py", "import numpy", "import  numpy")
     assert site.run(code).stdout.split() == store.module_names()
 
 
 def test_damaged_code_is_compiled_again_whatever_numba_is_told(site):
-    file = site.file_of("spread")
+    file = site.file_of("weights")
     data = bytearray(file.read_bytes())
     data[len(data) // 2] ^= 1
     file.write_bytes(data)
@@ -138,17 +139,17 @@ def test_damaged_code_is_compiled_again_whatever_numba_is_told(site):
     chosen_cache = site.folder / "chosen"
     done = site.run(NUMBA_DISABLE_JIT="1", NUMBA_CACHE_DIR=str(chosen_cache))
     assert_answers(done, "is damaged")
-    assert len(list(chosen_cache.glob("fastroc/spread.*.bin"))) == 1
+    assert len(list(chosen_cache.glob("fastroc/weights.*.bin"))) == 1
     assert not site.cache.exists()
 
 
 def test_missing_code_is_compiled_with_no_writable_cache(site):
-    site.file_of("spread").unlink()
+    site.file_of("weights").unlink()
     assert_answers(site.run(HOME="/dev/null"), "compiling")
 
 
 def test_a_kernel_that_does_not_compile_shows_the_compilers_error(site):
-    site.edit("_kernels/spread.py", "return positive_sum,", "return no_such_name,")
+    site.edit("_kernels/weights.py", "return float_from_bits(", "return no_such_name(")
     done = site.run()
     assert done.returncode == 1
     assert "could not compile its kernels" in done.stderr
@@ -158,15 +159,15 @@ def test_a_kernel_that_does_not_compile_shows_the_compilers_error(site):
 def test_a_file_is_refused_if_cut_short_or_given_another_name(tmp_path):
     target = Target("x86-64")
     code = store.MachineCode(["first", "second"], b"\x7fELF\nwith\nline ends")
-    file = store.write(tmp_path, "spread", target, code)
-    assert store.read(tmp_path, "spread", target) == code
+    file = store.write(tmp_path, "weights", target, code)
+    assert store.read(tmp_path, "weights", target) == code
 
-    shutil.copy(file, tmp_path / store.file_name("spread", Target("x86-64-v4")))
-    assert store.read(tmp_path, "spread", Target("x86-64-v4")) is None
+    shutil.copy(file, tmp_path / store.file_name("weights", Target("x86-64-v4")))
+    assert store.read(tmp_path, "weights", Target("x86-64-v4")) is None
     data = file.read_bytes()
     for length in range(len(data)):
         file.write_bytes(data[:length])
-        assert store.read(tmp_path, "spread", target) is None
+        assert store.read(tmp_path, "weights", target) is None
 
 
 @pytest.fixture
@@ -266,7 +267,7 @@ def test_a_kernel_refuses_arguments_that_it_was_not_compiled_for():
     with pytest.raises(TypeError, match="takes 4 arguments"):
         kernels.segments.gather_groups(codes)
     with pytest.raises(TypeError, match="str"):
-        kernels.spread.class_squares(codes, codes == 1, "mean", 0.0)
+        kernels.influences.write_influences(codes, codes == 1, None, "mean", 0, 1, 1, np.empty(4))
 
 
 @pytest.mark.skipif(not os.environ.get("FASTROC_BOUNDSCHECK"), reason="needs bounds checks")

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 import warnings
 from html.parser import HTMLParser
 
@@ -84,16 +85,23 @@ def test_the_figures(weights):
 )
 @pytest.mark.parametrize(
     ("method", "of_test", "of_rates"),
-    [("delong", "delong", "wilson"), ("score", "padded", "exact")],
+    [("auto", "auto", "auto"), ("delong", "delong", "wilson"), ("score", "padded", "exact")],
 )
 def test_the_intervals(design, method, of_test, of_rates):
     report = evaluate(Y, MODELS, confidence=0.8, method=method, **design)
     old, new = report.models
     with warnings.catch_warnings(action="ignore"):
         area = fastroc.roc_auc_ci(Y, NEW, 0.8, method=method, **design)
-        assert new.paired_test == fastroc.delong_test(
-            Y, NEW, OLD, confidence=0.8, method=of_test, **design
+        assert new.paired_test == approx(
+            fastroc.delong_test(Y, NEW, OLD, confidence=0.8, method=of_test, **design)
         )
+    precision = fastroc.compare(Y, MODELS, "average_precision", confidence=0.8, **design)
+    assert new.intervals["average_precision"] == approx(precision.intervals["new"])
+    assert new.average_precision_test == approx(precision.test("new", "old"))
+    exported = report.to_dict()["models"][1]
+    assert exported["average_precision_ci"]["low"] == approx(precision.intervals["new"].low)
+    assert exported["average_precision_test"]["pvalue"] == new.average_precision_test.pvalue
+    assert report.table()["average_precision_difference_low"][1] == new.average_precision_test.low
     assert (old.paired_test, new.intervals["roc_auc"]) == (None, approx(area))
     assert new.intervals["gini"][:3] == approx([2 * each - 1 for each in area[:3]])
     assert new.intervals.get("npv") == (
@@ -229,9 +237,7 @@ def test_slices_keep_the_threshold_of_all_rows():
             {"key"},
         )
         assert part["is_small"] == (part["key"] == "isle")
-    assert [note[:31] for note in report.notes if "small" in note] == [
-        "site = isle: Too small to trust"
-    ]
+    assert [note[:11] for note in report.notes if "rough" in note] == ["site = isle"]
 
 
 def test_awkward_slices():
@@ -588,10 +594,35 @@ def test_the_confidence_sets_how_clear_a_loss_must_be():
 @pytest.mark.parametrize(
     ("n_rows", "cluster"), [(50, None), (400, np.arange(400) // 20)], ids=["rows", "clusters"]
 )
-def test_only_the_score_method_judges_a_small_sample(n_rows, cluster):
+def test_only_delongs_test_leaves_a_small_sample_unjudged(n_rows, cluster):
     y, scores, _ = two_models_by_site([-1], rows_per_site=n_rows)
-    assert "clearly lower" not in str(evaluate(y, scores, cluster=cluster))
-    assert "clearly lower" in str(evaluate(y, scores, cluster=cluster, method="score"))
+    assert "clearly lower" in str(evaluate(y, scores, cluster=cluster))
+    assert "clearly lower" not in str(evaluate(y, scores, cluster=cluster, method="delong"))
+
+
+def weak_slice_notes(seed, distances, rows_per_slice, offsets=0, **options):
+    rng = np.random.default_rng(seed)
+    site = np.arange(len(distances)).repeat(rows_per_slice)
+    y = rng.random(len(site)) < 0.3 + offsets * site / 10
+    score = rng.normal(size=len(site)) + y * np.take(distances, site) + offsets * 3 * site
+    report = evaluate(y, score, by={"site": site}, **options)
+    return report, [note for note in report.notes if "than in the other slices" in note]
+
+
+@pytest.mark.parametrize("options", [{}, {"cluster": np.arange(4000) // 4}])
+def test_a_slice_that_is_clearly_worse_than_the_others_is_named_first(options):
+    report, (note,) = weak_slice_notes(0, [1.25, 1.25, 0.47, 1.25, 1.25], 800, **options)
+    aucs = [part.models[0].roc_auc for part in report.slices]
+    own, others = map(float, re.search(r"in site = 2 \((\S+) against (\S+)\) than", note).groups())
+    assert (own, others) == approx((aucs.pop(2), np.mean(aucs)), abs=1e-3)
+    assert str(report).index("clearly lower") < str(report).index("Gini")
+
+
+@pytest.mark.parametrize("rows_per_slice", [20, 400])
+def test_equally_good_slices_are_seldom_called_weak(rows_per_slice):
+    # The offsets make the pooled AUC higher than that of any slice.
+    noted = [weak_slice_notes(seed, [1.2] * 6, rows_per_slice, offsets=1)[1] for seed in range(60)]
+    assert sum(map(bool, noted)) <= 3
 
 
 def test_the_floor_of_a_pvalue_reads_as_a_bound():
@@ -763,5 +794,5 @@ def test_slices_on_threads_give_the_same_figures_and_notes(options, monkeypatch)
     on_threads = evaluate(Y, models, by=SITE, **options)
     fastroc.set_num_threads(1)
     assert on_threads.to_dict() == evaluate(Y, models, by=SITE, **options).to_dict()
-    are_noted = ["variance is zero" in " ".join(part.notes) for part in on_threads.slices]
+    are_noted = ["new: The calibration line" in " ".join(part.notes) for part in on_threads.slices]
     assert are_noted == [True, False, False]

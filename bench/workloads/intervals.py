@@ -1,5 +1,6 @@
 """Intervals and tests."""
 
+import warnings
 from functools import partial
 from types import SimpleNamespace
 
@@ -7,6 +8,8 @@ import numpy as np
 import rapidstats
 from MLstatkit import Delong_test
 from sklearn import metrics
+
+import fastroc
 
 from .. import data
 from ..workload import Workload
@@ -56,6 +59,31 @@ def rapidstats_bootstrap(sample):
     return scaled_ends(low, high, sample)
 
 
+def rare_events():
+    sample, second_score = data.two_models(10**6, prevalence=0.02 if data.TINY else 0.002)
+    return SimpleNamespace(y=sample.y, a=sample.score, b=second_score)
+
+
+def precision_test(library, rows):
+    result = library.compare(rows.y, {"a": rows.a, "b": rows.b}, "average_precision")
+    return result.test("a", "b").difference
+
+
+def precision_bootstrap(rows):
+    """Resample once, as the quickest method does. The default may run a padded pass too."""
+    with warnings.catch_warnings(action="ignore"):
+        interval = fastroc.bootstrap_ci(
+            rows.y, rows.a, "average_precision", baseline=rows.b, seed=0, method="percentile"
+        )
+    return interval.estimate
+
+
+def sklearn_precision_difference(rows):
+    return metrics.average_precision_score(rows.y, rows.a) - metrics.average_precision_score(
+        rows.y, rows.b
+    )
+
+
 WORKLOADS = [
     Workload(
         "paired DeLong test, 1M rows",
@@ -70,6 +98,17 @@ WORKLOADS = [
         ours=weighted_test,
         peers={"scikit-learn's two areas alone": sklearn_weighted_difference},
         slow_peers=True,
+    ),
+    Workload(
+        "paired test of average precision, 1M rows, 0.2% positive",
+        make=rare_events,
+        ours=precision_test,
+        peers={
+            "scikit-learn's two areas alone": sklearn_precision_difference,
+            "2,000 of our resamples": precision_bootstrap,
+        },
+        slow_peers=True,
+        is_offered_by=lambda library: hasattr(library, "compare"),
     ),
     Workload(
         "bootstrap_ci, 1,000 resamples of 100,000 rows",

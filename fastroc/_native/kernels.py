@@ -23,19 +23,19 @@ if TYPE_CHECKING:
     from .._kernels import curves as curves
     from .._kernels import few as few
     from .._kernels import histogram as histogram
+    from .._kernels import influences as influences
     from .._kernels import merging as merging
     from .._kernels import packing as packing
     from .._kernels import pairs as pairs
     from .._kernels import partition as partition
-    from .._kernels import placements as placements
     from .._kernels import planning as planning
     from .._kernels import rankings as rankings
     from .._kernels import resample as resample
     from .._kernels import row_values as row_values
     from .._kernels import segments as segments
-    from .._kernels import spread as spread
     from .._kernels import summaries as summaries
     from .._kernels import ties as ties
+    from .._kernels import weights as weights
     from .._kernels import wide as wide
 else:
 

@@ -29,13 +29,14 @@ class Rows(NamedTuple):
 
 
 class Order(NamedTuple):
-    """The numbers of some rows by descending score, and whether each is the last with its score.
+    """The numbers of some rows by descending score, and their marks in that order.
 
-    `thresholds` has the distinct scores in that order, if they were asked for.
+    A mark is the row's label, plus `LAST` if it is the last with its score. `thresholds` has the
+    distinct scores, if they were asked for.
     """
 
     row_numbers: Array
-    ends_tie: Array
+    marks: Array
     thresholds: Array
 
 

@@ -34,6 +34,21 @@ def squared_misses(chance: Array) -> Array:
     return (1 - chance) ** 2
 
 
+def log_losses_by_class(scores: Array) -> Array:
+    """Return two rows: the log loss of a positive at each score, and that of a negative."""
+    return log_losses(_chances_by_class(scores), epsilon_of(scores.dtype))
+
+
+def misses_by_class(scores: Array) -> Array:
+    """Return two rows: the Brier score of a positive at each score, and that of a negative."""
+    return squared_misses(_chances_by_class(scores))
+
+
+def _chances_by_class(scores: Array) -> Array:
+    chances = np.asarray(scores, np.float64)
+    return np.array([chances, 1 - chances])
+
+
 def log_loss(tables: Tables) -> Array:
     """Return the log loss of each table."""
     eps = epsilon_of(tables.thresholds.dtype)

@@ -12,8 +12,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._types import Array
+from .._types import Array, OneOrMany
 from .student import boundary
+
+# Wilson's interval covers as little as 83% of the time, because of counts from 1 to this
+# (Brown, Cai and DasGupta 2001).
+_MOST_RARE = 3
+# With no hits at all, Wilson's limit is beyond the exact one from this many trials on.
+_FEW_TRIALS = 50
 
 
 class Spread(NamedTuple):
@@ -41,6 +47,49 @@ def wilson(hits: ArrayLike, trials: ArrayLike, z: float) -> Spread:
     return Spread(hits / trials, low, high, np.sqrt(variance_of_hits) / trials)
 
 
+def is_wilson_too_narrow(hits: OneOrMany, trials: OneOrMany) -> Array:
+    """Return a mask of the proportions with too few hits or misses for Wilson's interval."""
+    fewest = np.minimum(hits, trials - hits)
+    has_few_trials = (trials > 0) & (trials < _FEW_TRIALS)
+    return np.where(fewest > 0, fewest <= _MOST_RARE, has_few_trials)
+
+
+def wilson_or_exact(hits: OneOrMany, trials: OneOrMany, z: float) -> Spread:
+    """Return Wilson's interval where it holds, and elsewhere the exact one."""
+    spread = wilson(hits, trials, z)
+    is_rare = is_wilson_too_narrow(hits, trials)
+    if not is_rare.any():
+        return spread
+    if is_rare.ndim == 0:
+        low, high = _exact_limits_of_rare(int(hits), int(trials), z)
+        return spread._replace(low=low, high=high)
+    hits, trials = np.broadcast_arrays(hits, trials)
+    low, high = _exact_limits_of_rare(hits[is_rare], trials[is_rare], z)
+    spread.low[is_rare] = low
+    spread.high[is_rare] = high
+    return spread
+
+
+def _exact_limits_of_rare(hits: OneOrMany, trials: OneOrMany, z: float) -> OneOrMany:
+    """Do as `clopper_pearson` does for few hits or few misses, but for all of an array at once."""
+    risk = NormalDist().cdf(-z)
+    are_misses = 2 * hits > trials
+    few = hits + are_misses * (trials - 2 * hits)
+
+    def chance_of_fewer(count: OneOrMany, rate: OneOrMany) -> OneOrMany:
+        chance = 0.0
+        ways = 1.0
+        for each in range(_MOST_RARE + 1):
+            others = (trials - each) * (each < count)
+            chance += (each < count) * ways * rate**each * (1 - rate) ** others
+            ways = ways * (trials - each) / (each + 1)
+        return chance
+
+    low = boundary(lambda rate: chance_of_fewer(few, rate) >= 1 - risk, 0.0, few / trials)
+    high = boundary(lambda rate: chance_of_fewer(few + 1, rate) >= risk, few / trials, 1.0)
+    return np.where(are_misses, (1 - high, 1 - low), (low, high))
+
+
 def clopper_pearson(hits: ArrayLike, trials: ArrayLike, z: float) -> Spread:
     """Return the exact interval: the rates at which neither so many hits nor so few are rare."""
     risk = NormalDist().cdf(-z)
@@ -50,7 +99,7 @@ def clopper_pearson(hits: ArrayLike, trials: ArrayLike, z: float) -> Spread:
             return 0.0
 
         def is_too_low(rate: float) -> bool:
-            return _chance_of_at_least(hits, trials, rate) <= risk
+            return bool(_chance_of_at_least(hits, trials, rate) <= risk)
 
         return boundary(is_too_low, 0.0, hits / trials)
 

@@ -133,12 +133,16 @@ def break_even(tables: Tables) -> Array:
     return top(tables, tables.positives).tp / tables.positives
 
 
+def point_at_fpr(tables: Tables, fpr: Array | float) -> Crossing:
+    """Return the ROC curve's point at each false positive rate: its top, if it is vertical."""
+    negatives = tables.negatives
+    slack = rates.slack(fpr, tables.is_unweighted) * negatives
+    return crossing(tables, lambda tp, fp: fp, fpr * negatives, last=True, slack=slack)
+
+
 def recall_at_fpr(table: Table, fpr: Array) -> Array:
-    """Return the ROC curve's height at each false positive rate: its top, if it is vertical."""
-    target = fpr * table.negatives
-    slack = rates.slack(fpr, table.is_unweighted) * table.negatives
-    point = crossing(table.as_tables(), lambda tp, fp: fp, target, last=True, slack=slack)
-    return point.tp / table.positives
+    """Return the ROC curve's height at each false positive rate."""
+    return point_at_fpr(table.as_tables(), fpr).tp / table.positives
 
 
 def fpr_at_recall(table: Table, recall: Array) -> Array:

@@ -213,9 +213,9 @@ def _add_interval_flags(parser: argparse.ArgumentParser) -> None:
     )
     group.add_argument(
         "--method",
-        choices=["delong", "score"],
-        default="delong",
-        help="how intervals are computed. Use score for small samples (default: %(default)s)",
+        choices=["auto", "delong", "score"],
+        default="auto",
+        help="how ROC AUC gets its interval. auto takes delong where that holds (default: auto)",
     )
 
 

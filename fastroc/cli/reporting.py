@@ -23,7 +23,7 @@ _FLAGS = {
     "from_logits=True": "--from-logits",
     "from_logits=False": "--no-from-logits",
     "max_flagged": "--max-flagged",
-    'method="score"': "--method score",
+    "method": "--method",
 }
 
 

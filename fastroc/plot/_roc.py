@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._inputs.values import OptionError, check_choice
+from .._tables.intervals import AucMethod
 from .._tables.summaries import recall_at_fpr
-from .._tables.variance import AucMethod
 from .._types import Array
 from .._warnings import warn
 from ..counts import ThresholdCounts
@@ -44,7 +44,7 @@ def roc(
     drop_intermediate: bool = True,
     interval: bool | Interval | Mapping[Any, bool | Interval] = False,
     confidence: float = 0.95,
-    method: AucMethod = "delong",
+    method: AucMethod = "auto",
     log_fpr: bool = False,
     **kwargs: Any,
 ) -> Axes:

@@ -11,11 +11,10 @@ import numpy as np
 from .._errors import InputError
 from .._inputs.arguments import Arguments
 from .._inputs.classes import as_class_options, class_rows
-from .._inputs.frames import columns_of
 from .._inputs.groups import as_grouping
 from .._inputs.labels import positive_label
 from .._inputs.rows import checked_rows
-from .._inputs.values import OptionError, check_column_names
+from .._inputs.values import OptionError
 from .._types import Array, Label
 
 
@@ -70,23 +69,6 @@ class ScoredRows:
             weights=None if self.weights is None else self.weights[indices],
             clusters=None if self.clusters is None else self.clusters[indices],
         )
-
-
-def named_models(scores: Any) -> dict[str, Any] | None:
-    """Return the columns of a dict or a frame by name, or None for any other container."""
-    pairs = columns_of(scores)
-    if pairs is None:
-        return None
-    check_column_names([str(name) for name, _ in pairs], "scores")
-    return {str(name): column for name, column in pairs}
-
-
-def name_of_single_model(scores: Any) -> str:
-    """Return the name of a Series, or "score" for a column that has none."""
-    name = getattr(scores, "name", None)
-    if isinstance(name, str) and name:
-        return name
-    return "score"
 
 
 def of_two_classes(

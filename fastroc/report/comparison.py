@@ -9,7 +9,7 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from .. import _tuning
+from .._tables.variance import FEW_UNITS
 from .formatting import format_list, format_metric
 from .records import ModelReport, ReportData, slice_name
 
@@ -46,8 +46,8 @@ def _trusted_comparisons(report: ReportData) -> list[Comparison]:
             test = model.paired_test
             if test is None or math.isnan(test.pvalue):
                 continue
-            # DeLong's p-value is too low in a small sample. That of the padded test is not.
-            if report.method == "score" or not _is_small_sample(part, model):
+            # DeLong's p-value is too low in a small sample. The other methods allow for that.
+            if report.method != "delong" or not _is_small_sample(part, model):
                 comparisons.append(Comparison(part, model.name, test.difference, test.pvalue))
     return comparisons
 
@@ -58,10 +58,33 @@ def _is_small_sample(part: ReportData, model: ModelReport) -> bool:
         return True
     if model.grouped_roc_auc is None:
         return False
-    return len(model.grouped_roc_auc.groups) < _tuning.FEW_UNITS
+    return len(model.grouped_roc_auc.groups) < FEW_UNITS
 
 
 def findings(report: ReportData) -> list[str]:
+    """Return the sentences that say where a model clearly loses, or is clearly weak."""
+    return _on_losses(report) + _on_weak_slices(report)
+
+
+def _on_weak_slices(report: ReportData) -> list[str]:
+    """Return a sentence for each model that is clearly worse in some slices than in the others."""
+    places_by_model: dict[str, list[str]] = {}
+    for index, number, other_slices_auc in report._weak_slices:
+        part = report.slices[number]
+        model = part.models[index]
+        aucs = f"{format_metric(model.roc_auc)} against {format_metric(other_slices_auc)}"
+        places_by_model.setdefault(model.name, []).append(f"{slice_name(report, part)} ({aucs})")
+
+    sentences = []
+    for name, places in places_by_model.items():
+        sentences.append(
+            f"{name} has a clearly lower ROC AUC in {format_list(places, separator='; ')} than in "
+            "the other slices. This allows for the number of slices."
+        )
+    return sentences
+
+
+def _on_losses(report: ReportData) -> list[str]:
     """Return a sentence for each model that is clearly worse than the first, which says where."""
     losses = clear_losses(report)
     first, *later_models = report.models

@@ -11,15 +11,14 @@ from numpy.typing import ArrayLike
 from .._inputs.arguments import read_arguments
 from .._inputs.arrays import TWO_COLUMNS
 from .._inputs.groups import Groups, as_grouping
+from .._inputs.models import Columns, as_models, as_one_model
 from .._inputs.values import OptionError
-from .._tables.variance import AucMethod, checked_level
+from .._tables.intervals import AucMethod, checked_level
 from .._types import Label, RateName
 from . import columns, comparison, measuring, notes, rules
 from .results import Report
 
 MOST_SLICES = 1_000
-
-Columns = ArrayLike | Mapping[Any, ArrayLike]
 
 
 def evaluate(
@@ -39,7 +38,7 @@ def evaluate(
     max_flagged: float | None = None,
     floor_confidence: float | None = None,
     confidence: float = 0.95,
-    method: AucMethod = "delong",
+    method: AucMethod = "auto",
     labels: ArrayLike | None = None,
     from_logits: bool | None = None,
     class_names: Sequence[str] | None = None,
@@ -47,7 +46,7 @@ def evaluate(
     """Evaluate one or more models, on all rows and on each slice of them.
 
     The report has ROC AUC and the other ranking metrics, the rates at a threshold, calibration,
-    confidence intervals, and a test of each later model against the first.
+    confidence intervals, and tests of each later model against the first.
 
     Parameters
     ----------
@@ -82,9 +81,10 @@ def evaluate(
         `ThresholdCounts.best`.
     confidence : float in (0, 1)
         The level of every interval.
-    method : {"delong", "score"}
-        The method for the interval of ROC AUC, as in `roc_auc_ci`. "score" suits small samples.
-        It also makes the paired test "padded" and the rates' intervals "exact".
+    method : {"auto", "delong", "score"}
+        The method for the interval of ROC AUC, as in `roc_auc_ci`. "delong" goes with DeLong's
+        test and Wilson's interval for the rates. "score" goes with the "padded" test and the
+        "exact" interval. "auto" takes the default of each. Average precision has only one method.
     labels, from_logits
         For many classes, as in `class_counts`.
     class_names : sequence of str, optional
@@ -109,18 +109,12 @@ def evaluate(
     confidence = checked_level(confidence, method)
 
     # Without `labels`, the columns of a dict or a frame are models.
-    models = columns.named_models(scores) if labels is None else None
-    if models is None:
-        model_names = [columns.name_of_single_model(scores)]
-        named_scores = {"scores": scores}
-    else:
-        model_names = list(models)
-        named_scores = {f"scores[{name!r}]": column for name, column in models.items()}
+    model_names, named_scores = as_models(scores) if labels is None else as_one_model(scores)
     keys = {"cluster": cluster, "by": by}
     arguments = read_arguments(y_true, named_scores, sample_weight, keys=keys)
 
     # Validate the rows.
-    is_one_matrix = models is None and arguments.scores[0].values.shape[1:] > (1,)
+    is_one_matrix = "scores" in named_scores and arguments.scores[0].values.shape[1:] > (1,)
     if labels is not None or is_one_matrix:
         if pos_label is not None or lower_is_positive:
             raise OptionError(
@@ -152,13 +146,12 @@ def evaluate(
     options = measuring.ReportOptions(rule, confidence, method, probability_models)
 
     # Measure all rows first, since the slices use their thresholds.
-    report = measuring.measure(rows, options)
+    report, _ = measuring.measure(rows, options)
     if groups is not None:
         column_names = tuple(map(str, groups.columns))
         slices = measuring.split_into_slices(rows, groups)
         del groups  # Its codes are as long as the rows, and memory peaks in the next step.
-        parts = measuring.measure_slices(rows, slices, options, report)
-        report = replace(report, by=column_names, slices=parts)
+        report = measuring.measure_slices(rows, slices, options, replace(report, by=column_names))
 
     all_notes = (
         *comparison.findings(report),

@@ -10,6 +10,7 @@ import numpy as np
 
 from .._inputs.values import check_count
 from .._types import Array
+from ..uncertainty.results import NO_TEST
 from .records import (
     CALIBRATION_METRICS,
     CONFUSION_CELLS,
@@ -23,7 +24,9 @@ from .records import (
     slice_name,
 )
 
-_METRICS_WITH_INTERVALS = ("roc_auc", "gini", *RATES_WITH_INTERVALS)
+_METRICS_WITH_INTERVALS = ("roc_auc", "gini", "average_precision", *RATES_WITH_INTERVALS)
+# The fields of a model's tests, and what starts the names of each one's columns in the table.
+_TESTS = {"paired_test": "", "average_precision_test": "average_precision_"}
 
 # The columns of the table that `digits` does not turn into text.
 _UNROUNDED_COLUMNS = frozenset(
@@ -79,7 +82,7 @@ def _model_fields(report: ReportData, model: ModelReport) -> dict[str, Any]:
         **_metric_fields(RANKING_METRICS, model, report.confidence),
         "lower_is_positive": model.lower_is_positive,
         "grouped_roc_auc": None,
-        "paired_test": None,
+        **dict.fromkeys(_TESTS),
         "operating_point": None,
         "calibration": None,
     }
@@ -89,8 +92,10 @@ def _model_fields(report: ReportData, model: ModelReport) -> dict[str, Any]:
             "groups": len(model.grouped_roc_auc.groups),
             "skipped": model.grouped_roc_auc.n_skipped,
         }
-    if model.paired_test is not None:
-        fields["paired_test"] = {"against": report.models[0].name, **model.paired_test._asdict()}
+    for name in _TESTS:
+        test = getattr(model, name)
+        if test is not None:
+            fields[name] = {"against": report.models[0].name, **test._asdict()}
     if model.operating_point is not None:
         fields["operating_point"] = _metric_fields(THRESHOLD_METRICS, model, report.confidence)
     if model.calibration is not None:
@@ -193,20 +198,19 @@ def _table_row(report: ReportData, part: ReportData, model: ModelReport) -> dict
             limits = _UNKNOWN_LIMITS
         row[name] = _Estimate(metrics[name], limits)
 
-    test = model.paired_test
-    if test is not None:
-        row["difference"] = _Estimate(test.difference, (test.low, test.high))
-        row["pvalue"] = _Estimate(test.pvalue)
-    elif report.models[-1].paired_test is not None:
-        # This is the first model, which the others are tested against.
-        row["difference"] = _Estimate(math.nan, _UNKNOWN_LIMITS)
-        row["pvalue"] = _Estimate(math.nan)
+    for name, prefix in _TESTS.items():
+        if getattr(report.models[-1], name) is None:
+            continue
+        # The first model has no test, since the others are tested against it.
+        test = getattr(model, name) or NO_TEST
+        row[f"{prefix}difference"] = _Estimate(test.difference, (test.low, test.high))
+        row[f"{prefix}pvalue"] = _Estimate(test.pvalue)
     return row
 
 
 def _as_text(column: str, estimate: _Estimate, digits: int) -> str:
     """Write an estimate as a paper would, as in "0.76 (0.73 to 0.80)"."""
-    if column == "pvalue":
+    if column.endswith("pvalue"):
         if estimate.value < 0.001:
             return "<0.001"
         return _rounded(estimate.value, 3)

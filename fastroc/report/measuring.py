@@ -12,11 +12,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .. import _tuning
-from .._errors import spelling
 from .._inputs.groups import Groups, plain_keys
 from .._sorting.segments import gather_by_group
-from .._tables import calibration_line, catalog, variance
-from .._tables.variance import AucMethod
+from .._tables import calibration_line
+from .._tables.influences import AVERAGE_PRECISION, ROC_AUC, Analytic
+from .._tables.intervals import AucMethod, as_gini, interval
+from .._tables.variance import FEW_UNITS, Estimate
 from .._threads import run_tasks, threads_for
 from .._types import Array
 from .._warnings import collected_warnings, warn
@@ -30,17 +31,20 @@ from ..compat.matrices import (
 from ..counts import ThresholdCounts, threshold_counts
 from ..grouped import grouped_roc_auc
 from ..points import OperatingPoint
-from ..uncertainty import delong, placements
+from ..uncertainty import significance
 from ..uncertainty.results import Interval, PairedTest
+from ..uncertainty.significance import TestMethod
 from . import notes
 from .columns import ScoredRows
 from .counting import CountedModel, count_models
 from .records import RATES_WITH_INTERVALS, CalibrationSummary, ModelReport, Overall
 from .results import Report
 from .rules import BestThreshold, GivenThresholds, ThresholdRule
+from .weak_slices import find_weak_slices
 
-# `evaluate` has one name for all the methods that suit small samples.
-_SMALL_SAMPLE_METHODS = {'method="padded"': 'method="score"', 'method="exact"': 'method="score"'}
+# The methods of the paired test and of the rates that go with each method of the AUC's interval.
+_TEST_METHODS: dict[AucMethod, TestMethod] = {"auto": "auto", "delong": "delong", "score": "padded"}
+_RATE_METHODS: dict[AucMethod, Any] = {"auto": "auto", "delong": "wilson", "score": "exact"}
 
 
 @dataclass(frozen=True)
@@ -102,8 +106,8 @@ def split_into_slices(rows: ScoredRows, groups: Groups) -> list[Slice]:
 
 def measure_slices(
     rows: ScoredRows, slices: list[Slice], options: ReportOptions, report: Report
-) -> tuple[Report, ...]:
-    """Return a report for each slice, at the thresholds of `report`, which is of all rows."""
+) -> Report:
+    """Return the report of all rows with a report for each slice, at the same thresholds."""
     if isinstance(options.rule, BestThreshold):
         thresholds = {}
         for model in report.models:
@@ -112,24 +116,30 @@ def measure_slices(
         rule = GivenThresholds(thresholds, f"{report.threshold_rule}, on all rows")
         options = replace(options, rule=rule)
 
-    def measure_slice(part: Slice) -> Report:
-        return replace(measure(rows.take(part.indices), options), key=part.key)
+    def measure_slice(part: Slice) -> tuple[Report, list[Estimate]]:
+        part_report, aucs = measure(rows.take(part.indices), options)
+        return replace(part_report, key=part.key), aucs
 
     # A short slice's time goes mostly to Python, which runs on one thread at a time.
     threads = 1
     if len(rows.labels) >= len(slices) * _tuning.THREADED_SLICE_ROWS:
         threads = threads_for(len(rows.labels))
-    return tuple(run_tasks(measure_slice, slices, threads))
+    parts, aucs = zip(*run_tasks(measure_slice, slices, threads), strict=True)
+    return replace(report, slices=parts, _weak_slices=find_weak_slices(aucs, options.confidence))
 
 
-def measure(rows: ScoredRows, options: ReportOptions) -> Report:
-    """Return the report of these rows, without slices. Its notes are the warnings that arose."""
+def measure(rows: ScoredRows, options: ReportOptions) -> tuple[Report, list[Estimate]]:
+    """Return the report of these rows, without slices, and each model's estimate of ROC AUC.
+
+    The report's notes are the warnings that arose.
+    """
     top_classes = None
     if rows.has_many_classes:
         top_classes = np.column_stack(list(rows.scores.values())).argmax(axis=1)
 
     # Measure each model, or each class against the rest.
     models = []
+    aucs = []
     model_notes = []
     positive_rows = []
     first_model = None
@@ -138,13 +148,15 @@ def measure(rows: ScoredRows, options: ReportOptions) -> Report:
         counts = counted.counts
         is_positive = rows.is_positive(index)
         positive_rows.append(int(np.count_nonzero(is_positive)))
-        with collected_warnings() as warnings, spelling(_SMALL_SAMPLE_METHODS):
+        with collected_warnings() as warnings:
             if options.rule is not None:
                 point = options.rule.operating_point(name, counts, name in rows.negated)
             else:
                 is_flagged = np.asarray(top_classes == index)
                 point = _point_of_decisions(is_positive, is_flagged, rows.weights)
-            models.append(_measure_model(counted, first_model, rows, is_positive, point, options))
+            model, auc = _measure_model(counted, first_model, rows, is_positive, point, options)
+        models.append(model)
+        aucs.append(auc)
         model_notes += notes.from_measuring(name, counts, warnings)
         if index == 0 and not rows.has_many_classes:
             first_model = counted
@@ -163,20 +175,21 @@ def measure(rows: ScoredRows, options: ReportOptions) -> Report:
 
     fewest_negative_rows = len(rows.labels) - max(positive_rows)
     smallest_class = min(min(positive_rows), fewest_negative_rows)
-    return Report(
+    report = Report(
         rows=len(rows.labels),
         positives=positives,
         prevalence=prevalence,
         class_names=rows.class_names,
         models=tuple(models),
         overall=overall,
-        is_small=smallest_class < _tuning.FEW_UNITS,
+        is_small=smallest_class < FEW_UNITS,
         weighted=rows.weights is not None,
         confidence=options.confidence,
         method=options.method,
         threshold_rule="each row's top score" if options.rule is None else options.rule.description,
         notes=tuple(notes.merge(model_notes)),
     )
+    return report, aucs
 
 
 def _point_of_decisions(
@@ -194,16 +207,20 @@ def _measure_model(
     is_positive: Array,
     point: OperatingPoint | None,
     options: ReportOptions,
-) -> ModelReport:
-    """Return the metrics of a model, with a test against `first_model` if that is given."""
+) -> tuple[ModelReport, Estimate]:
+    """Return a model's metrics, with tests against any `first_model`, and its AUC's estimate."""
     counts = model.counts
-    intervals = _auc_intervals(model, rows, options)
+    auc = _measure_with_interval(ROC_AUC, model, first_model, options)
+    average_precision = _measure_with_interval(AVERAGE_PRECISION, model, first_model, options)
+    intervals = {
+        "roc_auc": auc.interval,
+        "gini": as_gini(auc.interval),
+        "average_precision": average_precision.interval,
+    }
     if point is not None and rows.is_simple_sample:
-        intervals |= _rate_intervals(point, options)
-
-    paired_test = None
-    if first_model is not None:
-        paired_test = _paired_test(model, first_model, options)
+        method = _RATE_METHODS[options.method]
+        for rate in RATES_WITH_INTERVALS:
+            intervals[rate] = point.interval(rate, options.confidence, method=method)
 
     grouped_auc = None
     if rows.clusters is not None:
@@ -217,60 +234,46 @@ def _measure_model(
         calibration = _summarize_calibration(counts)
         _warn_of_calibration_line(counts)
 
-    roc_auc = intervals["roc_auc"].estimate
-    return ModelReport(
+    report = ModelReport(
         name=model.name,
-        roc_auc=roc_auc,
-        gini=catalog.gini(roc_auc),
-        average_precision=counts.average_precision(),
+        roc_auc=auc.interval.estimate,
+        gini=intervals["gini"].estimate,
+        average_precision=average_precision.interval.estimate,
         ks=counts.ks(),
         break_even=counts.break_even(),
         intervals=intervals,
-        paired_test=paired_test,
+        paired_test=auc.test,
+        average_precision_test=average_precision.test,
         grouped_roc_auc=grouped_auc,
         operating_point=point,
         calibration=calibration,
         lower_is_positive=model.name in rows.negated,
         counts=counts,
     )
+    return report, auc.estimate
 
 
-def _auc_intervals(
-    model: CountedModel, rows: ScoredRows, options: ReportOptions
-) -> dict[str, Interval]:
-    """Return the intervals of ROC AUC and of Gini, which is `2 * AUC - 1`."""
-    if rows.is_simple_sample:
-        estimate = variance.of_table(model.counts._table)
-    elif model.placements is None:
-        estimate = variance.UNDEFINED
-    else:
-        estimate = placements.estimate(model.sample, model.placements)
-    auc = variance.interval(estimate, options.confidence, options.method)
-    gini = Interval(
-        estimate=2 * auc.estimate - 1,
-        low=2 * auc.low - 1,
-        high=2 * auc.high - 1,
-        standard_error=2 * auc.standard_error,
-    )
-    return {"roc_auc": auc, "gini": gini}
+class _Measured(NamedTuple):
+    estimate: Estimate
+    interval: Interval
+    test: PairedTest | None
 
 
-def _rate_intervals(point: OperatingPoint, options: ReportOptions) -> dict[str, Interval]:
-    """Return the intervals of the rates at a threshold, by name."""
-    method: Any = "exact" if options.method == "score" else "wilson"
-    intervals: dict[str, Interval] = {}
-    for rate in RATES_WITH_INTERVALS:
-        intervals[rate] = point.interval(rate, options.confidence, method=method)
-    return intervals
-
-
-def _paired_test(model: CountedModel, other: CountedModel, options: ReportOptions) -> PairedTest:
-    """Test the ROC AUC of `model` minus that of `other`."""
-    if model.placements is None or other.placements is None:
-        return delong.undefined_test(math.nan)
-    method: delong.TestMethod = "padded" if options.method == "score" else "delong"
-    return delong.paired_test(
-        model.sample, model.placements, other.placements, options.confidence, method
+def _measure_with_interval(
+    analytic: Analytic,
+    model: CountedModel,
+    first_model: CountedModel | None,
+    options: ReportOptions,
+) -> _Measured:
+    """Return a model's metric with its interval, and a test against any `first_model`."""
+    joint = model.estimate(analytic, first_model)
+    estimate = joint.estimates[0]
+    test = None
+    if first_model is not None:
+        difference = significance.paired(analytic, joint, 0, 1, _TEST_METHODS[options.method])
+        test = significance.t_test(analytic, difference, options.confidence)
+    return _Measured(
+        estimate, interval(analytic, estimate, options.confidence, options.method), test
     )
 
 

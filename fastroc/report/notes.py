@@ -12,8 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .. import _tuning
 from .._errors import spelt
+from .._tables.variance import FEW_UNITS
 from .._warnings import ReversedScoresWarning
 from ..counts import ThresholdCounts
 from .columns import ScoredRows
@@ -200,10 +200,9 @@ def _on_near_probabilities(model: ModelReport, rows: ScoredRows) -> list[Remark]
 
 def on_slices(report: ReportData) -> list[str]:
     """Return the notes of all slices, merged. Of a small slice, only its size is noted."""
-    too_small = f"Too small to trust, with fewer than {_tuning.FEW_UNITS} rows of a class."
-    if report.method != "score":
-        better_method = spelt('method="score"')
-        too_small += f" For intervals that hold, use {better_method}."
+    too_small = f"The estimates are rough, with fewer than {FEW_UNITS} rows of a class."
+    if report.method == "delong":
+        too_small += f" For intervals that hold, leave {spelt('method')} out."
 
     remarks = []
     for part in report.slices:

@@ -48,6 +48,14 @@ class Overall(NamedTuple):
     confusion_matrix: Array
 
 
+class WeakSlice(NamedTuple):
+    """The numbers of a model and of a slice in which it does clearly worse than in the others."""
+
+    model: int
+    part: int
+    other_slices_auc: float
+
+
 @dataclass(frozen=True, eq=False)
 class ModelReport:
     """The metrics of one model, or of one class against the rest.
@@ -59,10 +67,12 @@ class ModelReport:
     roc_auc, gini, average_precision, ks, break_even : float
         The metrics that need no threshold.
     intervals : dict of Interval
-        Confidence intervals for "roc_auc" and "gini". Without weights or clusters, there are also
-        those for "recall", "specificity", "precision" and "npv" at the operating point.
-    paired_test : PairedTest or None
-        This model's ROC AUC minus the first model's. None for the first model, and for a class.
+        Confidence intervals for "roc_auc", "gini" and "average_precision". Without weights or
+        clusters, there are also those for "recall", "specificity", "precision" and "npv" at the
+        operating point.
+    paired_test, average_precision_test : PairedTest or None
+        This model's ROC AUC minus the first model's, and likewise for average precision. None for
+        the first model, and for a class.
     grouped_roc_auc : GroupedAuc or None
         The ROC AUC within clusters, if there are any.
     operating_point : OperatingPoint or None
@@ -101,6 +111,7 @@ class ModelReport:
     calibration: CalibrationSummary | None = field(repr=False)
     lower_is_positive: bool
     counts: ThresholdCounts = field(repr=False)
+    average_precision_test: PairedTest | None = None
 
     @functools.cached_property
     def calibration_error(self) -> float | None:
@@ -140,6 +151,7 @@ class ReportData:
     slices: tuple[ReportData, ...] = ()
     key: tuple[Any, ...] = ()
     dropped: int = 0
+    _weak_slices: tuple[WeakSlice, ...] = ()
 
 
 def metrics_of(model: ModelReport) -> dict[str, Any]:

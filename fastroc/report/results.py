@@ -121,7 +121,7 @@ class Report(records.ReportData):
         >>> import fastroc
         >>> table = fastroc.evaluate([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).table(digits=2)
         >>> table["slice"].tolist(), table["recall"].tolist()
-        (['all'], ['1.00 (0.34 to 1.00)'])
+        (['all'], ['1.00 (0.16 to 1.00)'])
         """
         from . import export
 

@@ -85,7 +85,11 @@ def model_summary(report: ReportData, model: ModelReport) -> dict[str, Cell]:
         summary[f"against {report.models[0].name}"] = _test_cell(model.paired_test, level)
     if model.grouped_roc_auc is not None:
         summary["AUC within groups"] = _grouped_auc_cell(model.grouped_roc_auc)
-    summary |= titled_cells(["gini", "average_precision", "ks", "break_even"])
+    summary |= titled_cells(["gini", "average_precision"])
+    if model.average_precision_test is not None:
+        title = f"AP against {report.models[0].name}"
+        summary[title] = _test_cell(model.average_precision_test, level)
+    summary |= titled_cells(["ks", "break_even"])
     if model.calibration is not None:
         summary |= titled_cells(PROBABILITY_METRICS)
     if model.calibration_line is not None:
@@ -118,7 +122,7 @@ def _metric_cells(model: ModelReport, names: Sequence[str]) -> list[Cell]:
 
 
 def _test_cell(test: PairedTest, level: str) -> Cell:
-    """Return a difference in ROC AUC, with its interval and p-value as the detail."""
+    """Return a difference from the first model, with its interval and p-value as the detail."""
     pvalue = format_pvalue(test.pvalue)
     detail = f"p {pvalue}" if pvalue.startswith("<") else f"p = {pvalue}"
     limits = format_limits(test.low, test.high, signed=True)

@@ -1,10 +1,12 @@
 """Confidence intervals and paired tests.
 
-- `delong` has the formulas for ROC AUC. They rest on each row's `placements`.
+- `delong` and `comparison` need no resampling. `influences` finds each row's influence, `spread`
+  turns those into variances, `folds` does so for a mean over folds, and
+  `significance` has the tests.
 - `bootstrap` and `band` resample. `draws` says how often each row is taken, `sorted_rows` counts
   the rows that often, `measures` turns the counts into values, and `percentiles` turns the values
-  into limits. `resampling` runs those steps, and `tails` finds where they cannot be trusted.
-- `sample` and `classes` hold the validated rows.
+  into limits. `resampling` runs those steps, and `progress` shows how far it is.
+- `sample` and `classes` hold the validated rows, and `extreme_weights` judges those that they lack.
 
 A *unit* is what was sampled independently: a cluster if there are clusters, and otherwise a row.
 """

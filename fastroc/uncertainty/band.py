@@ -81,7 +81,7 @@ def roc_band(
     # Widen the percentiles about the sample's own curve, which always lies within the band.
     recall = recall_at_fpr(sample.counts(sample.models[0])._table, fpr)
     low, high = percentiles.central_range(curves, confidence)
-    widening = percentiles.widening_factor(sample.sizes(), confidence)
+    widening = percentiles.widening_factor(sample.sizes, confidence)
     low = recall + widening * (low - recall)
     high = recall + widening * (high - recall)
     return RocBand(fpr, low.clip(0, recall), high.clip(recall, 1), confidence)

@@ -12,16 +12,17 @@ from numpy.typing import ArrayLike
 from .._inputs.arguments import Arguments
 from .._inputs.values import OptionError, as_returned_number, check_choice, check_range
 from .._tables import catalog
-from .._tables.table import Table
-from .._tables.variance import SampleSizes, warn_of_narrowness
+from .._tables.intervals import warn_of_narrow_method
+from .._tables.variance import SampleSizes
 from .._types import Array, Label, MetricName
 from .._warnings import collected_warnings, warn
 from ..counts import ThresholdCounts
 from ..multiclass import ClassCounts
 from ..multiclass.averaging import Average, Undefined, check_options
 from ..multiclass.losses import MULTICLASS_LOSSES
-from . import measures, percentiles, tails
+from . import measures, percentiles
 from .classes import ClassSample, as_class_sample
+from .percentiles import Resampled
 from .resampling import Measure, Resampler, Seed, as_n_resamples, class_of_each_unit
 from .results import Interval
 from .sample import Sample, as_sample, read_sample
@@ -29,7 +30,7 @@ from .sample import Sample, as_sample, read_sample
 MetricOrFunction = (
     MetricName | Callable[[ThresholdCounts], float | None] | Callable[[ClassCounts], float | None]
 )
-Method = Literal["percentile", "padded"]
+Method = Literal["auto", "percentile", "padded"]
 
 
 def bootstrap_ci(
@@ -45,7 +46,7 @@ def bootstrap_ci(
     seed: Seed = None,
     *,
     stratified: bool | None = None,
-    method: Method = "percentile",
+    method: Method = "auto",
     ignore_label: Label | None = None,
     labels: ArrayLike | None = None,
     average: Average = "macro",
@@ -78,12 +79,12 @@ def bootstrap_ci(
         Whether each class is resampled apart, and so keeps its number of rows or clusters. The
         default does so only where the class sizes cannot matter: for "roc_auc", "gini", "ks" and
         "equal_error_rate", on binary rows without clusters.
-    method : {"percentile", "padded"}
-        "percentile" takes percentiles of the resamples, and widens them for bias. It warns where
-        they tend to be too narrow: with few rows or clusters of a class, a value near 0 or 1, a
-        far tail of the curve, or a maximum such as KS near chance. "padded" holds there too. It
-        also resamples with half a row of each class added at the highest and at the lowest score,
-        which makes the counts weighted, and it widens the limits by Student's t.
+    method : {"auto", "percentile", "padded"}
+        "percentile" takes percentiles of the resamples. They are too narrow for a maximum such as
+        KS, and with few rows or clusters of a class, a value near 0 or 1, or one that a few extreme
+        rows decide. "padded" holds there too. It widens them for bias and by Student's t, and also
+        resamples with a few rows of each class added at the highest and at the lowest score. "auto"
+        widens them for bias alone where that is enough, and is otherwise "padded".
     labels, from_logits
         For a matrix, as in `class_counts`. Two columns for two classes need `labels`.
     average, undefined
@@ -101,7 +102,7 @@ def bootstrap_ci(
     >>> y, score = [1, 1, 0, 1, 0, 0] * 50, [0.9, 0.8, 0.7, 0.6, 0.5, 0.4] * 50
     >>> interval = fastroc.bootstrap_ci(y, score, metric="average_precision", seed=0)
     >>> round(interval.low, 2), round(interval.estimate, 2), round(interval.high, 2)
-    (0.89, 0.92, 0.94)
+    (0.87, 0.92, 0.94)
     """
     moves_with_prevalence = callable(metric) or catalog.named(metric).moves_with_prevalence
     confidence = check_range(confidence, "(0, 1)", "confidence")
@@ -136,34 +137,52 @@ def bootstrap_ci(
     if not _can_resample(plan, estimate, metric):
         return Interval(estimate, math.nan, math.nan, math.nan)
 
-    # Measure each model in each resample. A function has given its warnings on the whole sample,
-    # so those of the resamples are dropped.
-    resampler = Resampler(plan.samples, plan.unit_classes, n_resamples, seed)
-    with collected_warnings():
-        values = resampler.run(plan.measure, on_one_thread=callable(metric))
-        padded_values = None
-        all_values = values
-        if method == "padded":
-            padded_values = resampler.run(plan.measure, on_one_thread=callable(metric), padded=True)
-            all_values = np.append(values, padded_values)
-
-    # Turn those values into limits. A function may be like precision, unless it is stratified.
+    # A function may be like precision, unless it is stratified.
     is_like_precision = not stratified if callable(metric) else moves_with_prevalence
     sizes = _typical_sizes(plan.samples, is_like_precision)
-    bounds = _range_of(metric, plan, all_values)
-    interval = percentiles.interval(estimate, values, padded_values, sizes, confidence, bounds)
-    if method == "padded" or math.isnan(interval.standard_error):
-        return interval
+    resampler = Resampler(plan.samples, plan.unit_classes, n_resamples, seed)
+    return _interval(plan, metric, resampler, sizes, confidence, method)
 
-    # Give at most one reason to doubt them.
-    better_method = 'method="padded"'
-    if metric == "roc_auc" and baseline is None and not has_class_columns:
-        better_method += ', or roc_auc_ci with method="score"'
-    has_warned = percentiles.warn_if_too_narrow(estimate, values, sizes, bounds, better_method)
-    if not has_warned and _reads_far_tail(plan, values):
-        reason = "the metric rests on the few highest negatives or lowest positives"
-        warn_of_narrowness(sizes, better_method, reason)
-    return interval
+
+def _interval(
+    plan: _Plan,
+    metric: MetricOrFunction,
+    resampler: Resampler,
+    sizes: SampleSizes,
+    confidence: float,
+    method: Method,
+) -> Interval:
+    """Run the resamples that a method needs, and turn their values into limits."""
+    # A function has given its warnings on the whole sample, so those of the resamples are dropped.
+    with collected_warnings():
+        values = resampler.run(plan.measure, on_one_thread=callable(metric))
+    resampled = Resampled(plan.estimates, values, sizes, _range_of(metric, plan, values))
+
+    # A metric by name is undefined only where a class is absent, as it is in no usable sample.
+    if callable(metric) or len(resampled.values) < 2:
+        percentiles.drop_undefined(percentiles.differences(values))
+    if len(resampled.values) < 2:
+        return Interval(resampled.estimate, math.nan, math.nan, math.nan)
+
+    needs_padding = method == "padded" or percentiles.are_too_narrow(resampled)
+    if not needs_padding:
+        with collected_warnings():
+            with_unseen = resampler.with_unseen_rows(plan.measure)
+        needs_padding = percentiles.rest_on_extreme_rows(resampled, with_unseen)
+
+    if method == "percentile":
+        if needs_padding:
+            warn_of_narrow_method(method)
+        return percentiles.plain_interval(resampled, confidence)
+    if not needs_padding:
+        return percentiles.widened_interval(resampled, None, confidence)
+
+    with collected_warnings():
+        padded_values = resampler.run(plan.measure, on_one_thread=callable(metric), padded=True)
+    bounds = _range_of(metric, plan, np.append(values, padded_values))
+    return percentiles.widened_interval(
+        resampled._replace(bounds=bounds), padded_values, confidence
+    )
 
 
 class _Plan(NamedTuple):
@@ -178,15 +197,12 @@ class _Plan(NamedTuple):
     unit_classes : ndarray or None
         The class of each unit, if the resamples are stratified.
     measure : Measure
-    tables : list of list of Table
-        Each model's table in each sample. They are kept only if the metric is a function.
     """
 
     estimates: list[float]
     samples: list[Sample]
     unit_classes: Array | None
     measure: Measure
-    tables: list[list[Table]]
 
 
 def _has_class_columns(
@@ -214,15 +230,13 @@ def _plan_for_binary(sample: Sample, metric: MetricOrFunction, stratified: bool)
         unit_classes = class_of_each_unit(sample.clusters, sample.positive)
 
     measure: Measure
-    tables = []
     if callable(metric):
         measure = measures.FunctionOfCounts(metric, sample.pos_label)
         estimates = [as_returned_number(measure.function(counts)) for counts in counts_of_models]
-        tables = [[counts._table] for counts in counts_of_models]
     else:
         measure = measures.NamedMetric(metric, weighs_classes=False)
         estimates = [counts.metric(metric) for counts in counts_of_models]
-    return _Plan(estimates, [sample], unit_classes, measure, tables)
+    return _Plan(estimates, [sample], unit_classes, measure)
 
 
 def _plan_for_classes(
@@ -242,13 +256,12 @@ def _plan_for_classes(
         labels = [each.pos_label for each in samples]
         measure = measures.FunctionOfClassCounts(metric, labels)
         estimates = [as_returned_number(measure.function(counts)) for counts in sample.counts]
-        tables = [[counts[label]._table for label in labels] for counts in sample.counts]
-        return _Plan(estimates, samples, unit_classes, measure, tables)
+        return _Plan(estimates, samples, unit_classes, measure)
 
     if metric in MULTICLASS_LOSSES and sample.has_distributions:
         measure = measures.MulticlassLoss(metric, len(sample.counts[0]))
         estimates = [measure.of_counts(counts) for counts in sample.counts]
-        return _Plan(estimates, sample.by_class(), unit_classes, measure, tables=[])
+        return _Plan(estimates, sample.by_class(), unit_classes, measure)
 
     measure = measures.NamedMetric(metric, weighs_classes=average == "weighted")
     estimates = [float(counts.metric(metric, average, undefined)) for counts in sample.counts]
@@ -260,7 +273,7 @@ def _plan_for_classes(
         positives, negatives = np.array(each.class_rows)
         if catalog.named(metric).is_defined(positives, negatives):
             samples.append(each)
-    return _Plan(estimates, samples, unit_classes, measure, tables=[])
+    return _Plan(estimates, samples, unit_classes, measure)
 
 
 def _can_resample(plan: _Plan, estimate: float, metric: MetricOrFunction) -> bool:
@@ -277,19 +290,6 @@ def _can_resample(plan: _Plan, estimate: float, metric: MetricOrFunction) -> boo
     return not largest.warn_if_too_few()
 
 
-def _reads_far_tail(plan: _Plan, model_values: Array) -> bool:
-    """Return whether a few extreme rows decide the value of the user's function, for any model."""
-    if not isinstance(plan.measure, measures.FunctionOfCounts | measures.FunctionOfClassCounts):
-        return False
-    function = plan.measure.of_tables
-    with collected_warnings():
-        for tables, estimate, values in zip(plan.tables, plan.estimates, model_values, strict=True):
-            error = percentiles.standard_error(values)
-            if tails.is_decided_by_extreme_rows(function, tables, plan.samples, estimate, error):
-                return True
-    return False
-
-
 def _typical_sizes(samples: list[Sample], is_like_precision: bool) -> SampleSizes:
     """Return the sizes of one sample, or their mean over the samples of many classes."""
     all_sizes = []
@@ -299,7 +299,7 @@ def _typical_sizes(samples: list[Sample], is_like_precision: bool) -> SampleSize
         if is_like_precision:
             all_sizes.append(sample.sizes_for_precision())
         else:
-            all_sizes.append(sample.sizes())
+            all_sizes.append(sample.sizes)
     if len(all_sizes) == 1:
         return all_sizes[0]
 

@@ -2,34 +2,20 @@
 
 from __future__ import annotations
 
-import math
-import sys
-from typing import Literal, get_args
+from typing import get_args
 
 from numpy.typing import ArrayLike
 
-from .. import _tuning
 from .._inputs.values import check_choice, check_range
-from .._tables import student, variance
-from .._tables.variance import (
-    AucEstimate,
-    AucMethod,
-    misranked_share,
-    warn_of_narrowness,
-    warn_of_zero_variance,
-)
+from .._tables import intervals, variance
+from .._tables.influences import ROC_AUC
+from .._tables.intervals import AucMethod
 from .._types import Label
-from .._warnings import lacks_class
 from ..counts import ThresholdCounts
-from . import placements
-from .placements import Placements
+from . import significance, spread
 from .results import Interval, PairedTest
-from .sample import Sample, as_sample, read_sample
-
-Alternative = Literal["two-sided", "greater", "less"]
-TestMethod = Literal["delong", "padded"]
-
-_BETTER_METHOD = 'method="padded"'
+from .sample import as_sample, read_sample
+from .significance import Alternative, TestMethod
 
 
 def roc_auc_ci(
@@ -39,7 +25,7 @@ def roc_auc_ci(
     cluster: ArrayLike | None = None,
     pos_label: Label | None = None,
     *,
-    method: AucMethod = "delong",
+    method: AucMethod = "auto",
     sample_weight: ArrayLike | None = None,
 ) -> Interval:
     """Compute ROC AUC with a confidence interval.
@@ -52,10 +38,10 @@ def roc_auc_ci(
         The interval's level.
     cluster : array-like of shape (n,), optional
         The patient, customer or other unit of each row, if rows that share one are not independent.
-    method : {"delong", "score"}
-        "delong" is the usual normal interval, clipped to [0, 1]. It warns where it tends to be too
-        narrow: with few rows or clusters of a class, or an AUC near 1. "score", after Newcombe
-        (2006), holds there too.
+    method : {"auto", "delong", "score"}
+        "delong" is the usual normal interval, clipped to [0, 1]. It is too narrow with few rows or
+        clusters of a class, an AUC near 1, or very uneven weights. "score", after Newcombe (2006),
+        holds there too. "auto" takes "delong" where that holds, and otherwise "score".
     sample_weight : array-like of shape (n,), optional
         Sampling weights, such as 10 for each negative if one in ten was kept. Each row is still one
         observation. For rows that stand for several, use `counts_from_totals(...).roc_auc_ci()`.
@@ -63,7 +49,7 @@ def roc_auc_ci(
     Returns
     -------
     Interval
-        The standard error is DeLong's with either method. It and the limits are nan, with a
+        The standard error is DeLong's with any method. It and the limits are nan, with a
         warning, unless each class has two rows, or occurs in two clusters.
 
     Examples
@@ -72,15 +58,13 @@ def roc_auc_ci(
     >>> interval = fastroc.roc_auc_ci([1, 1, 0, 1, 0, 0] * 50, [0.9, 0.8, 0.7, 0.6, 0.5, 0.4] * 50)
     >>> [round(value, 3) for value in interval]
     [0.889, 0.853, 0.925, 0.018]
-    >>> round(fastroc.roc_auc_ci([1, 1, 1, 0, 0, 0], [6, 5, 4, 3, 2, 1], method="score").low, 2)
+    >>> round(fastroc.roc_auc_ci([1, 1, 1, 0, 0, 0], [6, 5, 4, 3, 2, 1]).low, 2)
     0.5
     """
-    confidence = variance.checked_level(confidence, method)
+    confidence = intervals.checked_level(confidence, method)
     sample = as_sample(read_sample(y_true, {"y_score": y_score}, sample_weight, cluster), pos_label)
-    estimate = variance.UNDEFINED
-    if not lacks_class("ROC AUC", *sample.class_rows):
-        estimate = placements.estimate(sample, placements.of_model(sample, sample.models[0]))
-    return variance.interval(estimate, confidence, method)
+    (estimate,) = spread.of_sample(ROC_AUC, sample).estimates
+    return intervals.interval(ROC_AUC, estimate, confidence, method)
 
 
 def delong_test(
@@ -92,7 +76,7 @@ def delong_test(
     cluster: ArrayLike | None = None,
     pos_label: Label | None = None,
     *,
-    method: TestMethod = "delong",
+    method: TestMethod = "auto",
     sample_weight: ArrayLike | None = None,
 ) -> PairedTest:
     """Test whether two models that scored the same rows differ in ROC AUC.
@@ -107,10 +91,11 @@ def delong_test(
         "greater" tests whether `a` has the higher AUC. The interval is two-sided in every case.
     confidence, cluster, sample_weight
         As in `roc_auc_ci`.
-    method : {"delong", "padded"}
-        "delong" is the usual z test. It warns where it tends to be too sure: with few rows or
-        clusters of a class, or AUCs near 1. "padded" holds there too. It adds the variance of half
-        a row of each class on which the models wholly disagree, and uses Student's t.
+    method : {"auto", "delong", "padded"}
+        "delong" is the usual z test. It is too sure with few rows or clusters of a class, AUCs near
+        1, or very uneven weights. "padded" holds there too. It adds the variance of half a row of
+        each class on which the models wholly disagree, and uses Student's t. "auto" takes "delong"
+        where that holds, and otherwise "padded".
 
     Returns
     -------
@@ -128,38 +113,8 @@ def delong_test(
     """
     confidence = _checked_level(confidence, alternative, method)
     sample = as_sample(read_sample(y_true, {"a": a, "b": b}, sample_weight, cluster), pos_label)
-    if lacks_class("ROC AUC", *sample.class_rows):
-        return undefined_test(math.nan)
-    of_a = placements.of_model(sample, sample.models[0])
-    of_b = placements.of_model(sample, sample.models[1])
-    return paired_test(sample, of_a, of_b, confidence, method, alternative)
-
-
-def paired_test(
-    sample: Sample,
-    a: Placements,
-    b: Placements,
-    confidence: float,
-    method: TestMethod,
-    alternative: Alternative = "two-sided",
-) -> PairedTest:
-    """Do `delong_test`, given the two models' placements."""
-    differences = placements.difference(sample, a, b)
-    difference = placements.estimate(sample, differences)
-    if math.isnan(difference.variance):
-        return undefined_test(difference.value)
-    if method == "padded":
-        degrees_of_freedom = difference.sizes.degrees_of_freedom
-        return _t_test(_padded(difference), degrees_of_freedom, confidence, alternative)
-
-    if difference.variance == 0:
-        # Two imperfect models that rank alike really do have no difference.
-        if differences.by_row.any() or placements.estimate(sample, b).variance == 0:
-            warn_of_zero_variance(_BETTER_METHOD)
-    # It is enough that one of the models misranks many rows.
-    elif difference.is_unreliable(max(misranked_share(a.auc), misranked_share(b.auc))):
-        warn_of_narrowness(difference.sizes, _BETTER_METHOD)
-    return _t_test(difference, math.inf, confidence, alternative)
+    difference = significance.paired(ROC_AUC, spread.of_sample(ROC_AUC, sample), 0, 1, method)
+    return significance.t_test(ROC_AUC, difference, confidence, alternative)
 
 
 def unpaired_test(
@@ -168,7 +123,7 @@ def unpaired_test(
     *,
     alternative: Alternative = "two-sided",
     confidence: float = 0.95,
-    method: TestMethod = "delong",
+    method: TestMethod = "auto",
 ) -> PairedTest:
     """Test whether ROC AUC differs between two separate sets of rows, such as two sites or months.
 
@@ -206,28 +161,10 @@ def unpaired_test(
                 "Make counts with threshold_counts(y, score)."
             )
 
-    a = variance.of_table(counts_a._table)
-    b = variance.of_table(counts_b._table)
-    if math.isnan(a.variance + b.variance):
-        return undefined_test(a.value - b.value)
-
-    if method == "padded":
-        a = _padded(a)
-        b = _padded(b)
-    elif a.variance + b.variance == 0:
-        warn_of_zero_variance(_BETTER_METHOD)
-    elif a.is_unreliable(misranked_share(a.value)):
-        warn_of_narrowness(a.sizes, _BETTER_METHOD)
-    elif b.is_unreliable(misranked_share(b.value)):
-        warn_of_narrowness(b.sizes, _BETTER_METHOD)
-
-    difference = AucEstimate(
-        value=a.value - b.value,
-        variance=a.variance + b.variance,
-        sizes=a.sizes,
-        coarsening_error=a.coarsening_error + b.coarsening_error,
-    )
-    return _t_test(difference, _welch_degrees_of_freedom(a, b, method), confidence, alternative)
+    a = variance.of_table(ROC_AUC, counts_a._table)
+    b = variance.of_table(ROC_AUC, counts_b._table)
+    difference = significance.unpaired(a, b, method)
+    return significance.t_test(ROC_AUC, difference, confidence, alternative)
 
 
 def _checked_level(confidence: float, alternative: Alternative, method: TestMethod) -> float:
@@ -235,55 +172,3 @@ def _checked_level(confidence: float, alternative: Alternative, method: TestMeth
     check_choice(alternative, get_args(Alternative), "alternative")
     check_choice(method, get_args(TestMethod), "method")
     return check_range(confidence, "(0, 1)", "confidence")
-
-
-def undefined_test(difference: float) -> PairedTest:
-    return PairedTest(difference, math.nan, math.nan, math.nan, math.nan)
-
-
-def _padded(estimate: AucEstimate) -> AucEstimate:
-    """Add the variance of a misranked row of each class, which the sample may have missed."""
-    padding = _tuning.PADDING * sum(n_rows**-2 for n_rows in estimate.sizes.rows)
-    return estimate._replace(variance=estimate.variance + padding)
-
-
-def _welch_degrees_of_freedom(a: AucEstimate, b: AucEstimate, method: TestMethod) -> float:
-    """Return the degrees of freedom of the sum of two independent variances."""
-    total_variance = a.variance + b.variance
-    if total_variance == 0:
-        return math.inf
-
-    denominator = 0.0
-    for estimate in a, b:
-        if method == "padded":
-            degrees_of_freedom = estimate.sizes.degrees_of_freedom
-        else:
-            degrees_of_freedom = sum(estimate.sizes.rows) - 1
-        denominator += estimate.variance**2 / degrees_of_freedom
-    return total_variance**2 / denominator
-
-
-def _t_test(
-    difference: AucEstimate, degrees_of_freedom: float, confidence: float, alternative: Alternative
-) -> PairedTest:
-    """Test a difference against zero. With infinite degrees of freedom, this is the z test."""
-    value = difference.value
-    standard_error = math.sqrt(difference.variance)
-    margin = student.critical_value(confidence, degrees_of_freedom) * standard_error
-    margin += difference.coarsening_error
-    low = max(value - margin, -1.0)
-    high = min(value + margin, 1.0)
-
-    if standard_error == 0:
-        if value == 0:
-            return PairedTest(value, low, high, statistic=0.0, pvalue=1.0)
-        return PairedTest(value, low, high, statistic=math.nan, pvalue=math.nan)
-
-    # Only the part of the difference that coarsening cannot explain counts as evidence.
-    evidence = {"two-sided": abs(value), "greater": value, "less": -value}[alternative]
-    evidence -= difference.coarsening_error
-    pvalue = student.upper_tail(evidence / standard_error, degrees_of_freedom)
-    if alternative == "two-sided":
-        pvalue *= 2
-    pvalue = min(max(pvalue, sys.float_info.min), 1.0)
-    return PairedTest(value, low, high, value / standard_error, pvalue)

@@ -116,11 +116,9 @@ class FunctionOfCounts:
 
     def __call__(self, classes: Sequence[SortedRows], draws: Array) -> Array:
         (rows,) = classes
-        return np.array([self.of_tables([table]) for table in rows.each_table(draws)])
+        return np.array([self._of_table(table) for table in rows.each_table(draws)])
 
-    def of_tables(self, tables: Sequence[Table]) -> float:
-        """Return the function's value, given a list of one table."""
-        (table,) = tables
+    def _of_table(self, table: Table) -> float:
         if not all(table.totals):
             return math.nan
         return as_returned_number(self.function(ThresholdCounts._of(table, self.pos_label)))
@@ -139,10 +137,6 @@ class FunctionOfClassCounts:
             one_resample = draws[resample : resample + 1]
             values[resample] = self._of_parts([next(rows.tables(one_resample)) for rows in classes])
         return values
-
-    def of_tables(self, tables: Sequence[Table]) -> float:
-        """Return the function's value, given a table for each class."""
-        return self._of_parts([table.as_tables() for table in tables])
 
     def _of_parts(self, parts: list[Tables]) -> float:
         counts = ClassCounts._of(self.labels, Tables.join(parts))

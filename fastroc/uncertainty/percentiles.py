@@ -1,72 +1,103 @@
-"""From a metric's value in each resample to its confidence limits."""
+"""From a metric's value in each resample to its confidence limits.
+
+Plain percentiles are Efron's (1979). The steps that widen them, and the rules that say when they
+are too narrow, are our own. `python -m bench.studies.coverage` shows how well they do.
+"""
 
 from __future__ import annotations
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from .. import _tuning
 from .._tables import student
-from .._tables.variance import (
-    Interval,
-    SampleSizes,
-    is_near_bound,
-    warn_of_narrowness,
-    warn_of_zero_variance,
-)
+from .._tables.intervals import ROOM_IN_ERRORS, Interval
+from .._tables.variance import SampleSizes
 from .._types import Array
 from .._warnings import warn
 
+# A limit moves out by this many times the resamples' bias. Two would undo a constant bias, since
+# percentiles add it once more. But resamples show only part of a maximum's: three leave KS at 92%.
+_BIAS_STEPS = 4
+# Chance alone takes a KS or a calibration error further than this many standard errors from 0 in
+# about 2.5% of samples.
+_CHANCE_ERRORS = 4.5
+# A maximum within this many standard errors of 0 owes more to chance than its resamples show.
+_NEAR_CHANCE_ERRORS = 5
+# A value counts as a maximum if its resamples run high by this many standard errors. KS has 0.2 or
+# more near chance, and a proportion has none.
+_MAXIMUM_BIAS = 0.15
+# If the rows that a sample may lack would shift its value by this many standard errors, an interval
+# without them misses a third of the time.
+_UNSEEN_ERRORS = 1.5
 
-def interval(
-    estimate: float,
-    model_values: Array,
-    padded_values: Array | None,
-    sizes: SampleSizes,
-    confidence: float,
-    bounds: tuple[float, float],
-) -> Interval:
-    """Return the bootstrap interval of one model's metric, or of the difference of two models'.
 
-    Parameters
+class Resampled(NamedTuple):
+    """One model's metric, or the difference of two models', in the sample and in its resamples.
+
+    Attributes
     ----------
-    estimate : float
-        The value on the whole sample.
+    estimates : list of float
+        Each model's value on the whole sample.
     model_values : ndarray of shape (models, resamples)
-    padded_values : ndarray or None
-        The same for the padded resamples, if the method is "padded".
-    sizes, confidence
+    sizes : SampleSizes
     bounds : (float, float)
         The least and the greatest value that one model's metric can take.
     """
-    values = drop_undefined(_differences(model_values))
-    if len(values) < 2:
-        return Interval(estimate, math.nan, math.nan, math.nan)
+
+    estimates: list[float]
+    model_values: Array
+    sizes: SampleSizes
+    bounds: tuple[float, float]
+
+    @property
+    def estimate(self) -> float:
+        return float(differences(np.array(self.estimates)))
+
+    @property
+    def values(self) -> Array:
+        """The value in each resample that has one."""
+        return _without_nan(differences(self.model_values))
+
+
+def plain_interval(resampled: Resampled, confidence: float) -> Interval:
+    """Return the percentile interval."""
+    values = resampled.values
+    low, high = central_range(values, confidence)
+    return Interval(resampled.estimate, float(low), float(high), standard_error(values))
+
+
+def widened_interval(
+    resampled: Resampled, padded_values: Array | None, confidence: float
+) -> Interval:
+    """Return the percentile interval, widened for bias, and further if there are padded values."""
+    estimate = resampled.estimate
+    values = resampled.values
 
     # The limits enclose the estimate, and the central values of both kinds of resample.
     low, high = _enclose(estimate, estimate, values, confidence)
     if padded_values is not None:
-        low, high = _enclose(low, high, _without_nan(_differences(padded_values)), confidence)
+        low, high = _enclose(low, high, _without_nan(differences(padded_values)), confidence)
 
     # Resampling inflates a maximum, such as KS, and percentiles follow it. But a threshold's
     # resamples are lumpy and only look biased. So a bias moves one limit out, and never the other
     # limit in.
     upward_bias, downward_bias = _biases(values, estimate)
-    low -= _tuning.BIAS_STEPS * upward_bias
-    high += _tuning.BIAS_STEPS * downward_bias
+    low -= _BIAS_STEPS * upward_bias
+    high += _BIAS_STEPS * downward_bias
 
-    least, greatest = bounds
     error = standard_error(values)
     if padded_values is not None and math.isfinite(estimate):
-        if _is_maximum_near_chance(estimate, model_values, least):
-            low = min(low, estimate - _tuning.CHANCE_ERRORS * error)
-        widening = widening_factor(sizes, confidence)
+        if _is_maximum_near_chance(resampled):
+            low = min(low, estimate - _CHANCE_ERRORS * error)
+        widening = widening_factor(resampled.sizes, confidence)
         low = estimate + widening * (low - estimate)
         high = estimate + widening * (high - estimate)
 
     # Keep the limits within the range of the metric, or of a difference of two.
-    if len(model_values) == 2:
+    least, greatest = resampled.bounds
+    if len(resampled.estimates) == 2:
         least, greatest = least - greatest, greatest - least
     low = max(low, min(least, estimate))
     high = min(high, max(greatest, estimate))
@@ -143,54 +174,51 @@ def _finite_excess(gap: float) -> float:
     return 0.0
 
 
-def _is_maximum_near_chance(estimate: float, model_values: Array, least: float) -> bool:
+def _is_maximum_near_chance(resampled: Resampled) -> bool:
     """Return whether one model's value looks like a maximum that chance could largely explain.
 
     A useless model has a KS above 0 in every sample. Where that KS happens to be large, its ROC
     curve has a clear peak, and the resamples then show little of the bias. A calibration error is
-    alike, since each bin adds the greater of its gap and minus its gap. `least` is the least value
-    that the metric can take.
+    alike, since each bin adds the greater of its gap and minus its gap.
     """
-    if len(model_values) > 1 or least != 0:
+    least, _ = resampled.bounds
+    if len(resampled.estimates) > 1 or least != 0:
         return False
-    values = _without_nan(model_values[0])
+    values = resampled.values
     error = standard_error(values)
-    if not estimate < _tuning.NEAR_CHANCE_ERRORS * error < math.inf:
+    if not resampled.estimate < _NEAR_CHANCE_ERRORS * error < math.inf:
         return False
-    return float(np.median(values)) - estimate > _tuning.MAXIMUM_BIAS * error
+    return float(np.median(values)) - resampled.estimate > _MAXIMUM_BIAS * error
 
 
-def warn_if_too_narrow(
-    estimate: float,
-    model_values: Array,
-    sizes: SampleSizes,
-    bounds: tuple[float, float],
-    better_method: str,
-) -> bool:
-    """Warn where plain percentiles tend to miss the true value, and return whether they do.
+def are_too_narrow(resampled: Resampled) -> bool:
+    """Return whether the resamples themselves show that their percentiles tend to miss."""
+    values = resampled.values
+    if _is_constant(values) and (values.any() or _is_constant(resampled.model_values[0])):
+        # That leaves out two imperfect models that rank alike, which really have no difference.
+        return True
+    if all(_lie_near_bound(each, resampled.bounds) for each in resampled.model_values):
+        return True
+    return not resampled.sizes.are_many or _is_maximum_near_chance(resampled)
 
-    The arguments are as in `interval`. `better_method` is what the warning advises.
+
+def rest_on_extreme_rows(resampled: Resampled, values_with_unseen: Array) -> bool:
+    """Return whether a few more extreme rows would take any model's value out of its interval.
+
+    No resample has a negative above the sample's highest, or a more confident mistake than the
+    sample's worst. The population may have both. They decide the recall at a false positive rate of
+    0.001 among 1,000 negatives, and the log loss of an overconfident model.
     """
-    values = _differences(model_values)
-    if _is_constant(values):
-        # Two imperfect models that rank alike really do have no difference.
-        if not _without_nan(values).any() and not _is_constant(model_values[0]):
-            return False
-        warn_of_zero_variance(better_method)
-    elif sizes.are_few or all(_lie_near_bound(each, bounds) for each in model_values):
-        warn_of_narrowness(sizes, better_method)
-    elif _is_maximum_near_chance(estimate, model_values, least=bounds[0]):
-        reason = (
-            "the resamples run high, as they do for the KS of a model near chance, or for a small "
-            "calibration error"
-        )
-        warn_of_narrowness(sizes, better_method, reason)
-    else:
-        return False
-    return True
+    models = zip(resampled.estimates, resampled.model_values, values_with_unseen, strict=True)
+    for estimate, values, with_unseen in models:
+        with np.errstate(invalid="ignore"):
+            shifts = np.abs(with_unseen - estimate)
+        if (shifts > _UNSEEN_ERRORS * standard_error(values)).any():
+            return True
+    return False
 
 
-def _differences(model_values: Array) -> Array:
+def differences(model_values: Array) -> Array:
     """Return the first model's values, less the second's if there is one."""
     with np.errstate(invalid="ignore"):
         return np.subtract.reduce(model_values)
@@ -213,4 +241,4 @@ def _lie_near_bound(values: Array, bounds: tuple[float, float]) -> bool:
         return False
     least, greatest = bounds
     distance = min(values.mean() - least, greatest - values.mean())
-    return distance == 0 or is_near_bound(distance, standard_error(values))
+    return distance == 0 or distance < ROOM_IN_ERRORS * standard_error(values)

@@ -11,10 +11,13 @@ import numpy as np
 
 from .. import _tuning
 from .._inputs.values import OptionError, check_count
+from .._sorting import engines
 from .._sorting.rows import Rows
+from .._tables.variance import PADDING, UNSEEN_ROWS
 from .._threads import blocks, run_tasks, threads_for
 from .._types import Array
 from .draws import draw, empty_draws
+from .progress import progress_bar
 from .sample import Sample
 from .sorted_rows import SortedRows
 
@@ -27,13 +30,14 @@ Measure = Callable[[Sequence[SortedRows], Array], Array]
 # Padding adds four rows: a positive and a negative at the highest score, and two at the lowest.
 _PADDING_LABELS = np.array([True, False, True, False])
 _PADDING_IS_ON_TOP = np.array([True, True, False, False])
-# Draws are whole numbers, so a padding row is drawn in this many parts.
-_PADDING_PARTS = 16
 
 # The kernel for ROC AUC counts this many resamples at once.
 _RESAMPLES_PER_VECTOR = 4
 # From this many resamples, a batch leaves only a small share of its vectors' lanes empty.
 _SHORT_BATCH = 16
+
+# A user's function may be slow, so the progress bar moves after this many calls.
+_CALLS_PER_STEP = 16
 
 # Far more than any interval needs. A band's curves then take 1.6 GB.
 _MOST_RESAMPLES = 1_000_000
@@ -117,7 +121,11 @@ class Resampler:
 
         def run_task(resamples: slice) -> Array:
             draws = self._draw(resamples, batch_size, padded)
-            return np.array([measure(classes, draws) for classes in models])
+            values = []
+            for step in blocks(0, len(draws), _CALLS_PER_STEP if on_one_thread else len(draws)):
+                values.append([measure(classes, draws[step]) for classes in models])
+                advance(step.stop - step.start)
+            return np.concatenate(values, axis=1)
 
         # Short batches are joined, so that they fill the kernel's vectors.
         task_size = batch_size
@@ -127,7 +135,21 @@ class Resampler:
         threads = 1
         if not on_one_thread:
             threads = threads_for(sum(sample_rows) * self._n_resamples)
-        return np.concatenate(run_tasks(run_task, tasks, threads), axis=1)
+        with progress_bar(self._n_resamples) as advance:
+            return np.concatenate(run_tasks(run_task, tasks, threads), axis=1)
+
+    def with_unseen_rows(self, measure: Measure) -> Array:
+        """Return what `measure` gives if the sample had a few more rows at one end of its scores.
+
+        There is a row for each model, and a column for each class at each end.
+        """
+        n_units = self._strata[-1]
+        draws = empty_draws(len(_PADDING_LABELS), n_units + len(_PADDING_LABELS))
+        draws[:, :n_units] = 1
+        draws[:, n_units:] = UNSEEN_ROWS * np.eye(len(_PADDING_LABELS))
+        n_models = len(self._samples[0].models)
+        models = (self._sorted_classes(model, padded=True) for model in range(n_models))
+        return np.array([measure(classes, draws) for classes in models])
 
     def _draw(self, resamples: slice, batch_size: int, padded: bool) -> Array:
         """Return the matrix of draws for some resamples, which begin with a new batch."""
@@ -151,42 +173,41 @@ class Resampler:
         for sample, units in zip(self._samples, self._units, strict=True):
             rows = Rows(sample.positive, sample.models[model], sample.weights)
             if padded:
-                rows, units = _with_padding(rows, units, self._strata[-1], is_on_top)
+                rows, units = _with_padding(sample, rows, units, self._strata[-1], is_on_top)
             classes.append(SortedRows(rows, units, self._scratch))
         return classes
 
 
 def _draw_padding(generator: np.random.Generator, n_resamples: int) -> Array:
-    """Return how many parts of each padding row each resample takes."""
-    # Gamma weights are those of the Bayesian bootstrap, which lets a row have a mean below 1.
-    weights = generator.gamma(_tuning.PADDING, size=(n_resamples, len(_PADDING_LABELS)))
-    return np.rint(weights * _PADDING_PARTS).clip(max=255).astype(np.uint8)
+    """Return how often each resample takes each padding row.
+
+    Gamma weights are those of Rubin's (1981) Bayesian bootstrap, which lets a row have a mean below
+    1. They are rounded at random to whole rows, so that unweighted counts stay unweighted.
+    """
+    shape = (n_resamples, len(_PADDING_LABELS))
+    return (generator.gamma(PADDING, size=shape) + generator.random(shape)).astype(np.uint8)
 
 
-def _with_padding(rows: Rows, units: Array, n_units: int, is_on_top: Array) -> tuple[Rows, Array]:
-    """Return the rows and their units, with the padding rows of each class that they have.
+def _with_padding(
+    sample: Sample, rows: Rows, units: Array, n_units: int, is_on_top: Array
+) -> tuple[Rows, Array]:
+    """Return a model's rows and their units, with the padding rows of each class that they have.
 
     The padding rows are units of their own, numbered from `n_units`.
     """
-    weights = np.ones(len(rows.scores)) if rows.weights is None else rows.weights
-    added = []
-    added_weights = []
-    for index, label in enumerate(_PADDING_LABELS):
-        is_in_class = rows.labels == label
-        if not is_in_class.any():
-            continue
-        # The rows of a cluster are neither independent nor copies of each other. So a padding row
-        # weighs the geometric mean of a typical row's weight and a typical unit's.
-        class_rows = is_in_class.sum()
-        class_units = np.count_nonzero(np.bincount(units[is_in_class]))
-        typical_weight = weights[is_in_class].sum() / math.sqrt(class_rows * class_units)
-        added.append(index)
-        added_weights.append(typical_weight / _PADDING_PARTS)
+    # Each weighs what an unseen row would. Without weights, it is repeated that often.
+    class_of_padding = np.where(_PADDING_LABELS, 0, 1)
+    repeats = np.take(sample.class_rows, class_of_padding).clip(max=1)
+    weights = None
+    if rows.weights is None:
+        repeats *= np.take(sample.unit_weights, class_of_padding).round().astype(int)
+    else:
+        order = engines.order(Rows(rows.labels, rows.scores), with_thresholds=False)
+        padding_weights = np.take(sample.unseen_weights(order), class_of_padding)
+        weights = np.append(rows.weights, padding_weights.repeat(repeats))
 
-    added_scores = np.where(is_on_top[added], rows.scores.max(), rows.scores.min())
-    padded_rows = Rows(
-        np.append(rows.labels, _PADDING_LABELS[added]),
-        np.append(rows.scores, added_scores),
-        np.append(weights, added_weights),
-    )
-    return padded_rows, np.append(units, n_units + np.array(added))
+    padding_scores = np.where(is_on_top, rows.scores.max(), rows.scores.min())
+    padding_units = n_units + np.arange(len(_PADDING_LABELS))
+    labels = np.append(rows.labels, _PADDING_LABELS.repeat(repeats))
+    scores = np.append(rows.scores, padding_scores.repeat(repeats))
+    return Rows(labels, scores, weights), np.append(units, padding_units.repeat(repeats))

@@ -2,27 +2,28 @@
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
-from .._tables.variance import Interval as Interval
+from .._tables.intervals import Interval as Interval
 from .._types import Array
 
 Interval.__module__ = __name__  # The path that pickles name.
 
 
 class PairedTest(NamedTuple):
-    """A difference in ROC AUC, from `delong_test` or `unpaired_test`. A named tuple.
+    """A difference in a metric, from `delong_test`, `unpaired_test` or `compare`. A named tuple.
 
     Attributes
     ----------
     difference : float
-        The first AUC minus the second.
+        The first value minus the second.
     low, high : float
         The two-sided confidence limits for the difference.
     statistic : float
         The difference in standard errors.
     pvalue : float
-        The chance of so extreme a statistic if the two AUCs are equal in the population.
+        The chance of so extreme a statistic if the two values are equal in the population.
 
     Examples
     --------
@@ -38,6 +39,9 @@ class PairedTest(NamedTuple):
     high: float
     statistic: float
     pvalue: float
+
+
+NO_TEST = PairedTest(math.nan, math.nan, math.nan, math.nan, math.nan)
 
 
 class RocBand(NamedTuple):

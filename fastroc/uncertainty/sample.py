@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -12,22 +13,24 @@ from numpy.typing import ArrayLike
 
 from .._inputs.arguments import Arguments, read_arguments
 from .._inputs.labels import encode, positive_label
-from .._inputs.rows import checked_rows
+from .._inputs.rows import CheckedRows, checked_rows
 from .._native import kernels
 from .._native.dtypes import contiguous
 from .._sorting import engines
-from .._sorting.rows import Rows
+from .._sorting.rows import Order, Rows
 from .._tables import variance
+from .._tables.influences import ByClass
 from .._tables.variance import SampleSizes
 from .._types import Array, Label
 from ..counts import ThresholdCounts
+from .extreme_weights import extreme_weights
 
 
 class ClassWeights(NamedTuple):
     """What the weights of each class come to, positives first."""
 
-    totals: Array
-    effective_rows: tuple[float, float]
+    totals: ByClass
+    effective_rows: ByClass
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,19 @@ class Sample:
         table = engines.table(Rows(self.positive, scores, self.weights))
         return ThresholdCounts._of(table, self.pos_label)
 
+    def take(self, rows: Array) -> Sample:
+        """Return some of the rows, with their clusters numbered again."""
+        clusters = None
+        if self.clusters is not None:
+            _, clusters = encode(self.clusters[rows])
+        return Sample(
+            positive=self.positive[rows],
+            weights=None if self.weights is None else self.weights[rows],
+            clusters=clusters,
+            models=[scores[rows] for scores in self.models],
+            pos_label=self.pos_label,
+        )
+
     @functools.cached_property
     def class_rows(self) -> tuple[int, int]:
         """The number of positive and of negative rows."""
@@ -66,57 +82,86 @@ class Sample:
         """The number of units that hold a positive, and of those that hold a negative."""
         if self.clusters is None:
             return self.class_rows
-        with_positive = np.count_nonzero(self.sum_by_unit(self.positive))
-        with_negative = np.count_nonzero(self.sum_by_unit(~self.positive))
-        return int(with_positive), int(with_negative)
+        with_positive, with_negative = np.count_nonzero(self._cluster_weights, axis=1).tolist()
+        return with_positive, with_negative
 
-    def warn_if_too_few(self) -> bool:
-        """Warn if a class has too few units for an interval, and return whether it has."""
-        positives, negatives = self.class_units
+    def warn_if_too_few(self, *, is_loss: bool = False) -> bool:
+        """Warn if there are too few units for an interval, and return whether there are."""
         are_clusters = self.clusters is not None
-        return variance.warn_if_too_few(positives, negatives, are_clusters=are_clusters)
+        return variance.warn_if_too_few(
+            self.class_units, are_clusters=are_clusters, is_loss=is_loss
+        )
 
-    def sum_by_unit(self, values: Array) -> Array:
-        """Given a value for each row, return their sum in each unit."""
-        if self.clusters is None:
-            return values
-        return np.bincount(self.clusters, values)
+    def sum_by_cluster(self, values: Array | None) -> Array:
+        """Return each cluster's sum of a value, in a row for each class.
 
-    def weights_by_class(self) -> tuple[Array, Array]:
-        """Return each row's weight as a positive, and as a negative. One of the two is 0.
-
-        The heaviest row of each class gets 1, so that squares neither overflow nor vanish.
+        Without `values`, it counts the rows.
         """
-        weights = 1.0 if self.weights is None else self.weights
-        as_positive = self.positive * weights
-        as_negative = ~self.positive * weights
-        return as_positive / as_positive.max(), as_negative / as_negative.max()
+        parts, n_clusters = self._cluster_parts
+        return np.bincount(parts, values, 2 * n_clusters).reshape(2, n_clusters)
+
+    @functools.cached_property
+    def _cluster_parts(self) -> tuple[Array, int]:
+        """Each row's place in the flat result of `sum_by_cluster`, and the number of clusters."""
+        assert self.clusters is not None
+        n_clusters = int(self.clusters.max()) + 1
+        return self.clusters + n_clusters * ~self.positive, n_clusters
+
+    @functools.cached_property
+    def _cluster_weights(self) -> Array:
+        return self.sum_by_cluster(self.weights)
 
     @functools.cached_property
     def class_weights(self) -> ClassWeights:
-        """The total weight and the effective number of rows of each class. Both must occur."""
+        """The total weight and the effective number of rows of each class."""
         if self.weights is None:
-            return ClassWeights(np.array(self.class_rows, float), self.class_rows)
+            return ClassWeights(self.class_rows, self.class_rows)
 
         # In units of each class's heaviest weight, squares neither overflow nor vanish.
         positive = contiguous(self.positive)
-        units = np.array(kernels.spread.heaviest_weights(self.weights, positive))
+        heaviest = kernels.weights.heaviest_weights(self.weights, positive)
         sums = np.empty(4)
-        kernels.spread.weighted_sums(self.weights, positive, None, units, units, 0.0, sums)
-        positive_rows, negative_rows = _effective_size(sums[:2], sums[2:]).tolist()
-        return ClassWeights(sums[:2] * units, (positive_rows, negative_rows))
+        kernels.weights.sum_weights(self.weights, positive, np.array(heaviest), sums)
+        positive_sum, negative_sum, positive_squares, negative_squares = sums.tolist()
+        totals = (positive_sum * heaviest[0], negative_sum * heaviest[1])
+        positive_rows = _effective_size(positive_sum, positive_squares)
+        negative_rows = _effective_size(negative_sum, negative_squares)
+        return ClassWeights(totals, (positive_rows, negative_rows))
 
+    @functools.cached_property
     def sizes(self) -> SampleSizes:
-        """Return the effective number of rows and of units in each class."""
-        rows = self.class_weights.effective_rows
+        """The effective number of rows and of units in each class."""
+        totals, rows = self.class_weights
         if self.clusters is None:
             return SampleSizes(rows, rows)
 
         units = []
-        for weights in self.weights_by_class():
-            unit_weights = self.sum_by_unit(weights)
-            units.append(float(_effective_size(unit_weights.sum(), (unit_weights**2).sum())))
+        for weights, total in zip(self._cluster_weights, totals, strict=True):
+            shares = weights / (total or 1)
+            units.append(
+                _effective_size(float(weights.sum() / (total or 1)), float(shares @ shares))
+            )
         return SampleSizes(rows, (units[0], units[1]))
+
+    @functools.cached_property
+    def unit_weights(self) -> ByClass:
+        """What one independent draw of each class weighs. An absent class takes the other's.
+
+        The rows of a cluster are neither independent nor copies of each other. So this is the
+        geometric mean of a typical row's weight and a typical unit's.
+        """
+        weights = []
+        for total, rows, units in zip(self.class_weights.totals, *self.sizes, strict=True):
+            weights.append(total and total / math.sqrt(rows * units))
+        return weights[0] or weights[1], weights[1] or weights[0]
+
+    def unseen_weights(self, order: Order) -> ByClass:
+        """Return what a misranked row of each class would weigh, given one model's order."""
+        if self.weights is None or not all(self.class_rows):
+            return self.unit_weights
+        of_positive, of_negative = extreme_weights(order, self.weights)
+        rows, units = self.sizes
+        return of_positive * (rows[0] / units[0]) ** 0.5, of_negative * (rows[1] / units[1]) ** 0.5
 
     def sizes_for_precision(self) -> SampleSizes:
         """Return the sizes with only those negatives that precision rests on.
@@ -124,7 +169,7 @@ class Sample:
         Those are the top ones, which weigh about as much as all the positives. If negatives are
         heavy, that is few rows.
         """
-        sizes = self.sizes()
+        sizes = self.sizes
         if self.weights is None:
             return sizes
         positive_rows, negative_rows = sizes.rows
@@ -137,8 +182,10 @@ class Sample:
         )
 
 
-def _effective_size(total: Array, sum_of_squares: Array) -> Array:
-    """Return Kish's effective size: how many equal weights would give as precise a mean."""
+def _effective_size(total: float, sum_of_squares: float) -> float:
+    """Return Kish's (1965) effective size: how many equal weights would give as precise a mean."""
+    if not total:
+        return 0.0
     return total**2 / sum_of_squares
 
 
@@ -156,8 +203,12 @@ def read_sample(
 
 def as_sample(arguments: Arguments, pos_label: Label | None) -> Sample:
     """Validate a binary problem, from the arguments of `read_sample`."""
-    rows = checked_rows(arguments, pos_label)
-    (groups,) = rows.groups
+    return sample_of_rows(checked_rows(arguments, pos_label), pos_label)
+
+
+def sample_of_rows(rows: CheckedRows, pos_label: Label | None) -> Sample:
+    """Return the sample of validated rows, whose first key is the cluster."""
+    groups = rows.groups[0]
     clusters = None if groups is None else groups.codes
     sample = Sample(rows.positive, rows.weights, clusters, rows.scores, positive_label(pos_label))
     return without_weightless_rows(sample)
@@ -167,14 +218,4 @@ def without_weightless_rows(sample: Sample) -> Sample:
     """Drop the rows of weight 0, and any clusters that this leaves empty."""
     if sample.weights is None or sample.weights.all():
         return sample
-    is_kept = sample.weights > 0
-    clusters = None
-    if sample.clusters is not None:
-        _, clusters = encode(sample.clusters[is_kept])
-    return Sample(
-        positive=sample.positive[is_kept],
-        weights=sample.weights[is_kept],
-        clusters=clusters,
-        models=[scores[is_kept] for scores in sample.models],
-        pos_label=sample.pos_label,
-    )
+    return sample.take(sample.weights > 0)

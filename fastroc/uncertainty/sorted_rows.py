@@ -33,9 +33,9 @@ class SortedRows:
     """
 
     def __init__(self, rows: Rows, units: Array, scratch: threading.local) -> None:
-        order, ends_tie, thresholds = engines.order(Rows(rows.labels, rows.scores))
+        order, marks, thresholds = engines.order(Rows(rows.labels, rows.scores))
         index_dtype = np.uint32 if max(len(order), units.max()) < 2**32 else np.uint64
-        self._marks = rows.labels[order] + 2 * ends_tie.astype(np.uint8)
+        self._marks = marks
         self._units: Array = units.astype(index_dtype)[order]
         self._weights = None if rows.weights is None else rows.weights[order]
         self._thresholds = thresholds

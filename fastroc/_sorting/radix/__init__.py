@@ -229,7 +229,7 @@ def order(rows: Rows, with_thresholds: bool) -> Order:
     partitioned, encoding = _partitioned(rows, _tuning.CHUNK_ROWS, numbered=True)
     n_rows = len(rows.scores)
     row_numbers = np.empty(n_rows, np.int64)
-    ends_tie = np.empty(n_rows, bool)
+    marks = np.empty(n_rows, np.uint8)
     thresholds = np.empty(n_rows if with_thresholds else 0, encoding.ordered)
     rows_above = 0
     thresholds_above = 0
@@ -244,10 +244,10 @@ def order(rows: Rows, with_thresholds: bool) -> Order:
     def write(chunk: SortedChunk, first_row: int, first_threshold: int) -> None:
         places = slice(first_row, first_row + len(chunk.marks))
         row_numbers[places] = chunk.payload
-        ends_tie[places] = chunk.marks >= LAST
+        marks[places] = chunk.marks
         if with_thresholds:
             chunk.write_thresholds(thresholds[first_threshold:])
 
     run_in_order(Chunk.sort, place, partitioned.chunks, partitioned.threads)
     shorten((thresholds,), thresholds_above)
-    return Order(row_numbers, ends_tie, encoding.restore(thresholds))
+    return Order(row_numbers, marks, encoding.restore(thresholds))
