@@ -175,7 +175,9 @@ def test_a_function_must_return_a_number():
 
 
 def test_models_that_rank_alike_do_not_differ():
-    assert fastroc.bootstrap_ci(Y * 40, S * 40, baseline=np.exp(S * 40), seed=0) == (0, 0, 0, 0)
+    alike = fastroc.bootstrap_ci(Y * 40, S * 40, baseline=np.exp(S * 40), seed=0)
+    assert alike[::3] == (0, 0)
+    assert -0.04 < alike.low < 0 < alike.high < 0.04
 
 
 @pytest.mark.parametrize("method", ["auto", "percentile", "padded"])

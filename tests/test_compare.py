@@ -222,7 +222,9 @@ def test_nearly_identical_models_keep_the_digits_of_their_difference():
     swapped = models["a"].copy()
     swapped[order[[middle, middle + 1]]] = swapped[order[[middle + 1, middle]]]
     # One pair changes, so each of its rows has an influence as large as the difference.
-    assert abs(fastroc.delong_test(y, models["a"], swapped).statistic) == approx(0.5**0.5, rel=1e-4)
+    with pytest.warns(UserWarning, match="too narrow"):
+        test = fastroc.delong_test(y, models["a"], swapped, method="delong")
+    assert abs(test.statistic) == approx(0.5**0.5, rel=1e-4)
 
 
 @pytest.mark.parametrize("name", PEERS)
@@ -248,6 +250,12 @@ def test_rows_that_recur_in_repeated_folds_count_once_as_clusters():
     row = np.tile(np.arange(300), 4)
     repeated = compare(y[row], models["a"][row], folds=np.arange(1200) // 300, cluster=row)
     assert repeated.intervals["score"] == approx(fastroc.roc_auc_ci(y, models["a"]))
+
+
+def test_a_matrix_is_refused_with_advice_for_either_meaning():
+    y, models = three_models(60)
+    with pytest.raises(ValueError, match=r"columns are models, name them.*positive class's column"):
+        compare(y, np.column_stack([models["a"], models["b"]]))
 
 
 def test_the_result_is_plain_data():
@@ -277,7 +285,7 @@ def test_what_cannot_be_estimated_is_nan_with_a_warning():
     with pytest.warns(Undefined, match="at least 2 positive rows"):
         result = compare(np.arange(60) == 7, models, "average_precision")
     assert np.isnan([result.pvalue, result.intervals["a"].low, *result.test("b", "a")[1:]]).all()
-    with pytest.warns(Undefined, match="more rows or clusters of each class than there are models"):
+    with pytest.warns(Undefined, match="as many rows or clusters of each class as there are"):
         assert np.isnan(compare(y, models, cluster=np.arange(60) % 2).pvalue)
 
     # A loss needs only one class.
@@ -297,7 +305,7 @@ def test_what_cannot_be_estimated_is_nan_with_a_warning():
         ({"metric": "recall", "fpr": 0}, r"fpr is 0, but must be a number in \(0, 1\)"),
         ({"fpr": 0.1}, "fpr is for the metric"),
         ({"confidence": 95}, "confidence is 95"),
-        ({"metric": "log_loss"}, "need probabilities"),
+        ({"metric": "log_loss"}, r"scores\['a'\] runs from 0 to 7.*need probabilities"),
         ({"folds": [0, 1, 0, 1, 0, 1, 0, 1]}, "fold 0 has positives in 0 rows and negatives in 4"),
         ({"folds": [0] * 4 + [1] * 4, "cluster": [0] * 4 + [1] * 4}, "positives in 1 clusters"),
         ({"folds": [0, 1]}, "folds has 2"),

@@ -65,6 +65,24 @@ def confident_mistakes(rng):
     return y, {"sure": expit(20 * side), "modest": expit(6 * side)}
 
 
+def patched(metric):
+    """The second model is the first, but it scores 1% of the positives below every negative."""
+
+    def trial(rng):
+        y, score = binormal(rng, 150, 300, 2.5)
+        broken = score - 20 * (y & (rng.random(450) < 0.01))
+        return fastroc.compare(
+            y, {"a": score, "b": broken}, metric, fpr=0.1 if metric == "recall" else None
+        ).test("a", "b")
+
+    return trial
+
+
+def wholly_missed(rng):
+    y, score = binormal(rng, 50, 50, 12)
+    return fastroc.roc_auc_ci(y, score - 24 * (y & (rng.random(100) < 0.05)))
+
+
 def loss_of(log_odds):
     return np.logaddexp(0, -log_odds) + 0.0025 * log_odds
 
@@ -87,10 +105,13 @@ def resampled_loss(rng):
 CASES = {
     "AUC, many rows": (from_counts("roc_auc", 400, 400, 1), auc_of(1), 1.1),
     "AUC, 30 rows": (from_counts("roc_auc", 15, 15, 1.8), auc_of(1.8), 1.4),
-    "AUC, nearly perfect": (from_counts("roc_auc", 15, 15, 2.9), auc_of(2.9), 2.4),
-    "AUC, ten positives": (from_counts("roc_auc", 10, 1000, 2.3), auc_of(2.3), 1.8),
+    "AUC, nearly perfect": (from_counts("roc_auc", 15, 15, 2.9), auc_of(2.9), 2.5),
+    "AUC, ten positives": (from_counts("roc_auc", 10, 1000, 2.3), auc_of(2.3), 2),
     "AUC, few clusters": (auc_in_clusters, auc_of(1), 1.2),
     "AUC, heavy low scores": (low_scores_seldom_kept, auc_of(1.5), 1.55),
+    "AUC, positives wholly missed": (wholly_missed, 0.95, 1.3),
+    "difference of AUCs in a rare segment": (patched("roc_auc"), 0.01 * auc_of(2.5), 1.4),
+    "difference of recalls in a rare segment": (patched("recall"), 0.01 * recall_of(2.5, 0.1), 2.3),
     "difference, few clusters": (difference_in_clusters, 0, 1.8),
     "precision, rare positives": (
         from_counts("average_precision", 40, 1960, 1),
@@ -112,7 +133,7 @@ CASES = {
     "difference, confident mistakes": (
         lambda rng: fastroc.compare(*confident_mistakes(rng), "log_loss").test("sure", "modest"),
         loss_of(20) - loss_of(6),
-        1.55,
+        1.85,
     ),
     "bootstrap, nearly perfect": (resampled("roc_auc", 15, 15, 2.9), auc_of(2.9), 3.3),
     "bootstrap, useless model": (resampled("ks", 300, 300, 0), 0, 2.4),

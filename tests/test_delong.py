@@ -28,7 +28,10 @@ def binormal(seed, positives, negatives, auc, spread=1.0):
 def warned(function, *args, **options):
     """Name DeLong's method where it does not hold. The default then takes the wider one."""
     wider = "score" if function is fastroc.roc_auc_ci else "padded"
-    assert function(*args, **options) == function(*args, method=wider, **options)
+    default, wide = function(*args, **options), function(*args, method=wider, **options)
+    assert default == wide or (
+        wider == "score" and default.low <= wide.low <= wide.high <= default.high
+    )
     with pytest.warns(UserWarning, match="too narrow an interval.*Leave method out"):
         return function(*args, method="delong", **options)
 
@@ -245,8 +248,8 @@ def test_the_tails_of_chi_square_and_f(n_terms):
 
 def test_degenerate_cases():
     counts = fastroc.threshold_counts
-    assert fastroc.delong_test(Y * 20, S * 20, np.exp(S * 20)) == (0, 0, 0, 0, 1)
-    # Six rows cannot show that two models always rank alike.
+    assert warned(fastroc.delong_test, Y * 20, S * 20, np.exp(S * 20)) == (0, 0, 0, 0, 1)
+    # A sample cannot show that two models always rank alike.
     alike = fastroc.delong_test(Y, S, np.exp(S))
     assert (alike.difference, alike.pvalue, alike.low < -0.2) == (0, 1, True)
     for interval in (

@@ -613,9 +613,15 @@ def weak_slice_notes(seed, distances, rows_per_slice, offsets=0, **options):
 def test_a_slice_that_is_clearly_worse_than_the_others_is_named_first(options):
     report, (note,) = weak_slice_notes(0, [1.25, 1.25, 0.47, 1.25, 1.25], 800, **options)
     aucs = [part.models[0].roc_auc for part in report.slices]
-    own, others = map(float, re.search(r"in site = 2 \((\S+) against (\S+)\) than", note).groups())
-    assert (own, others) == approx((aucs.pop(2), np.mean(aucs)), abs=1e-3)
+    own, others = map(
+        float, re.search(r"in site = 2 \((\S+) against a median of (\S+)\) than", note).groups()
+    )
+    assert (own, others) == approx((aucs.pop(2), np.median(aucs)), abs=0.01)
     assert str(report).index("clearly lower") < str(report).index("Gini")
+
+
+def test_one_strong_slice_does_not_make_the_others_weak():
+    assert weak_slice_notes(0, [1, 1, 1, 2.5], 5000)[1] == []
 
 
 @pytest.mark.parametrize("rows_per_slice", [20, 400])
@@ -782,7 +788,7 @@ def test_one_sort_gives_the_counts_and_the_test_of_the_functions(dtype, weights)
         assert model.counts.thresholds.dtype == counts.thresholds.dtype
         assert not np.signbit(model.counts.thresholds).any()
     expected = fastroc.delong_test(Y, new, old, sample_weight=weights, method="padded")
-    assert report.models[1].paired_test == expected
+    assert report.models[1].paired_test == approx(expected, rel=1e-12)
 
 
 @pytest.mark.usefixtures("miniature")

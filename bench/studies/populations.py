@@ -65,6 +65,10 @@ class Design:
         What turns normal noise into the scores' noise, and the scores into those reported.
     mislabelled : float
         The share of each class that has the other class's scores.
+    missed : float
+        The share of the positives that score below every negative.
+    rival_breaks : float
+        If above 0, the second model is the first, but for this share of rows, which score 3 lower.
     overconfidence : float
         The factor by which the first model's log-odds are too large.
     cluster_size : int
@@ -89,6 +93,8 @@ class Design:
     noise: Callable = unchanged
     reported: Callable = unchanged
     mislabelled: float = 0.0
+    missed: float = 0.0
+    rival_breaks: float = 0.0
     overconfidence: float = 1.0
     cluster_size: int = 1
     cluster_variance: float = 0.0
@@ -104,7 +110,7 @@ class Design:
 
     def positive_mean(self, is_rival=False):
         """Give the mean of the positives' scores. The rival misranks 1.3 times as many pairs."""
-        auc = 1 - 1.3 * (1 - self.auc) if is_rival else self.auc
+        auc = 1 - 1.3 * (1 - self.auc) if is_rival and not self.rival_breaks else self.auc
         return ndtri(auc) * (1 + self.positive_spread**2) ** 0.5
 
     def probabilities(self, scores, is_rival=False):
@@ -130,6 +136,12 @@ class Design:
         weight = np.where(y, self.prevalence, 1 - self.prevalence)
         weight *= np.where(y == looks_positive, 1 - self.mislabelled, self.mislabelled)
         score = self._scores(looks_positive, noise, is_rival)
+
+        # Each of those also has a part whose scores fall.
+        share, fall = self._falls(y, is_rival)
+        y = np.tile(y, 2)
+        score = np.concatenate([score, score - fall])
+        weight = np.concatenate([weight * (1 - share), weight * share])
         probability = self.probabilities(score, is_rival)
 
         fpr, recall, thresholds = metrics.roc_curve(y, score, sample_weight=weight)
@@ -163,6 +175,12 @@ class Design:
         looks_positive = y ^ (rng.random(len(y)) < self.mislabelled)
         score = self._scores(looks_positive, noise, is_rival=False)
         rival_score = self._scores(looks_positive, rival_noise, is_rival=True)
+        if self.rival_breaks:
+            rival_score = score.copy()
+        chances = rng.random(len(y))
+        for scores, is_rival in (score, False), (rival_score, True):
+            share, fall = self._falls(y, is_rival)
+            scores -= fall * (chances < share)
 
         options = {}
         if self.cluster_size > 1:
@@ -175,6 +193,12 @@ class Design:
         kept = rng.random(len(y)) < chance
         weights = {"sample_weight": 1 / chance[kept]}
         return DrawnRows(y[kept], score[kept], rival_score[kept], weights)
+
+    def _falls(self, y, is_rival):
+        """Give each row's chance of scoring lower than its class would, and how much lower."""
+        if is_rival and self.rival_breaks:
+            return self.rival_breaks, 3
+        return self.missed * y, 15
 
     def _draw_labels(self, rng, cluster):
         """Draw labels until each class is in two clusters a fold, since fewer give no interval."""
@@ -242,6 +266,10 @@ TUNING_DESIGNS = {
     "1,000 rows in 10 folds, 10% positive, AUC 0.8": Design(
         1000, auc=0.8, prevalence=0.1, n_folds=10
     ),
+    "100 rows, 5% of positives wholly missed": Design(100, auc=0.9999, missed=0.05),
+    "1,000 rows, models that differ on 1%": Design(
+        1000, auc=0.96, prevalence=0.3, rival_breaks=0.01
+    ),
     "heavy-tailed, 150 rows": Design(150, auc=0.995, noise=heavy_tailed),
     "saturated at both ends, 400 rows, 20% positive": Design(
         400, auc=0.95, prevalence=0.2, reported=saturated
@@ -275,6 +303,9 @@ HELD_OUT_DESIGNS = {
     ),
     "overconfident, 5,000 rows, 0.2% mislabelled": Design(
         5000, auc=0.999, mislabelled=0.002, overconfidence=2
+    ),
+    "skewed, 2,000 rows, 5% positive, models that differ on 3%": Design(
+        2000, auc=0.9, prevalence=0.05, noise=skewed, rival_breaks=0.03
     ),
     "skewed, 12 one-class clusters of 20 rows": Design(
         12, auc=0.8, noise=skewed, cluster_size=20, cluster_variance=0.4

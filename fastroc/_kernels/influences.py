@@ -21,6 +21,7 @@ from .machine import prefetch, stack_array
 
 # A row is requested so many rows early, which is about one miss of the cache.
 _AHEAD = 48
+_N_POWER_PARTS = 2 * N_PARTS
 
 
 @kernel
@@ -193,24 +194,30 @@ def write_influences(
 
 
 @kernel
-@dtypes("first, second, products", [np.float64])
-def add_products(first: MatrixIn, second: MatrixIn, products: MatrixOut) -> None:
-    """Add the dot product of each row of one matrix with each row of another to `products`.
+@dtypes("influences, squares, fourth_powers", [np.float64])
+def add_powers(influences: MatrixIn, squares: MatrixOut, fourth_powers: MatrixOut) -> None:
+    """Add up the powers of each row of a matrix, and of each row minus each earlier one.
 
-    Unlike BLAS, it gives the same bits on any processor, and starts no threads.
+    A row's own sums are added on the diagonal, and those of the differences below it.
     """
-    n_columns = first.shape[1]
+    n_columns = influences.shape[1]
     n_in_vectors = n_columns - n_columns % N_PARTS
-    parts = stack_array(N_PARTS, np.float64)
-    total = stack_array(1, np.float64)
-    for a in range(len(first)):
-        for b in range(len(second)):
+    parts = stack_array(_N_POWER_PARTS, np.float64)
+    sums = stack_array(2, np.float64)
+    for later in range(len(influences)):
+        for earlier in range(later + 1):
+            share = np.float64(earlier < later)
             clear_parts(parts)
             for start in range(0, n_in_vectors, N_PARTS):
                 for part in range(N_PARTS):
                     column = np.uint64(start + part)
-                    parts[part] += first[a, column] * second[b, column]
+                    square = (influences[later, column] - share * influences[earlier, column]) ** 2
+                    parts[part] += square
+                    parts[N_PARTS + part] += square**2
             for rest in range(n_in_vectors, n_columns):
-                parts[0] += first[a, rest] * second[b, rest]
-            add_up_parts(parts, total)
-            products[a, b] += total[0]
+                square = (influences[later, rest] - share * influences[earlier, rest]) ** 2
+                parts[0] += square
+                parts[N_PARTS] += square**2
+            add_up_parts(parts, sums)
+            squares[later, earlier] += sums[0]
+            fourth_powers[later, earlier] += sums[1]

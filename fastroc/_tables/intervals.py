@@ -197,14 +197,27 @@ def _auc_limits(
     normal_limits = (auc - margin, auc + margin)
     is_normal = is_nearly_normal(estimate, misranked_share(auc)) & shows_its_variance(estimate)
     if isinstance(is_normal, np.ndarray):
-        low, high = np.where(is_normal, normal_limits, _score_limits(estimate, confidence))
+        low, high = np.where(is_normal, normal_limits, _wide_limits(estimate, confidence))
         return low, high
     if is_normal:
         return normal_limits
     if method == "auto":
-        return _score_limits(estimate, confidence)
+        return _wide_limits(estimate, confidence)
     warn_of_narrow_method(method)
     return normal_limits
+
+
+def _wide_limits(estimate: Estimate, confidence: float) -> tuple[OneOrMany, OneOrMany]:
+    """Return the score interval, with room for rows that a model gets wholly wrong.
+
+    Its model of the variance has none of those. A sample may lack them though it was due
+    `-log(1 - confidence)`, which is 3 at 95%. So the limits reach at least the AUC that a perfect
+    model would have with that many more in the smaller class.
+    """
+    low, high = _score_limits(estimate, confidence)
+    n_rows = lesser(*estimate.sizes.rows)
+    least_kept = n_rows / (n_rows - math.log1p(-confidence))
+    return lesser(low, least_kept), greater(high, 1 - least_kept)
 
 
 def _variance_factor(auc: OneOrMany, sizes: ByClass) -> OneOrMany:

@@ -69,11 +69,12 @@ def findings(report: ReportData) -> list[str]:
 def _on_weak_slices(report: ReportData) -> list[str]:
     """Return a sentence for each model that is clearly worse in some slices than in the others."""
     places_by_model: dict[str, list[str]] = {}
-    for index, number, other_slices_auc in report._weak_slices:
+    for index, number, median in report._weak_slices:
         part = report.slices[number]
         model = part.models[index]
-        aucs = f"{format_metric(model.roc_auc)} against {format_metric(other_slices_auc)}"
-        places_by_model.setdefault(model.name, []).append(f"{slice_name(report, part)} ({aucs})")
+        aucs = f"{format_metric(model.roc_auc)} against a median of {format_metric(median)}"
+        name = model.name if report.overall is None else f"Class {model.name}"
+        places_by_model.setdefault(name, []).append(f"{slice_name(report, part)} ({aucs})")
 
     sentences = []
     for name, places in places_by_model.items():

@@ -49,7 +49,8 @@ class CountedModel(NamedTuple):
             return spread.joint_estimate(analytic, self.sample, of_models)
         if not all(self.sample.class_rows):
             return spread.undefined([analytic.of_table(each.counts._table) for each in models])
-        return JointEstimate([variance.of_table(analytic, self.counts._table)], np.zeros((1, 1)))
+        no_pairs = np.empty((0, 0))
+        return JointEstimate([variance.of_table(analytic, self.counts._table)], no_pairs, no_pairs)
 
 
 def count_models(rows: ScoredRows) -> Iterator[CountedModel]:

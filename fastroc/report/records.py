@@ -53,7 +53,7 @@ class WeakSlice(NamedTuple):
 
     model: int
     part: int
-    other_slices_auc: float
+    median_of_others: float
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,19 +1,19 @@
 """The slices in which a model's ROC AUC is clearly lower than in the others.
 
-A slice is tested against the mean of the other slices' own AUCs. The AUC of their pooled rows would
-also count how well the scores tell the slices apart, and so could be above that of every slice.
+A slice is tested against a mean of the other slices' own AUCs. The AUC of their pooled rows would
+also count how well the scores tell the slices apart, and so could be above that of every slice. In
+that mean, no AUC counts for more than their median, or one strong slice would make the rest weak.
 """
 
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from .._tables.influences import ROC_AUC
 from .._tables.variance import Estimate, SampleSizes
-from .._types import Array
 from ..uncertainty import significance
 from .records import WeakSlice
 
@@ -29,9 +29,9 @@ def find_weak_slices(aucs: Sequence[list[Estimate]], confidence: float) -> tuple
         if len(numbers) < 2:
             continue
         estimates = [by_slice[number] for number in numbers]
-        for number, own, rest in zip(numbers, estimates, _means_of_others(estimates), strict=True):
+        for number, own, (rest, median) in zip(numbers, estimates, _others(estimates), strict=True):
             test = significance.t_test(ROC_AUC, significance.unpaired(own, rest), confidence)
-            tests.append((test, WeakSlice(model, number, rest.value)))
+            tests.append((test, WeakSlice(model, number, median)))
 
     weak_slices = []
     for test, case in sorted(tests):
@@ -40,27 +40,25 @@ def find_weak_slices(aucs: Sequence[list[Estimate]], confidence: float) -> tuple
     return tuple(weak_slices)
 
 
-def _means_of_others(estimates: list[Estimate]) -> list[Estimate]:
-    """Return, for each of some independent AUCs, the mean of all the others."""
+def _others(estimates: list[Estimate]) -> Iterator[tuple[Estimate, float]]:
+    """Yield, for each of some independent AUCs, the mean of the others and their median."""
     values, variances, sizes, setbacks, *_ = map(np.array, zip(*estimates, strict=True))
+    ascending = values.argsort()
+    all_sizes = sizes.sum(axis=0)
 
     # A slice counts for the precision that its rows of the two classes give to an AUC.
-    weights = 1 / (1 / sizes[:, 0]).sum(axis=1)
-    other_weights = _sums_of_others(weights)
-    means = _sums_of_others(weights * values) / other_weights
-    mean_variances = _sums_of_others(weights**2 * variances) / other_weights**2
-    mean_setbacks = np.sqrt(_sums_of_others(weights**3 * setbacks**2) / other_weights**3)
+    precisions = 1 / (1 / sizes[:, 0]).sum(axis=1)
+    for index in range(len(estimates)):
+        shares = precisions.copy()
+        shares[index] = 0
+        shares /= shares.sum()
+        median = values[ascending[shares[ascending].cumsum().searchsorted(0.5)]]
 
-    results = []
-    for index, (rows, units) in enumerate(_sums_of_others(sizes).tolist()):
-        other_sizes = SampleSizes(tuple(rows), tuple(units))
-        variance = mean_variances.item(index)
-        results.append(
-            Estimate(means.item(index), variance, other_sizes, mean_setbacks.item(index))
+        rows, units = (all_sizes - sizes[index]).tolist()
+        mean = Estimate(
+            value=float(shares @ np.minimum(values, median)),
+            variance=float(shares**2 @ variances),
+            sizes=SampleSizes(tuple(rows), tuple(units)),
+            setback=math.sqrt(shares**3 @ setbacks**2),
         )
-    return results
-
-
-def _sums_of_others(terms: Array) -> Array:
-    """Return the sum of all the terms but each one. None is negative, even after rounding."""
-    return np.maximum(terms.sum(axis=0) - terms, 0)
+        yield mean, float(median)

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._inputs.arguments import read_arguments
+from .._errors import InputError
+from .._inputs.arguments import Arguments, read_arguments
 from .._inputs.models import Columns, as_models
 from .._inputs.rows import checked_rows
 from .._inputs.values import check_choice
@@ -169,7 +170,11 @@ def compare(
 
     names, columns = as_models(scores)
     keys = {"cluster": cluster, "folds": folds}
-    rows = checked_rows(read_arguments(y_true, columns, sample_weight, keys=keys), pos_label)
+    arguments = read_arguments(y_true, columns, sample_weight, keys=keys)
+    _check_not_a_matrix(arguments)
+    rows = checked_rows(arguments, pos_label)
+    if analytic.is_loss:
+        _check_probabilities(dict(zip(columns, rows.scores, strict=True)))
     sample = sample_of_rows(rows, pos_label)
 
     # Estimate each model's metric, and the variance of each pair's difference.
@@ -193,5 +198,29 @@ def compare(
         differences[later, earlier] = difference
         tests[names[later], names[earlier]] = significance.t_test(analytic, difference, confidence)
 
-    statistic, pvalue = significance.joint_test(analytic, joint, differences)
+    statistic, pvalue = significance.joint_test(joint, differences)
     return Comparison(metric, by_name, statistic, pvalue, tests)
+
+
+def _check_not_a_matrix(arguments: Arguments) -> None:
+    """Raise if `scores` is a matrix, whose columns could be models or classes."""
+    first = arguments.scores[0]
+    shape = first.values.shape
+    if first.name == "scores" and len(shape) == 2 and min(shape) > 1:
+        raise InputError(
+            f"scores has shape {shape}. If its columns are models, name them, as in "
+            '{"old": scores[:, 0], "new": scores[:, 1]}. If they are one model\'s probabilities '
+            "of each class, pass the positive class's column.",
+            "scores",
+        )
+
+
+def _check_probabilities(columns: dict[str, Array]) -> None:
+    """Raise unless every model's scores lie from 0 to 1."""
+    for name, scores in columns.items():
+        if scores.min() < 0 or scores.max() > 1:
+            raise InputError(
+                f"{name} runs from {scores.min()!s} to {scores.max()!s}, but the losses need "
+                "probabilities. For logits, pass 1 / (1 + np.exp(-logits)).",
+                name,
+            )

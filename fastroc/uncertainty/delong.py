@@ -41,7 +41,8 @@ def roc_auc_ci(
     method : {"auto", "delong", "score"}
         "delong" is the usual normal interval, clipped to [0, 1]. It is too narrow with few rows or
         clusters of a class, an AUC near 1, or very uneven weights. "score", after Newcombe (2006),
-        holds there too. "auto" takes "delong" where that holds, and otherwise "score".
+        holds there too. "auto" takes "delong" where that holds, and otherwise "score", with room
+        for rows that the model gets wholly wrong.
     sample_weight : array-like of shape (n,), optional
         Sampling weights, such as 10 for each negative if one in ten was kept. Each row is still one
         observation. For rows that stand for several, use `counts_from_totals(...).roc_auc_ci()`.
@@ -93,9 +94,9 @@ def delong_test(
         As in `roc_auc_ci`.
     method : {"auto", "delong", "padded"}
         "delong" is the usual z test. It is too sure with few rows or clusters of a class, AUCs near
-        1, or very uneven weights. "padded" holds there too. It adds the variance of half a row of
-        each class on which the models wholly disagree, and uses Student's t. "auto" takes "delong"
-        where that holds, and otherwise "padded".
+        1, models that differ on few rows, or very uneven weights. "padded" holds there too. It adds
+        the variance of half a row of each class on which the models wholly disagree, and uses
+        Student's t. "auto" takes "delong" where that holds, and otherwise "padded".
 
     Returns
     -------

@@ -193,9 +193,7 @@ def _is_maximum_near_chance(resampled: Resampled) -> bool:
 
 def are_too_narrow(resampled: Resampled) -> bool:
     """Return whether the resamples themselves show that their percentiles tend to miss."""
-    values = resampled.values
-    if _is_constant(values) and (values.any() or _is_constant(resampled.model_values[0])):
-        # That leaves out two imperfect models that rank alike, which really have no difference.
+    if len(np.unique(resampled.values)) == 1:
         return True
     if all(_lie_near_bound(each, resampled.bounds) for each in resampled.model_values):
         return True
@@ -228,10 +226,6 @@ def _without_nan(values: Array) -> Array:
     """Return the resamples, each a number or a row of numbers, that hold no nan."""
     has_nan = np.isnan(values).reshape(len(values), -1).any(axis=1)
     return values[~has_nan]
-
-
-def _is_constant(values: Array) -> bool:
-    return len(np.unique(_without_nan(values))) == 1
 
 
 def _lie_near_bound(values: Array, bounds: tuple[float, float]) -> bool:

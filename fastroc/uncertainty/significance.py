@@ -27,6 +27,9 @@ TestMethod = Literal["auto", "delong", "padded"]
 
 # With this many unseen rows in the variance, and nothing else, a 95% limit lies UNSEEN_ROWS away.
 _ROWS_IN_VARIANCE = (UNSEEN_ROWS / 1.96) ** 2
+# If a difference's variance rests on fewer units, the models differ on rare rows, and the sample
+# may lack the worst of those. A count of ten is the least for which a normal interval covers 92%.
+_FEW_DIFFERING = 10
 # Contrasts that are this nearly dependent are taken to be dependent, since rounding cannot tell.
 _LEAST_EIGENVALUE = 1e-10
 
@@ -57,15 +60,17 @@ def paired(
     """Return the difference of two of the models. Only ROC AUC has a choice of `method`."""
     a = joint.estimates[first]
     b = joint.estimates[second]
-    plain = Difference(a.value - b.value, joint.pair_variances.item(first, second))
+    variance, n_differing = joint.of_pair(first, second)
+    differs_widely = n_differing >= _FEW_DIFFERING
+    plain = Difference(a.value - b.value, variance)
     if math.isnan(plain.variance):
         return plain
     if not analytic.is_auc:
         degrees_of_freedom = math.inf if a.sizes.are_many else a.sizes.degrees_of_freedom
-        padding = _correlated_padding(analytic, a, b, plain.variance)
+        padding = _correlated_padding(analytic, a, b, variance if differs_widely else None)
         return plain._replace(padding=padding, degrees_of_freedom=degrees_of_freedom)
 
-    if _takes_plain_test(method, _is_normal_pair(a, b, plain)):
+    if _takes_plain_test(method, differs_widely and _is_normal_pair(a, b, plain)):
         return plain
     padding = PADDING * max(a.setback, b.setback) ** 2
     return plain._replace(padding=padding, degrees_of_freedom=a.sizes.degrees_of_freedom)
@@ -73,8 +78,6 @@ def paired(
 
 def _is_normal_pair(a: Estimate, b: Estimate, difference: Difference) -> bool:
     """Return whether DeLong's test holds for two AUCs."""
-    if difference.variance == 0 and difference.value != 0:
-        return False
     # It is enough that one of the models misranks many rows.
     misranked = max(misranked_share(a.value), misranked_share(b.value))
     if not is_nearly_normal(a._replace(variance=difference.variance), misranked):
@@ -90,11 +93,11 @@ def _takes_plain_test(method: TestMethod, holds: bool) -> bool:
 
 
 def _correlated_padding(
-    analytic: Analytic, a: Estimate, b: Estimate, pair_variance: float
+    analytic: Analytic, a: Estimate, b: Estimate, pair_variance: float | None
 ) -> float:
     """Return the variance that unseen rows add to the difference of two models.
 
-    It vanishes for identical models, and fades beside the variance as the sample grows.
+    Without `pair_variance`, the sample does not show how far the models agree on such rows.
     """
     error_of_a = math.sqrt(a.variance)
     error_of_b = math.sqrt(b.variance)
@@ -102,7 +105,7 @@ def _correlated_padding(
     # The disagreement is twice the distance from the models' correlation to 1. They may agree less
     # on extreme rows, so those get the geometric mean of that and of unrelated models' 2.
     disagreement = 2.0
-    if error_of_a and error_of_b:
+    if pair_variance is not None and error_of_a and error_of_b:
         seen = (pair_variance - (error_of_a - error_of_b) ** 2) / (error_of_a * error_of_b)
         disagreement = math.sqrt(2 * max(seen, 0))
     step_of_a = max(a.setback, a.windfall)
@@ -180,7 +183,7 @@ def _as_pvalue(chance: float) -> float:
 
 
 def joint_test(
-    analytic: Analytic, joint: JointEstimate, differences: dict[tuple[int, int], Difference]
+    joint: JointEstimate, differences: dict[tuple[int, int], Difference]
 ) -> tuple[float, float]:
     """Return Wald's chi-square statistic for all the models being equal, and its p-value.
 
@@ -193,21 +196,16 @@ def joint_test(
         return 0.0, 1.0
 
     # The variances of all the pairs give the covariances of the contrasts with the first model.
-    # ROC AUC pads some pairs and not others, so they all take the most, to stay consistent.
+    # The pairs all take the greatest padding, so that their variances stay consistent.
     pairs = [differences[later, earlier] for earlier, later in itertools.combinations(models, 2)]
-    paddings = np.array([pair.padding for pair in pairs])
-    if analytic.is_auc:
-        paddings[:] = paddings.max()
+    padding = max(pair.padding for pair in pairs)
     upper = np.zeros((len(models), len(models)))
-    upper[np.triu_indices(len(models), 1)] = paddings + [pair.variance for pair in pairs]
+    upper[np.triu_indices(len(models), 1)] = [pair.variance + padding for pair in pairs]
     variances = upper + upper.T
     covariance = (variances[0, 1:] + variances[1:, :1] - variances[1:, 1:]) / 2
 
     # Sum the squares of the standardised contrasts along their independent directions.
     errors = np.sqrt(variances[0, 1:])
-    if not errors.all():
-        warn("The test of all the models is undefined, and so nan: a difference has no variance.")
-        return math.nan, math.nan
     contrasts = np.array([differences[model, 0].value for model in models[1:]]) / errors
     eigenvalues, directions = np.linalg.eigh(covariance / np.outer(errors, errors))
     is_kept = eigenvalues > _LEAST_EIGENVALUE
@@ -235,8 +233,9 @@ def _hotelling_pvalue(statistic: float, n_contrasts: int, degrees_of_freedom: fl
     remaining = degrees_of_freedom - n_contrasts + 1
     if remaining < 1:
         warn(
-            "The test of all the models is undefined, and so nan: it takes more rows or clusters "
-            "of each class than there are models. The test of each pair still holds."
+            "The test of all the models is undefined, and so nan: it takes as many rows or "
+            "clusters of each class as there are models, and uneven ones count for fewer. The test "
+            "of each pair still holds."
         )
         return math.nan
     squares = statistic * remaining / degrees_of_freedom

@@ -7,37 +7,49 @@ Obuchowski's (1997) for clusters, each class's part has a Bessel factor of its o
 
 from __future__ import annotations
 
-import itertools
 import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
 from .. import _tuning
 from .._native import kernels
-from .._tables.influences import Analytic
+from .._tables.influences import Analytic, ByClass
 from .._tables.variance import Estimate, bessel_factor, without_rounding, without_variance
 from .._threads import blocks
 from .._types import Array
 from .influences import Influences, of_models
 from .sample import Sample
 
-# A variance that is found by subtraction, and is under this share of its terms, has lost too many
-# digits to them.
-_CANCELLED_SHARE = 1e-4
-
 
 class JointEstimate(NamedTuple):
-    """Each model's estimate, and a matrix with the variance of each pair's difference."""
+    """Each model's estimate, and the sums of the powers of each pair's differences in influence.
+
+    The matrices have a row for the later model of a pair, and a column for the earlier one.
+    """
 
     estimates: list[Estimate]
-    pair_variances: Array
+    squares: Array
+    fourth_powers: Array
+
+    def of_pair(self, a: int, b: int) -> tuple[float, float]:
+        """Return the variance of two models' difference, and how many units that rests on.
+
+        The second is Kish's effective number, with the squared influences as weights.
+        """
+        pair = max(a, b), min(a, b)
+        variance = without_rounding(self.squares.item(pair))
+        if not variance > 0:
+            return variance, 0.0
+        return variance, variance**2 / self.fourth_powers.item(pair)
 
 
 def undefined(values: list[float]) -> JointEstimate:
     """Return the estimates of models whose variances cannot be found."""
     estimates = [without_variance(value) for value in values]
-    return JointEstimate(estimates, np.full((len(values), len(values)), math.nan))
+    unknown = np.full((len(values), len(values)), math.nan)
+    return JointEstimate(estimates, unknown, unknown)
 
 
 def of_sample(analytic: Analytic, sample: Sample) -> JointEstimate:
@@ -52,53 +64,39 @@ def joint_estimate(analytic: Analytic, sample: Sample, models: list[Influences])
     if sample.warn_if_too_few(is_loss=analytic.is_loss):
         return undefined([model.estimate.value for model in models])
 
-    covariance = _covariance(sample, models)
-    variances = covariance.diagonal().tolist()
-    pair_variances = np.zeros_like(covariance)
-    for a, b in itertools.combinations(range(len(models)), 2):
-        both = variances[a] + variances[b]
-        pair_variance = both - 2 * covariance.item(a, b)
-        if pair_variance < _CANCELLED_SHARE * both:
-            pair_variance = _covariance(sample, [models[a], models[b]], subtract=True).item()
-        pair_variances[a, b] = pair_variances[b, a] = without_rounding(pair_variance)
+    squares, fourth_powers = np.zeros((2, len(models), len(models)))
+    for block in _influences_of_units(sample, models):
+        kernels.influences.add_powers(block, squares, fourth_powers)
 
     estimates = []
-    for model, variance in zip(models, variances, strict=True):
-        estimates.append(model.estimate._replace(variance=without_rounding(variance)))
-    return JointEstimate(estimates, pair_variances)
+    for index, model in enumerate(models):
+        variance = without_rounding(squares.item(index, index))
+        estimates.append(model.estimate._replace(variance=variance))
+    return JointEstimate(estimates, squares, fourth_powers)
 
 
-def _covariance(sample: Sample, models: list[Influences], *, subtract: bool = False) -> Array:
-    """Return the models' covariance matrix, or if they `subtract`, that of two's difference."""
-    # Each class's influences take the root of its Bessel factor, so that their squares take it all.
+def _influences_of_units(sample: Sample, models: list[Influences]) -> Iterator[Array]:
+    """Yield matrices with a row for each model, whose squares add up to its variance."""
     positive_units, negative_units = sample.class_units
-    roots = math.sqrt(bessel_factor(positive_units)), math.sqrt(bessel_factor(negative_units))
+    factors = bessel_factor(positive_units), bessel_factor(negative_units)
 
-    def influences_of(rows: slice) -> Array:
+    def influences_of(rows: slice, shares: ByClass) -> Array:
         matrix = np.empty((len(models), rows.stop - rows.start))
         for index, model in enumerate(models):
-            model.write(sample.positive, sample.weights, rows, roots, matrix[index])
-        if subtract:
-            return matrix[:1] - matrix[1:]
+            model.write(sample.positive, sample.weights, rows, shares, matrix[index])
         return matrix
 
     n_rows = len(sample.positive)
-    size = 1 if subtract else len(models)
-    covariance = np.zeros((size, size))
     if sample.clusters is None:
-        for block in map(influences_of, blocks(0, n_rows, _tuning.INFLUENCE_ROWS)):
-            kernels.influences.add_products(block, block, covariance)
-        return covariance
+        for rows in blocks(0, n_rows, _tuning.INFLUENCE_ROWS):
+            yield influences_of(rows, (math.sqrt(factors[0]), math.sqrt(factors[1])))
+        return
 
-    # Add up the influences of each class within each cluster.
-    by_cluster = [sample.sum_by_cluster(each) for each in influences_of(slice(0, n_rows))]
-    of_positives, of_negatives = np.stack(by_cluster, axis=1)
-
-    # A cluster that holds both classes makes their influences vary together. That part takes the
-    # Bessel factor of all the clusters.
-    kernels.influences.add_products(of_positives, of_negatives, covariance)
-    covariance = covariance + covariance.T
-    covariance *= bessel_factor(of_positives.shape[1]) / (math.prod(roots) or 1)
-    kernels.influences.add_products(of_positives, of_positives, covariance)
-    kernels.influences.add_products(of_negatives, of_negatives, covariance)
-    return covariance
+    # A cluster's two classes vary together. Their sum takes the Bessel factor of all the clusters,
+    # and each class then takes the rest of its own.
+    by_cluster = [sample.sum_by_cluster(each) for each in influences_of(slice(0, n_rows), (1, 1))]
+    by_class = np.stack(by_cluster, axis=1)
+    shared_factor = bessel_factor(by_class.shape[2])
+    yield by_class.sum(axis=0) * math.sqrt(shared_factor)
+    for of_class, factor in zip(by_class, factors, strict=True):
+        yield of_class * math.sqrt(max(factor - shared_factor, 0))
