@@ -48,13 +48,15 @@ def solve(
 
     # Plain arrays go to the engine as they are.
     plain_rows = None
-    if arguments is None:
-        plain_rows = _plain_rows(y_true, y_score, sample_weight, pos_label, ignore_label, form)
-    if plain_rows is not None:
-        try:
+    try:
+        if arguments is None:
+            plain_rows = _plain_rows(y_true, y_score, sample_weight, pos_label, ignore_label, form)
+        if plain_rows is not None:
             return job(plain_rows)
-        except InvalidValues:
-            pass
+    except InvalidValues:
+        pass
+    except tensors.memory_errors():
+        plain_rows = None
 
     # Any other input is read into columns, and then gets the same try.
     if arguments is None:

@@ -42,6 +42,8 @@ class Model(lightning.LightningModule):
         self.layer, self.steps, self.epochs = torch.nn.Linear(3, 3), [], []
         self.train_auc, self.ever = library.AUROC(task="binary"), library.AUROC(task="binary")
         self.ever.persistent(persistent)
+        self.val_first = library.classification.BinaryAUROC()
+        self.val_curve = library.classification.BinaryROC()
         self.val_auc = library.AUROC(task="multiclass", num_classes=3)
         self.more = torchmetrics.MetricCollection(
             [library.AveragePrecision("multiclass", num_classes=3)], prefix="val_"
@@ -60,6 +62,14 @@ class Model(lightning.LightningModule):
         self.val_auc.update(self.layer(features), labels)
         self.more.update(self.layer(features), labels)
         self.log_dict({"val_auc": self.val_auc, **self.more}, batch_size=len(labels))
+        for metric in self.val_first, self.val_curve:
+            metric.update(self.layer(features)[:, 0].sigmoid(), labels == 0)
+        self.log("val_first", self.val_first, batch_size=len(labels))
+
+    def on_validation_epoch_end(self):
+        fpr, tpr, thresholds = self.val_curve.compute()
+        self.val_curve.reset()
+        self.log_dict({"val_area": torch.trapezoid(tpr, fpr), "val_lowest": thresholds[-1]})
 
     def on_train_epoch_end(self):
         self.epochs.append(

@@ -60,6 +60,8 @@ def members_of(public_class):
 
 
 def has_examples(module):
+    if module.endswith("torchmetrics._families"):
+        return False  # Its examples are templates. test_torchmetrics_families.py runs them.
     if module == "fastroc._tables.intervals":
         return False  # Its `Interval` belongs to `uncertainty.results`, and is tested there.
     path = Path(fastroc.__file__).parent.joinpath(*module.split(".")[1:])

@@ -90,6 +90,8 @@ def public_names_that_take_rows():
             value = getattr(module, name)
             if getattr(value, "__module__", "").startswith("torchmetrics"):
                 continue  # It is handed on as it is.
+            if hasattr(value, "_figure_name") and name not in ("AUROC", "AveragePrecision"):
+                continue  # It counts its rows as those two do.
             methods = [
                 each for key, each in inspect.getmembers(value, inspect.isfunction) if key[0] != "_"
             ]

@@ -55,6 +55,38 @@ def test_the_device_agrees_with_the_host(device, dtype, shape):
         )
 
 
+def test_a_device_that_is_out_of_memory_leaves_the_work_to_the_host(device, monkeypatch):
+    y, score, weight = problem(0, 500, weighted=True)
+    tensors = [torch.tensor(each, device=device) for each in (y, score, weight)]
+
+    def run_out(*args, **kwargs):
+        raise torch.cuda.OutOfMemoryError
+
+    for step in "argsort", "reshape":
+        with monkeypatch.context() as patch:
+            patch.setattr(torch.Tensor, step, run_out)
+            area = fastroc.roc_auc_score(*tensors[:2], sample_weight=tensors[2])
+            accumulator = fastroc.Accumulator()
+            accumulator.update(*tensors[:2])
+        assert area == fastroc.roc_auc_score(y, score, sample_weight=weight)
+        assert accumulator.compute() == fastroc.threshold_counts(y, score)
+
+
+def test_the_device_sums_weights_of_any_size_without_a_cumulative_sum_of_floats(
+    device, monkeypatch
+):
+    cumsum = torch.Tensor.cumsum
+
+    def only_of_integers(tensor, axis):
+        assert not tensor.is_floating_point()
+        return cumsum(tensor, axis)
+
+    monkeypatch.setattr(torch.Tensor, "cumsum", only_of_integers)
+    weight = np.array([5e-324, 1e-200, 0.1, 3.3, 1e150])
+    rows = [torch.tensor(each, device=device) for each in ([1] * 5, [5.0, 4, 3, 2, 1], weight)]
+    assert fastroc.threshold_counts(*rows).tp == pytest.approx(weight.cumsum(), rel=1e-15, abs=0)
+
+
 def test_subnormals_and_large_integers_stay_apart_on_the_device(device):
     y = torch.tensor([0, 1, 0, 1], device=device)
     for score in (np.arange(4, dtype=np.uint32).view(np.float32), 2**60 + np.arange(4)):

@@ -178,9 +178,27 @@ def test_binary_logits_become_probabilities():
         assert found["f1"] == pytest.approx(f1_score(target, preds >= 0))
         assert found["brier"] == pytest.approx(brier_score_loss(target, preds.sigmoid()))
 
-    for from_logits in (None, False):
-        as_given = CountsMetric(lambda counts: counts.at(0.5).f1, from_logits=from_logits)
-        assert as_given(preds, target) == pytest.approx(f1_score(target, preds >= 0.5))
+    as_given = CountsMetric(lambda counts: counts.at(0.5).f1, from_logits=False)
+    assert as_given(preds, target) == pytest.approx(f1_score(target, preds >= 0.5))
+
+
+@pytest.mark.parametrize("task", ["binary", "multilabel"])
+def test_only_a_threshold_that_may_be_a_probability_is_refused_on_logits(task):
+    def value(function, scores):
+        def of_one_label(counts):
+            return function(counts if task == "binary" else counts[0])
+
+        return CountsMetric(of_one_label, task, **TASKS[task])(scores, target)
+
+    preds, target = sample(task)
+    for threshold in (0.5, [0, 0.3], np.linspace(0, 1, 3)):
+        with pytest.raises(ValueError, match=r"threshold 0\.[35] could be.*from_logits=True"):
+            value(lambda counts, threshold=threshold: counts.at(threshold).f1, preds)
+    assert value(lambda counts: counts.at(0).f1, preds) == value(
+        lambda counts: counts.at(0.5).f1, preds.sigmoid()
+    )
+    best = value(lambda counts: counts.at(counts.best().threshold).f1, preds + 0.5)
+    assert best == value(lambda counts: counts.best_f1(), preds)
 
 
 def test_multilabel_logits_become_probabilities():
@@ -233,7 +251,7 @@ def test_a_refused_update_is_not_counted():
 
 def test_other_names_are_those_of_torchmetrics():
     module = fastroc.integrations.torchmetrics
-    for name in ("F1Score", "MetricCollection", "functional"):
+    for name in ("F1Score", "MetricCollection"):
         assert getattr(module, name) is getattr(torchmetrics, name)
         assert name in dir(module)
     assert module.AUROC is not torchmetrics.AUROC
@@ -330,7 +348,7 @@ def test_an_absent_class_is_never_counted_as_zero():
         (lambda: AUROC("ternary"), "task is 'ternary'"),
         (lambda: AUROC("multiclass"), "num_classes is None"),
         (lambda: AveragePrecision("multilabel", num_classes=3), "num_labels is None"),
-        (lambda: AUROC("binary", thresholds=100), "max_bytes"),
+        (lambda: AUROC("binary", thresholds=1), "thresholds is 1"),
         (lambda: AUROC("binary", max_fpr=2), "max_fpr"),
         (lambda: AUROC("binary", max_bytes=1), "max_bytes"),
         (lambda: AUROC("binary", average="samples"), "average"),

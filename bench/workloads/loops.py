@@ -53,12 +53,15 @@ def update_only(metric, batches):
     return metric
 
 
+def swap_module(library):
+    return importlib.import_module(f"{library.__name__}.integrations.torchmetrics")
+
+
 def loop(name, make, class_name, run, **options):
     """Make the workload of `run(metric, batches)`, with a new metric for each call."""
 
     def ours(library, batches):
-        module = importlib.import_module(f"{library.__name__}.integrations.torchmetrics")
-        return run(new_metric(module, class_name, batches), batches)
+        return run(new_metric(swap_module(library), class_name, batches), batches)
 
     def theirs(batches):
         return run(new_metric(torchmetrics, class_name, batches), batches)
@@ -66,7 +69,26 @@ def loop(name, make, class_name, run, **options):
     return Workload(name, make, ours, {"torchmetrics": theirs}, FLOAT32_TOLERANCE, **options)
 
 
+def three_in_a_collection(module, batches):
+    names = "AUROC", "ROC", "PrecisionRecallCurve"
+    members = {name: new_metric(module, name, batches) for name in names}
+    return update_only(torchmetrics.MetricCollection(members), batches).compute()
+
+
+def as_arrays(values):
+    curves = [*values["ROC"], *values["PrecisionRecallCurve"]]
+    return torch.cat([values["AUROC"][None], *curves]).numpy()
+
+
 WORKLOADS = [
+    Workload(
+        "`AUROC`, `ROC` and `PrecisionRecallCurve` in a collection, 1M rows in batches of 1,024",
+        binary_batches,
+        lambda library, batches: three_in_a_collection(swap_module(library), batches),
+        {"torchmetrics": partial(three_in_a_collection, torchmetrics)},
+        FLOAT32_TOLERANCE,
+        read_answer=as_arrays,
+    ),
     loop(
         "`AUROC` metric, 1M rows in batches of 1,024",
         binary_batches,

@@ -27,8 +27,9 @@ def from_tensor(tensor: Any, name: str) -> Array:
             tensor = tensor.wait()
         numpy_floats = (torch.float32, torch.float16, torch.float64)
         if tensor.is_floating_point() and tensor.dtype not in numpy_floats:
-            # NumPy lacks bfloat16 and float8, but float32 holds them exactly.
-            tensor = tensor.detach().float()
+            # NumPy lacks bfloat16 and float8, but float32 holds them exactly. They are widened on
+            # the host, since the device may have no memory to spare.
+            tensor = tensor.detach().cpu().float()
         return np.asarray(tensor.numpy(force=True))
     except _CONVERSION_ERRORS as error:
         raise ValueError(

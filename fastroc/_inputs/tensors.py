@@ -41,6 +41,14 @@ def stays_on_device(scores: Any) -> bool:
     )
 
 
+def memory_errors() -> tuple[type[Exception], ...]:
+    """Return the errors that mean a device is out of memory, so that the host must do the work."""
+    torch = sys.modules.get("torch")
+    if torch is None:
+        return ()
+    return (torch.cuda.OutOfMemoryError,)
+
+
 def _is_plain(tensor: Any) -> bool:
     torch = sys.modules["torch"]
     return (

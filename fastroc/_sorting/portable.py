@@ -11,7 +11,6 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .._formulas import unit_of
 from .._inputs.arrays import as_array, library_of
 from .._tables.areas import Area
 from .._tables.curves import Points, points_of_table
@@ -33,17 +32,22 @@ def order(rows: Rows) -> tuple[Array, Array]:
 def _precise_cumsum(weights: Array) -> Array:
     """Return a cumulative sum that rounds about once.
 
-    Each weight is cut into two leading parts and a remainder. The leading parts add up exactly, so
-    the result does not depend on the order in which a GPU adds them.
+    Each weight is cut into parts that are whole numbers of ever smaller units, and those add up as
+    integers. So the result does not depend on the order in which a GPU adds them. Nor does it need
+    a deterministic sum of floats, which older torch lacks on CUDA.
     """
     library = library_of(weights)
     sums = []
-    for _ in range(2):
-        unit = unit_of(float(weights.sum()))
-        leading = library.floor(weights * unit * 2.0**52) * 2.0**-52 / unit
-        sums.append(leading.cumsum(0))
-        weights = weights - leading
-    return sums[0] + (sums[1] + weights.cumsum(0))
+    while (total := float(weights.sum())) > 0:
+        # The sum of the parts stays below 2**52 units, so that a float holds it exactly.
+        _, exponent = math.frexp(total)
+        unit = math.ldexp(1.0, max(exponent - 52, -1074))
+        divisor = library.full_like(weights[:1], unit)
+        parts = library.floor(weights / divisor)
+        whole_sums = library.asarray(parts, dtype=library.int64).cumsum(0)
+        sums.append(library.asarray(whole_sums, dtype=library.float64) * unit)
+        weights = weights - parts * unit
+    return sum(reversed(sums), start=library.zeros_like(weights))
 
 
 def _count(rows: Rows, cumsum: Callable[[Array], Array]) -> Table:

@@ -167,6 +167,13 @@ def _share(total: Any, whole: Any) -> Any:
     return np.minimum(share, 1.0)
 
 
+def mcclish(mean_recall: Any, max_fpr: float) -> Any:
+    """Put the mean recall up to a false positive rate on McClish's scale, where chance is 0.5."""
+    if max_fpr == 1:
+        return mean_recall
+    return 0.5 + (mean_recall - max_fpr / 2) / (2 - max_fpr)
+
+
 @dataclass(frozen=True)
 class RecallArea(_FixedPointArea):
     """ROC AUC as the mean recall over the first `max_fpr` of the negatives.
@@ -189,13 +196,13 @@ class RecallArea(_FixedPointArea):
         width = fp.clip(max=limit) - fp_above.clip(max=limit)
         share_within_limit = library_of(width).nan_to_num(width / (fp - fp_above))
         rise = (tp - tp_above) * share_within_limit
-        return recall_term(width, rise, tp_above, positives, unit_of(limit))
+
+        # CUDA would divide by a plain number through its reciprocal, which rounds twice.
+        divisor = library_of(tp).full_like(tp[:1], positives)
+        return recall_term(width, rise, tp_above, divisor, unit_of(limit))
 
     def _area(self, total: Any, positives: Any, negatives: Any) -> Any:
-        mean_recall = _share(total, self._limit(negatives))
-        if self.max_fpr == 1:
-            return mean_recall
-        return 0.5 + (mean_recall - self.max_fpr / 2) / (2 - self.max_fpr)
+        return mcclish(_share(total, self._limit(negatives)), self.max_fpr)
 
 
 @dataclass(frozen=True)

@@ -176,6 +176,17 @@ def coarsen(
     return coarse, bits, spacings
 
 
+def rounded_down(tables: Tables, edges: Array) -> Tables:
+    """Return tables whose scores are rounded down to ascending edges. None is below the first."""
+    bins = edges.searchsorted(tables.thresholds, "right") - 1
+    ends_bin = np.ones(len(bins), bool)
+    ends_bin[:-1] = bins[:-1] != bins[1:]
+    ends_bin[tables.ends[tables.sizes > 0] - 1] = True
+    rows = np.flatnonzero(ends_bin)
+    offsets = rows.searchsorted(tables.offsets)
+    return Tables(edges[bins[rows]], tables.tp[rows], tables.fp[rows], offsets)
+
+
 def fits_its_cells(table: Table) -> bool:
     """Return whether each threshold of a coarsened table is the lower edge of one of its cells."""
     tables = table.as_tables()

@@ -7,7 +7,7 @@ lightgbm, xgboost
 torch
     `merge_across_ranks`, for a distributed training loop.
 torchmetrics
-    `AUROC`, `AveragePrecision` and `CountsMetric`, and the rest of torchmetrics under one import.
+    Exact `AUROC`, `ROC` and their kin, and the rest of torchmetrics under one import.
 
 Each module is imported on first use, so none of these libraries is needed until then.
 """

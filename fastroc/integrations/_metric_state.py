@@ -25,16 +25,19 @@ class MetricState:
         Whether the accumulator applies a softmax. None until a multiclass metric has seen a row.
     settings : tuple or None
         The metric's options that affect the state. With None, the state is never shared.
+    n_unbinned : int
+        How many scores have come since they were last rounded to a metric's `thresholds`.
     """
 
     accumulator: Any
     logits: bool | None
     settings: tuple[object, ...] | None = None
+    n_unbinned: int = 0
 
     def __copy__(self) -> MetricState:
         # A copy of an accumulator is independent of the original, and neither copies nor sorts
         # its rows. So it serves as a deep copy too.
-        return MetricState(copy.copy(self.accumulator), self.logits, self.settings)
+        return MetricState(copy.copy(self.accumulator), self.logits, self.settings, self.n_unbinned)
 
     def __deepcopy__(self, memo: object) -> MetricState:
         return self.__copy__()

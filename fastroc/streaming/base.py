@@ -19,7 +19,7 @@ from .._inputs.padding import as_ignore_label
 from .._inputs.values import check_count
 from .._storage.stored import Stored
 from .._tables.lazy import LazyCounts
-from .._tables.merging import ROW_BYTES, check_countable
+from .._tables.merging import ROW_BYTES, check_countable, rounded_down
 from .._types import Array, Count, Label
 from .pending import Batch, PendingBatches
 
@@ -169,6 +169,14 @@ class BaseAccumulator(Stored, Generic[Batch]):
             self._flush_buffer()
             self._contents = self._with_none_pending(self._contents)
             return self._contents.counted
+
+    def _round_down(self, edges: Array) -> None:
+        """Replace each score so far by the greatest of some ascending edges that it reaches."""
+        with self._lock:
+            tables = rounded_down(self._count_all().tables(), edges)
+            self._contents = Contents(
+                LazyCounts.of(tables), PendingBatches(), _tuning.PENDING_BYTES
+            )
 
     def __copy__(self) -> Self:
         """Return an independent accumulator, without copying or sorting any rows."""

@@ -171,12 +171,14 @@ class Accumulator(BaseAccumulator[Rows]):
         """Count a large batch on its GPU, and return True. Return False for any other batch."""
         if not tensors.stays_on_device(y_score):
             return False
-        rows = tensors.on_device(y_true, y_score, sample_weight, self._ignore_label, "batch")
-        if rows is None:
-            return False
         try:
+            rows = tensors.on_device(y_true, y_score, sample_weight, self._ignore_label, "batch")
+            if rows is None:
+                return False
             table = engines.table(Rows(*rows))
         except InvalidValues:
+            return False
+        except tensors.memory_errors():
             return False
         self._add_table(table)
         return True
