@@ -1,6 +1,7 @@
 """Every class and function that replaces one of torchmetrics, and the import lines for them."""
 
 import doctest
+import functools
 import importlib
 import inspect
 import io
@@ -33,9 +34,9 @@ OWN_OPTIONS = {
 every_figure = pytest.mark.parametrize("figure", FIGURES.values(), ids=FIGURES)
 
 
-def assert_close(found, expected):
+def assert_close(found, expected, tolerance=1e-5):
     torch.testing.assert_close(
-        found, expected, equal_nan=True, check_dtype=False, atol=1e-5, rtol=0
+        found, expected, equal_nan=True, check_dtype=False, atol=tolerance, rtol=0
     )
 
 
@@ -64,15 +65,19 @@ def test_classes_and_functions_give_what_torchmetrics_does(
     target.view(-1)[::7] = -1
     options = options_of(figure, task) | {"thresholds": thresholds, "ignore_index": -1}
 
+    # Beside a vertical step, torchmetrics' LogAUC may interpolate from the wrong end.
+    tolerance = 2e-4 if figure.class_name == "LogAUC" else 1e-5
+    assert_agree = functools.partial(assert_close, tolerance=tolerance)
+
     mine, theirs = (class_of(library, figure, task)(**options) for library in (ours, torchmetrics))
     for batch in zip(preds.split(120), target.split(120), strict=True):
-        assert_close(mine(*batch), theirs(*batch))
+        assert_agree(mine(*batch), theirs(*batch))
     expected = theirs.compute()
-    assert_close(pickle.loads(pickle.dumps(mine)).compute(), expected)
+    assert_agree(pickle.loads(pickle.dumps(mine)).compute(), expected)
 
     any_task = getattr(ours.classification, figure.class_name)(task, **options)
     assert type(any_task) is type(mine)
-    assert_close(fed(any_task, preds, target).compute(), expected)
+    assert_agree(fed(any_task, preds, target).compute(), expected)
     for name, more in (
         (figure.function_name, {"task": task}),
         (f"{task}_{figure.function_name}", {}),
@@ -81,7 +86,14 @@ def test_classes_and_functions_give_what_torchmetrics_does(
             getattr(library.functional.classification, name)(preds, target, **options, **more)
             for library in (ours, torchmetrics)
         )
-        assert_close(found, expected)
+        assert_agree(found, expected)
+
+
+def test_log_auc_follows_the_steps_of_the_curve():
+    # The recall is 1/3 up to a rate of 0.25, then 2/3 up to 0.75.
+    target = torch.tensor([1, 0, 1, 0, 0, 1, 0])
+    found = ours.functional.logauc(torch.linspace(1, 0, 7), target, "binary", fpr_range=(0.1, 0.6))
+    assert found == pytest.approx((np.log(0.25 / 0.1) / 3 + np.log(0.6 / 0.25) * 2 / 3) / np.log(6))
 
 
 @pytest.mark.parametrize("thresholds", [None, 23])
@@ -144,7 +156,7 @@ def test_arguments_go_in_torchmetrics_order():
         lambda library: library.classification.MulticlassAUROC(3, "weighted", 11, -1)(
             preds, target
         ),
-        lambda library: library.classification.MulticlassROC(3, 11, "micro")(preds, target),
+        lambda library: library.classification.MulticlassROC(3, 11, "macro")(preds, target),
         lambda library: library.RecallAtFixedPrecision("multiclass", 0.6, 11, 3)(preds, target),
         lambda library: library.functional.auroc(preds, target, "multiclass", None, 3, None, None),
     ):
