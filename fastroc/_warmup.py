@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-from ._native import kernels
+from ._native import loader
 
 
 def warmup() -> None:
-    """Load the machine code of every kernel now, and not at the first call.
+    """Load the kernels now, and not at the first call.
 
-    Loading takes about a tenth of a second, so this matters only before timing, serving requests or
-    forking workers. If fastroc was installed without machine code for this processor, this compiles
-    it into the user's cache.
+    That takes about a millisecond, unless they must be compiled, as after a kernel is edited.
 
     Examples
     --------
     >>> import fastroc
     >>> fastroc.warmup()
     """
-    kernels.load()
+    loader.library()

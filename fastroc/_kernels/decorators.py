@@ -152,7 +152,7 @@ def _result_type(annotation: Any) -> Any:
 
 
 def _write_call(variant: Variant, context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    """Write a call to a variant's symbol, which the loader resolves."""
+    """Write a call to a variant's symbol, which the linker resolves."""
     result_type = variant.signature.return_type
     argument_types = variant.signature.args
     values = cgutils.unpack_tuple(builder, args[0])

@@ -1,8 +1,9 @@
-"""The builder and the loader of the kernels' machine code. docs/kernel.md explains both.
+"""The kernels as a shared library. docs/kernel.md explains how it is built and loaded.
 
-`targets` names the processors, and `store` keeps one file for each kernel module and target.
-`builder` fills the store, by running `compiler` in child processes. `loader` links the files into
-this process, and the rest of the library calls them through `kernels`.
+`loader` opens the library for one of the `targets`, and the rest of fastroc calls it through
+`kernels`. `manifest` lists a package's libraries, and `sources` says whether they are stale.
 
-Only `compiler` and `wrapper` import Numba, so a user's process never does.
+The other modules build a library, and need the `build` extra. `builder` runs `compiler` in child
+processes, and then `linker`. `cache` keeps what they make. `wrapper` and `support` write the parts
+of the library that are not kernels.
 """

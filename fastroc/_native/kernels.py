@@ -1,15 +1,13 @@
 """The compiled kernels: `kernels.packing.pack` is `pack` of `_kernels/packing.py`.
 
-The first use of any of them loads the machine code of all.
+The first use of any of them opens their library.
 """
 
 from __future__ import annotations
 
-from types import SimpleNamespace
+from types import ModuleType
 from typing import TYPE_CHECKING
 
-# This import cannot wait until the first call. Ctrl-C during it could leave Python's import lock
-# held for ever, and the loader's thread needs that lock.
 from . import loader
 
 if TYPE_CHECKING:
@@ -39,14 +37,9 @@ if TYPE_CHECKING:
     from .._kernels import wide as wide
 else:
 
-    def __getattr__(name: str) -> SimpleNamespace:
-        if not name.startswith("_"):
-            load()
-        if name not in globals():
+    def __getattr__(name: str) -> ModuleType:
+        module = None if name.startswith("_") else loader.kernel_module(name)
+        if module is None:
             raise AttributeError(f"There is no kernel module named {name!r}.")
-        return globals()[name]
-
-
-def load() -> None:
-    """Make each kernel module an attribute of this one, so that later uses cost nothing."""
-    globals().update(loader.load())
+        # Later uses find it here, and cost nothing.
+        return globals().setdefault(name, module)

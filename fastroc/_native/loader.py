@@ -1,193 +1,143 @@
-"""Link the kernels' machine code into this process, as functions that Python can call.
+"""Open the kernels' shared library with the system's own loader, at the first call of any kernel.
 
-This needs only llvmlite's run-time linker. It happens once, at the first call of any kernel.
+Every step may be repeated, so threads, forks and Ctrl-C need no lock.
 """
 
 from __future__ import annotations
 
-import atexit
 import ctypes
+import functools
 import os
 import sys
-import threading
-from types import SimpleNamespace
-from typing import Any
+from types import ModuleType
 
 import numpy as np
 
-from .._constants import kernel_symbol
-from . import store, targets
-from .store import MachineCode
+from . import imports, manifest, sources, targets
 from .targets import Target
 
-# The functions of Python's C API that the kernels' wrappers call.
-_PYTHON_FUNCTIONS = (
-    "PyBool_FromLong",
-    "PyErr_Occurred",
-    "PyErr_SetString",
-    "PyEval_RestoreThread",
-    "PyEval_SaveThread",
-    "PyFloat_AsDouble",
-    "PyFloat_FromDouble",
-    "PyLong_AsLongLong",
-    "PyLong_FromLongLong",
-    "PyObject_IsTrue",
-    "PyTuple_New",
-    "PyTuple_SetItem",
-    "PyType_IsSubtype",
-    "Py_IncRef",
-)
-# The header of every object is larger in free-threaded builds of Python.
-_HEADER_SIZE = ctypes.c_int64(object.__basicsize__)
-_METH_FASTCALL = 0x80
+# The bit of `cpuid` that allows `xgetbv`, and the bits of that for the registers of AVX and
+# AVX-512.
+_CAN_ASK_SYSTEM = (1, 2, 27)
+_AVX_REGISTERS = 0x06
+_AVX512_REGISTERS = 0xE6
+
+_BUILD_TOOLS = ("filelock", "numba", "ziglang")
 
 
-class _MethodDefinition(ctypes.Structure):
-    """Python's PyMethodDef."""
-
-    _fields_ = (
-        ("name", ctypes.c_char_p),
-        ("function", ctypes.c_void_p),
-        ("flags", ctypes.c_int),
-        ("doc", ctypes.c_char_p),
-    )
+class _Unusable(Exception):
+    """The package has no library that can be used. The message is a clause that says why."""
 
 
-_modules: dict[str, SimpleNamespace] = {}
-_lock = threading.RLock()
+def kernel_module(name: str) -> ModuleType | None:
+    """Return a module with the kernels of one module of `_kernels`, or None if there is none."""
+    methods = getattr(library(), imports.methods_symbol(name), None)
+    if methods is None:
+        return None
+    module = ModuleType(f"{__package__}.kernels.{name}")
+    ctypes.pythonapi["PyModule_AddFunctions"](ctypes.py_object(module), methods)
+    return module
 
 
-def _replace_lock() -> None:
-    global _lock
-    _lock = threading.RLock()
-
-
-# A fork waits for loading to end. The child would otherwise inherit half of an import.
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(
-        before=lambda: _lock.acquire(),
-        after_in_parent=lambda: _lock.release(),
-        after_in_child=_replace_lock,
-    )
-
-
-@atexit.register
-def _wait_for_loading() -> None:
-    """After Ctrl-C, Python must not take LLVM apart while the loader's thread is still using it."""
-    with _lock:
-        pass
-
-
-def load() -> dict[str, SimpleNamespace]:
-    """Each kernel module's functions, by the module's name."""
-    if _modules:
-        return _modules
-    errors: list[BaseException] = []
-
-    def load_once() -> None:
-        try:
-            with _lock:
-                if not _modules:
-                    _modules.update(_link(_machine_code()))
-        except BaseException as error:
-            errors.append(error)
-
-    # Ctrl-C is raised only in the main thread, so it cannot leave another thread's work half done.
-    # It can leave a thread stuck in `start`, and at exit Python would wait for any but a daemon.
-    thread = threading.Thread(target=load_once, name="fastroc-loader", daemon=True)
+@functools.cache
+def library() -> ctypes.CDLL:
+    """Return the best library that this processor runs, ready for use."""
+    allowed = targets.to_load()
     try:
-        thread.start()
-    except RuntimeError:  # No thread can start once the interpreter is exiting.
-        load_once()
-    else:
-        thread.join()
-    if errors:
-        raise errors[0]
-    return _modules
+        opened = _open_packaged(allowed)
+    except _Unusable as reason:
+        opened = _open_built(allowed, str(reason))
+
+    addresses = [ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p) for name in imports.FUNCTIONS]
+    objects = map(id, (None, TypeError, IndexError, np.ndarray))
+    table = (ctypes.c_void_p * len(imports.NAMES)).in_dll(opened, imports.TABLE)
+    table[:] = [*addresses, *objects, object.__basicsize__]
+    return opened
 
 
-def _machine_code() -> dict[str, MachineCode]:
-    """Every module's code, for the best target that the store has. What it lacks is compiled."""
-    found = {}
-    for target in targets.to_load():
-        found[target] = store.find(target)
-        if not store.missing_from(found[target]):
-            return found[target]
+def _open_packaged(allowed: list[Target]) -> ctypes.CDLL:
+    if allowed[0].checks_bounds:
+        raise _Unusable("FASTROC_BOUNDSCHECK asks for bounds checks")
+    listed = manifest.read()
+    if listed is None:
+        raise _Unusable("this copy of fastroc has no machine code")
+    manifest_path = os.path.join(manifest.FOLDER, manifest.FILE_NAME)
+    installed_with = None if listed.is_editable else manifest_path
+    if sources.have_changed(listed.fingerprint, installed_with=installed_with):
+        raise _Unusable("their source has changed")
 
-    # Complete the target that lacks the least. Of equals, `max` takes the first, which is the best.
-    target = max(found, key=lambda each: len(found[each]))
-    if sys.stderr is not None:
-        reason = _why_missing(target, found[target])
-        print(f"fastroc: compiling kernels for {target.name}, as {reason}.", file=sys.stderr)
+    for target in allowed:
+        if target.file_name in listed.checksums:
+            opened = _open_file(target.file_name, listed.checksums[target.file_name])
+            if target.architecture != "x86_64" or targets.can_run(target.name, features(opened)):
+                return opened
+    raise _Unusable("this copy of fastroc has no machine code for this processor")
+
+
+def _open_file(name: str, checksum: str) -> ctypes.CDLL:
+    """Open one of the package's libraries, unless it is damaged."""
+    content = manifest.read_file(name)
+    path = os.path.join(manifest.FOLDER, name)
+    # The tools that freeze an app may strip or sign its libraries.
+    may_be_changed = getattr(sys, "frozen", False)
+    if content is None or not (may_be_changed or manifest.checksum_of(content) == checksum):
+        raise _Unusable(f"{path} is missing or damaged")
+    if os.path.isfile(path):
+        return ctypes.CDLL(path)
+    return _open_copy(name, content)
+
+
+def _open_copy(name: str, content: bytes) -> ctypes.CDLL:
+    """Open a library that is not in a file of its own, as one in a zip is not."""
+    import tempfile
+
+    # Windows cannot delete a library that is open.
+    with tempfile.TemporaryDirectory(prefix="fastroc-", ignore_cleanup_errors=True) as folder:
+        path = os.path.join(folder, name)
+        with open(path, "wb") as file:
+            file.write(content)
+        return ctypes.CDLL(path)
+
+
+def _open_built(allowed: list[Target], reason: str) -> ctypes.CDLL:
+    """Build a library, or take it from the user's cache, if the tools for that are installed."""
+    from importlib.util import find_spec
+
+    problem = f"fastroc cannot load its kernels, as {reason}."
+    if getattr(sys, "frozen", False):
+        raise RuntimeError(
+            f"{problem} Install the app again. When you freeze it, include the folder "
+            "fastroc/_native/machine_code."
+        )
+    can_build = os.path.isdir(sources.KERNELS_FOLDER) and all(map(find_spec, _BUILD_TOOLS))
+    if not can_build:
+        raise RuntimeError(
+            f"{problem} Install fastroc again on this machine. Or install it with its `build` "
+            'extra, as pip install ".[build]" does in a clone, and it will compile what it lacks.'
+        )
 
     from . import builder
 
-    builder.complete({target: found[target]})
-    return found[target]
+    target, content = builder.for_this_process(allowed, reason)
+    return _open_copy(target.file_name, content)
 
 
-def _why_missing(target: Target, found: dict[str, MachineCode]) -> str:
-    """The reason why the store lacks some of a target's code, as a clause for the user."""
-    missing = store.missing_from(found)
-    for folder in store.folders():
-        for module in missing:
-            if os.path.isfile(str(folder.joinpath(store.file_name(module, target)))):
-                return f"their machine code in {folder} is damaged"
-    if target.checks_bounds:
-        return "FASTROC_BOUNDSCHECK asks for bounds checks"
-    if found:
-        return f"the source of {', '.join(missing)} has changed"
-    return "this copy of fastroc has no up-to-date machine code for this processor"
+def features(opened: ctypes.CDLL) -> set[str]:
+    """Return the features that both an x86-64 processor and the operating system support."""
 
+    @functools.cache
+    def register(leaf: int, number: int) -> int:
+        return opened.fastroc_cpuid(ctypes.c_uint32(leaf), number)
 
-def python_symbols() -> dict[str, int]:
-    """The address of everything in this process that the kernels' wrappers refer to."""
-    symbols = {
-        "fastroc_None": id(None),
-        "fastroc_TypeError": id(TypeError),
-        "fastroc_IndexError": id(IndexError),
-        "fastroc_ndarray": id(np.ndarray),
-        "fastroc_header_size": ctypes.addressof(_HEADER_SIZE),
-    }
-    for name in _PYTHON_FUNCTIONS:
-        symbols[name] = ctypes.cast(ctypes.pythonapi[name], ctypes.c_void_p).value or 0
-    return symbols
+    def has(leaf: int, number: int, bit: int) -> bool:
+        # The first leaf of each range gives the last.
+        last_leaf = register(leaf & 0x8000_0000, 0) & 0xFFFF_FFFF
+        return leaf <= last_leaf and bool(register(leaf, number) >> bit & 1)
 
-
-def _link(machine_code: dict[str, MachineCode]) -> dict[str, SimpleNamespace]:
-    import llvmlite.binding as llvm
-
-    llvm.initialize_native_target()
-    llvm.initialize_native_asmprinter()
-    for symbol, address in python_symbols().items():
-        llvm.add_symbol(symbol, address)
-
-    # The engine starts with an empty module, and is used only as a linker.
-    machine = llvm.Target.from_triple(llvm.get_process_triple()).create_target_machine(jit=True)
-    engine = llvm.create_mcjit_compiler(llvm.parse_assembly(""), machine)
-    for code in machine_code.values():
-        engine.add_object_file(llvm.ObjectFileRef.from_data(code.object_file))
-    engine.finalize_object()
-
-    modules = {}
-    for module, code in machine_code.items():
-        functions = {}
-        for name in code.kernel_names:
-            address = engine.get_function_address(kernel_symbol(module, name))
-            functions[name] = _as_python_function(name, address)
-        modules[module] = SimpleNamespace(**functions)
-
-    # The code's memory is never freed, since a thread may be running a kernel as Python exits.
-    engine.detach()
-    return modules
-
-
-def _as_python_function(name: str, address: int) -> Any:
-    """A built-in function that runs the wrapper at an address."""
-    definition = _MethodDefinition(name.encode(), address, _METH_FASTCALL, None)
-    prototype = ctypes.PYFUNCTYPE(
-        ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
-    )
-    new_function = prototype(("PyCFunction_NewEx", ctypes.pythonapi))
-    # The function points to its definition. Holding that as its `self` keeps it alive.
-    return new_function(ctypes.addressof(definition), definition, None)
+    saved = opened.fastroc_xgetbv() if has(*_CAN_ASK_SYSTEM) else 0
+    found = set()
+    for name, place in targets.X86_FEATURES.items():
+        needed = _AVX512_REGISTERS if name.startswith("avx512") else _AVX_REGISTERS
+        if saved & needed == needed and has(*place):
+            found.add(name)
+    return found

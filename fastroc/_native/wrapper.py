@@ -29,15 +29,18 @@ from numba.np.arrayobj import populate_array
 from numba.np.numpy_support import as_dtype
 
 from .._kernels.decorators import Compiled, Parameter, Variant
-from .loader import python_symbols
-
-PYTHON_SYMBOLS = set(python_symbols())
+from . import imports
+from .support import IMPORTS_TYPE
 
 _BYTE = ir.IntType(8)
 _INT = ir.IntType(32)
 _LONG = ir.IntType(64)
 _DOUBLE = ir.DoubleType()
 _POINTER = _BYTE.as_pointer()
+_WRAPPER = ir.FunctionType(_POINTER, [_POINTER, _POINTER.as_pointer(), _LONG])
+# Python's PyMethodDef: a name, a function, its way of taking arguments, and a docstring.
+_METHOD = ir.LiteralStructType([_POINTER, _WRAPPER.as_pointer(), _INT, _POINTER])
+_METH_FASTCALL = 0x80
 
 # The leading fields of PyArrayObject and PyArray_Descr, after the header of every Python object.
 _ARRAY_FIELDS = {
@@ -68,8 +71,7 @@ _SWAPPED_BYTEORDER = ">" if sys.byteorder == "little" else "<"
 def wrap(kernel: Compiled, context: Any) -> ir.Module:
     """Return an LLVM module with the kernel's wrapper. `context` is Numba's code generator."""
     module = context.create_module(kernel.symbol)
-    signature = ir.FunctionType(_POINTER, [_POINTER, _POINTER.as_pointer(), _LONG])
-    function = ir.Function(module, signature, kernel.symbol)
+    function = ir.Function(module, _WRAPPER, kernel.symbol)
     _, argument_list, count = function.args
     writer = _Writer(function, context)
 
@@ -108,26 +110,40 @@ def wrap(kernel: Compiled, context: Any) -> ir.Module:
     return module
 
 
+def list_methods(kernels: list[Compiled], symbol: str) -> ir.Module:
+    """Return an LLVM module with the array from which Python makes the kernels' functions."""
+    module = ir.Module(symbol)
+    methods = []
+    for kernel in kernels:
+        text = cgutils.make_bytearray(kernel.name.encode() + b"\0")
+        name = cgutils.global_constant(module, f"{kernel.symbol}.name", text)
+        function = ir.Function(module, _WRAPPER, kernel.symbol)
+        methods.append(_METHOD([name.bitcast(_POINTER), function, _METH_FASTCALL, None]))
+
+    # An empty entry ends the array.
+    methods.append(_METHOD(None))
+    array = ir.GlobalVariable(module, ir.ArrayType(_METHOD, len(methods)), symbol)
+    array.initializer = array.value_type(methods)
+    return module
+
+
 class _Writer(ir.IRBuilder):  # type: ignore[misc]
     """Writes the steps of one wrapper."""
 
     def __init__(self, function: ir.Function, context: Any) -> None:
         super().__init__(function.append_basic_block("entry"))
         self._context = context
-        header_size = self.bitcast(self._address_of("header_size"), _LONG.as_pointer())
-        self._header_size = self.load(header_size)
+        self._imports = ir.GlobalVariable(self.module, IMPORTS_TYPE, imports.TABLE)
+        self._header_size = self.ptrtoint(self._address_of("header_size"), _LONG)
 
     def _address_of(self, name: str) -> ir.Value:
-        """The address of something that the loader provides: see `loader.python_symbols`."""
-        symbol = f"fastroc_{name}"
-        if symbol not in self.module.globals:
-            ir.GlobalVariable(self.module, _BYTE, symbol)
-        return self.module.globals[symbol]
+        """The address of one of the `imports`."""
+        return self.load(self.gep(self._imports, [_INT(0), _INT(imports.NAMES.index(name))]))
 
     def _call_python(self, name: str, result_type: ir.Type, *arguments: ir.Value) -> ir.Value:
         """Call a function of Python's C API."""
         signature = ir.FunctionType(result_type, [argument.type for argument in arguments])
-        return self.call(cgutils.get_or_insert_function(self.module, signature, name), arguments)
+        return self.call(self.bitcast(self._address_of(name), signature.as_pointer()), arguments)
 
     def _text(self, text: str) -> ir.Value:
         return self._context.insert_const_string(self.module, text)
