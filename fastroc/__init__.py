@@ -58,6 +58,13 @@ from .compat.matrices import (
 from .compat.plots import plot_confusion_matrix, plot_precision_recall_curve, plot_roc_curve
 from .compat.probabilities import brier_score_loss, log_loss, top_k_accuracy_score
 from .compat.ranking import average_precision_score, roc_auc_score
+from .compat.relevance import (
+    coverage_error,
+    dcg_score,
+    label_ranking_average_precision_score,
+    label_ranking_loss,
+    ndcg_score,
+)
 from .compat.report import classification_report
 from .counts import ThresholdCounts, counts_from_totals, threshold_counts
 from .grouped import GroupedAuc, GroupedCounts, grouped_counts, grouped_roc_auc
@@ -104,6 +111,8 @@ __all__ = [
     "confusion_matrix",
     "confusion_matrix_at_thresholds",
     "counts_from_totals",
+    "coverage_error",
+    "dcg_score",
     "delong_test",
     "det_curve",
     "evaluate",
@@ -113,9 +122,12 @@ __all__ = [
     "grouped_counts",
     "grouped_roc_auc",
     "jaccard_score",
+    "label_ranking_average_precision_score",
+    "label_ranking_loss",
     "log_loss",
     "matthews_corrcoef",
     "multilabel_confusion_matrix",
+    "ndcg_score",
     "plot",
     "plot_confusion_matrix",
     "plot_precision_recall_curve",

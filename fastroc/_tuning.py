@@ -79,6 +79,12 @@ WIDE_ROWS_PER_POSITIVE = 64
 # The share of the columns that must suit the engine, since the others are read twice.
 WIDE_SHARE = 0.8
 
+# The rows of a matrix as rankings
+# In smaller bands Python's steps hold up the threads, and larger ones leave the cache.
+RANKING_BAND_SCORES = 1 << 17
+# Sorting a score takes about as long as comparing it with this many relevant ones.
+COMPARISONS_PER_SCORE = 128
+
 # Input
 # Enough to meet a column's common labels, and so to spare a pass over all of it.
 HEAD_ROWS = 256

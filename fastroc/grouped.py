@@ -11,24 +11,24 @@ from typing import Any, Literal, Self, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from . import rates
 from ._inputs.arguments import read_arguments
-from ._inputs.arrays import as_column
 from ._inputs.categories import NO_SCALES, Scales, common_scales
 from ._inputs.groups import Groups, check_key_names, joined_keys, plain_keys, united
-from ._inputs.indexes import in_order_of_keys
+from ._inputs.indexes import as_number_for_each_key, in_order_of_keys
 from ._inputs.labels import check_same_pos_label, describe, positive_label
+from ._inputs.names import in_order_of_labels
 from ._inputs.rows import checked_rows
 from ._inputs.thresholds import as_threshold
 from ._inputs.values import (
     as_returned_number,
     check_choice,
     check_count,
-    check_numeric,
 )
 from ._sorting.rows import Rows
 from ._sorting.segments import Segments, of_groups
 from ._storage.sealing import Sealed, sealed, unsealed
-from ._tables import catalog, influences, intervals, merging, rankings, summaries
+from ._tables import catalog, influences, intervals, merging, rankings, retrieval
 from ._tables.areas import roc_area
 from ._tables.table import Tables
 from ._types import Array, Keys, Label, MetricName
@@ -39,6 +39,8 @@ from .points import OperatingPoint, point_of_each_table
 Weighting = Literal["size", "uniform", "positives"]
 # A metric that has no name: a function of one group's counts.
 _Function = Callable[[ThresholdCounts], float | None]
+# A number for each group: in the order of the keys, or by key.
+_ByGroup = ArrayLike | Mapping[Any, float]
 
 
 class GroupedCounts(Mapping[Any, ThresholdCounts]):
@@ -325,17 +327,21 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         return intervals.limits_of_tables(analytic, self._tables, values, confidence)
 
     def mean(
-        self, metric: MetricName | _Function | ArrayLike = "roc_auc", weighting: Weighting = "size"
+        self,
+        metric: MetricName | _Function | _ByGroup = "roc_auc",
+        weighting: Weighting | None = None,
     ) -> float:
         """Return the mean of a metric over the groups in which it is defined.
 
         Parameters
         ----------
-        metric : str, callable or array-like of shape (groups,)
+        metric : str, callable, array-like of shape (groups,) or mapping
             A name or a function, as in `metric`, or a value for each group, such as
-            `precision_at_k(10)`.
-        weighting : {"size", "uniform", "positives"}
+            `precision_at_k(10)`. A Series or a mapping goes by its keys.
+        weighting : {"size", "uniform", "positives"}, optional
             What a group counts for: its rows, 1, or its positive rows. Rows count by their weight.
+            By default, values and "average_precision" are "uniform", as the metrics of rankings
+            are reported. Other names, and functions, go by "size".
 
         Returns
         -------
@@ -347,20 +353,16 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         >>> import fastroc
         >>> user = ["a", "a", "a", "b", "b"]
         >>> groups = fastroc.grouped_counts([1, 0, 0, 1, 0], [0.9, 0.1, 0.1, 0.2, 0.3], user)
-        >>> groups.mean("roc_auc"), groups.mean(groups.precision_at_k(1), weighting="uniform")
+        >>> groups.mean("roc_auc"), groups.mean(groups.precision_at_k(1))
         (0.6, 0.5)
         """
-        check_choice(weighting, get_args(Weighting), "weighting")
+        check_choice(weighting, (*get_args(Weighting), None), "weighting")
         if isinstance(metric, str) or callable(metric):
             values = self.metric(metric)  # type: ignore[arg-type]
+            if weighting is None and metric != "average_precision":
+                weighting = "size"
         else:
-            in_order = in_order_of_keys(metric, self, "metric")
-            values = check_numeric(as_column(in_order, "metric"), "metric")
-            if len(values) != len(self):
-                raise ValueError(
-                    f"metric has {len(values)} values, but there are {len(self)} groups. "
-                    "Pass one for each."
-                )
+            values = as_number_for_each_key(metric, self, "metric")
 
         weights = None
         if weighting == "size":
@@ -370,15 +372,48 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         warning = "The mean is undefined, and so nan: no group holds the classes that it needs."
         return _mean_of_defined(values, weights, warning)
 
+    def average_precision(self, total_positives: _ByGroup | None = None) -> Array:
+        """Return, for each group, the mean over its positives of the precision at each one's score.
+
+        Parameters
+        ----------
+        total_positives : array-like of shape (groups,) or mapping, optional
+            The number of all of each group's positives, including any that have no row, such as
+            relevant documents that were never retrieved. Those count as never found. A Series or
+            a mapping goes by its keys, and may have further ones.
+
+        Returns
+        -------
+        ndarray
+            nan for a group without positives, with a row or not.
+
+        Examples
+        --------
+        >>> import fastroc
+        >>> groups = fastroc.grouped_counts([1, 0, 0, 1], [0.9, 0.5, 0.2, 0.1], [7, 7, 8, 8])
+        >>> groups.average_precision(), groups.average_precision(total_positives={7: 4, 8: 1})
+        (array([1. , 0.5]), array([0.25, 0.5 ]))
+        """
+        totals = self._total_positives(total_positives, are_rows=self._tables.is_unweighted)
+        mean_of_scored = np.nan_to_num(self.metric("average_precision"))
+        return mean_of_scored * rates.divide((self.positives, totals))
+
+    def _total_positives(self, given: _ByGroup | None, *, are_rows: bool = True) -> Array:
+        """Check `total_positives`, and return each group's positives, with a row or without."""
+        if given is None:
+            return self.positives
+        totals = as_number_for_each_key(given, self, "total_positives")
+        return retrieval.as_totals_of_groups(totals, self.positives, self, are_rows=are_rows)
+
     def precision_at_k(self, k: int) -> Array:
         """Return, for each group, the positives among its `k` highest scores, divided by `k`.
 
         Parameters
         ----------
         k : int
-            The depth, in rows or in weight. A tie that straddles it is split in proportion, which
-            gives the mean over all ways of breaking the tie. A group of fewer rows is still
-            divided by `k`.
+            The depth. A tie that straddles it is split in proportion, which gives the mean over
+            all ways of breaking the tie. A group of fewer rows is still divided by `k`. A row of
+            weight `w` takes `w` places, so weights must be whole.
 
         Returns
         -------
@@ -393,15 +428,18 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         array([0.75])
         """
         k = check_count(k, 1, "k")
-        return np.where(self.sizes > 0, self._positives_in_top(k) / k, np.nan)
+        found = rankings.positives_in_top(self._tables, k)
+        return np.where(self.sizes > 0, found / k, np.nan)
 
-    def recall_at_k(self, k: int) -> Array:
+    def recall_at_k(self, k: int, total_positives: _ByGroup | None = None) -> Array:
         """Return, for each group, the share of its positives that are among its `k` highest scores.
 
         Parameters
         ----------
         k : int
             As in `precision_at_k`.
+        total_positives : array-like of shape (groups,) or mapping, optional
+            As in `average_precision`.
 
         Returns
         -------
@@ -414,10 +452,10 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         >>> fastroc.grouped_counts([1, 0, 1, 0], [0.9, 0.5, 0.2, 0.1], [7, 7, 7, 8]).recall_at_k(1)
         array([0.5, nan])
         """
-        with np.errstate(invalid="ignore"):
-            return self._positives_in_top(k) / self.positives
+        found = rankings.positives_in_top(self._tables, check_count(k, 1, "k"))
+        return rates.divide((found, self._total_positives(total_positives)))
 
-    def ndcg_at_k(self, k: int) -> Array:
+    def ndcg_at_k(self, k: int, total_positives: _ByGroup | None = None) -> Array:
         """Return, for each group, the normalised discounted cumulative gain of its top `k` rows.
 
         A positive at rank `r` gains `1 / log2(r + 1)`. The sum is divided by that of the best
@@ -426,7 +464,9 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         Parameters
         ----------
         k : int
-            The depth. A row of weight `w` takes `w` places.
+            The depth. A row of weight `w` takes `w` places, so weights must be whole.
+        total_positives : array-like of shape (groups,) or mapping, optional
+            As in `average_precision`. The best order has all of them at its top.
 
         Returns
         -------
@@ -440,12 +480,18 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         >>> groups.ndcg_at_k(10).round(3)
         array([0.631, 0.815])
         """
-        return rankings.ndcg(self._tables, check_count(k, 1, "k"))
+        k = check_count(k, 1, "k")
+        return rankings.ndcg(self._tables, k, self._total_positives(total_positives))
 
-    def reciprocal_rank(self) -> Array:
+    def reciprocal_rank(self, k: int | None = None) -> Array:
         """Return, for each group, 1 divided by the rank of its first positive.
 
-        It is the mean over all ways of breaking ties. A row of weight `w` takes `w` places.
+        It is the mean over all ways of breaking ties.
+
+        Parameters
+        ----------
+        k : int, optional
+            As in `ndcg_at_k`. A first positive below that depth gives 0.
 
         Returns
         -------
@@ -456,10 +502,11 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         --------
         >>> import fastroc
         >>> groups = fastroc.grouped_counts([0, 1, 1, 0], [0.9, 0.5, 0.5, 0.5], [7, 7, 8, 8])
-        >>> groups.reciprocal_rank()
-        array([0.5 , 0.75])
+        >>> groups.reciprocal_rank(), groups.reciprocal_rank(k=1)
+        (array([0.5 , 0.75]), array([0. , 0.5]))
         """
-        return rankings.reciprocal_rank(self._tables)
+        depth = math.inf if k is None else float(check_count(k, 1, "k"))
+        return rankings.reciprocal_rank(self._tables, depth)
 
     def hit_rate_at_k(self, k: int) -> Array:
         """Return, for each group, whether its `k` highest scores include a positive.
@@ -485,11 +532,6 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
         """
         return rankings.hit_rate(self._tables, check_count(k, 1, "k"))
 
-    def _positives_in_top(self, k: int) -> Array:
-        """Check `k`, and return the positives among each group's `k` highest scores."""
-        depth = float(check_count(k, 1, "k"))
-        return summaries.top(self._tables, depth).tp
-
 
 def grouped_counts(
     y_true: ArrayLike,
@@ -506,12 +548,13 @@ def grouped_counts(
     ----------
     y_true, y_score, sample_weight, pos_label, ignore_label
         As in `threshold_counts`. An ignored row still needs a key. A key whose rows are all
-        ignored makes no group.
+        ignored makes no group. These may also be matrices, such as of users by items. Named
+        columns are then matched by name.
     groups : array-like of shape (n,), or a dict or frame of such columns
         Each row's key: numbers, strings, dates, periods, bins, UUIDs, or any other values that can
         be hashed and sorted. With several columns, each combination that occurs is a group. Rows
-        may come in any order. For masks, a column has a key for each image along the first axis,
-        or has the shape of the masks and a key for each pixel.
+        may come in any order. For a matrix or for masks, a column has a key for each row or image
+        along the first axis, or has their shape and a key for each entry.
 
     Returns
     -------
@@ -629,7 +672,7 @@ def _split_by_group(
         keys={"groups": groups},
         ignore_label=ignore_label,
     )
-    checked = checked_rows(arguments, pos_label)
+    checked = checked_rows(in_order_of_labels(arguments), pos_label, allow_matrix=True)
     grouping = checked.groups[0]
     if grouping is None:
         raise ValueError(

@@ -38,6 +38,8 @@ def miniature(monkeypatch):
         (_tuning, "LONG_SEGMENT", 60),
         (_tuning, "SEGMENT_BATCH_ROWS", 40),
         (_tuning, "BAND_SCORES", 64),
+        (_tuning, "RANKING_BAND_SCORES", 64),
+        (_tuning, "COMPARISONS_PER_SCORE", 2),
         (_tuning, "POOLING_ROWS", 7),
         (_tuning, "PAIR_BLOCK_ROWS", 16),
         (_tuning, "LOSS_BLOCK_CELLS", 24),

@@ -16,7 +16,14 @@ from .errors import refuse_first
 from .frames import is_arrow_table
 from .lazy import is_lazy
 from .objects import as_numbers_or_strings, is_missing
-from .vectors import Flattened, common_length, flatten_vectors, holds_vectors, is_vector
+from .vectors import (
+    ADVICE_ON_UNEVEN_ROWS,
+    Flattened,
+    common_length,
+    flatten_vectors,
+    holds_vectors,
+    is_vector,
+)
 
 TWO_COLUMNS = (
     "For two columns of probabilities pass y_score[:, 1], "
@@ -296,7 +303,8 @@ def _convert_list(values: list[Any] | tuple[Any, ...], name: str) -> Array:
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(
-            f"{name} has rows of different lengths. Concatenate batches into one array."
+            f"{name} has rows of different lengths. {ADVICE_ON_UNEVEN_ROWS} If they are batches "
+            "of one data set, concatenate them into one array."
         ) from error
 
     # NumPy makes text of a NaN among strings, and rounds large integers among floats.

@@ -18,7 +18,7 @@ from .clues import NO_CLUES, Clues, unknown_first_label
 from .errors import original_columns, original_positions
 from .labels import as_indicators, find_classes
 from .matrices import as_classes, classes_by_position, column_of_each_row, dense_indicators
-from .names import classes_named, order_of_classes, order_of_labels, refuse_order
+from .names import classes_named, in_order, order_of_classes, order_of_labels, refuse_order
 from .values import OptionError, as_weights, check_choice, check_finite, check_numeric
 
 
@@ -186,10 +186,10 @@ def _validate(
     orders = {}
     if has_names:
         orders = _column_orders(labels, score, weights, classes, options.is_drop_in)
-        labels = _in_order(labels, orders)
-        score = _in_order(score, orders)
+        labels = in_order(labels, orders)
+        score = in_order(score, orders)
         if weights is not None:
-            weights = _in_order(weights, orders)
+            weights = in_order(weights, orders)
         kept = None if labels.ignored is None else _find_kept(labels.ignored, axes)
 
     # Check the values.
@@ -278,7 +278,7 @@ def _column_orders(
         names = argument.column_names
         is_named_after_classes = classes is not None and classes_named(names, classes) is not None
         if is_multilabel and labels.column_names and not is_named_after_classes:
-            order = order_of_labels(argument, _in_order(labels, orders))
+            order = order_of_labels(argument, in_order(labels, orders))
         elif classes is not None:
             order = order_of_classes(argument, classes)
         else:
@@ -288,19 +288,6 @@ def _column_orders(
         if order is not None:
             orders[argument.name] = order
     return orders
-
-
-def _in_order(argument: Argument, orders: dict[str, list[int]]) -> Argument:
-    """Return an argument with its columns in the order that `orders` has for it, if any."""
-    order = orders.get(argument.name)
-    if order is None or argument.column_names is None:
-        return argument
-    return replace(
-        argument,
-        values=argument.values[:, order],
-        ignored=None if argument.ignored is None else argument.ignored[:, order],
-        column_names=[argument.column_names[column] for column in order],
-    )
 
 
 def _kept_scores(

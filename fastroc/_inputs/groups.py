@@ -180,9 +180,10 @@ def _encode_column(value: object, labels: Array, name: str, shape: _Shape) -> tu
 
 
 def _wrong_shape(name: str, key_shape: _Shape, mask_shape: _Shape) -> ValueError:
+    units = "rows" if len(mask_shape) == 2 else "masks"
     return ValueError(
         f"{name} has shape {key_shape}, but y_true has {mask_shape}. Pass a key for each of the "
-        f"{mask_shape[0]} masks, or keys in the shape of y_true."
+        f"{mask_shape[0]} {units}, or keys in the shape of y_true."
     )
 
 

@@ -7,11 +7,15 @@ have it whatever rows they are for.
 from __future__ import annotations
 
 import sys
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from typing import Any
 
 from .._errors import InputError
+from .._types import Array
+from .arrays import as_column
 from .labels import describe
+from .values import check_numeric
 
 
 def check_row_order(arguments: Mapping[str, object], data_names: Collection[str]) -> None:
@@ -42,7 +46,9 @@ def check_row_order(arguments: Mapping[str, object], data_names: Collection[str]
 
 
 def in_order_of_keys(value: Any, keys: Iterable[Any], name: str) -> Any:
-    """Return the values that a Series has for these keys. Anything else is returned as it is."""
+    """Return the values that a Series or a mapping has for these keys, or else `value` itself."""
+    if isinstance(value, Mapping):
+        return [_value_for(key, value, name) for key in keys]
     index = _index_of(value)
     if index is None:
         return value
@@ -61,8 +67,30 @@ def in_order_of_keys(value: Any, keys: Iterable[Any], name: str) -> Any:
     positions = index.get_indexer(wanted)
     if (positions < 0).any():
         absent = wanted[positions.argmin()]
-        raise InputError(f"{name} has no value for {absent!r} in its index. {advice}", name)
+        raise InputError(
+            f"{name} has no value for {absent!r} in its index. Give it one for each key. {advice}",
+            name,
+        )
     return value.iloc[positions]
+
+
+def _value_for(key: Any, values: Mapping[Any, Any], name: str) -> Any:
+    # A Counter says 0 by leaving a key out. Asking a defaultdict would add the key to it.
+    if key not in values and not isinstance(values, Counter):
+        raise InputError(f"{name} has no value for {key!r}. Give it one for each key.", name)
+    return values[key]
+
+
+def as_number_for_each_key(value: Any, keys: Collection[Any], name: str) -> Array:
+    """Return a number for each group, in the order of their keys."""
+    numbers = check_numeric(as_column(in_order_of_keys(value, keys, name), name), name)
+    if len(numbers) != len(keys):
+        raise InputError(
+            f"{name} has {len(numbers)} values, but there are {len(keys)} groups. "
+            "Pass one for each.",
+            name,
+        )
+    return numbers
 
 
 def _index_of(value: Any) -> Any:

@@ -17,6 +17,11 @@ from .values import OptionError, check_finite
 
 _MOST_CLASSES_SHOWN = 6
 
+ADVICE_ON_GRADES = (
+    "If the labels are grades of relevance, use ndcg_score, or make them 0 and 1 as "
+    "y_true >= lowest_relevant_grade does, but leave any padding as it is."
+)
+
 
 def describe(classes: Array | Sequence[object]) -> str:
     """Show the first few classes for a message, as in "{'cat', 'dog'}"."""
@@ -113,6 +118,7 @@ def as_indicators(matrix: Any, name: str) -> Any:
         )
         if name == "y_true":
             why += " If this value marks a gap, pass it to class_counts as ignore_label."
+            why += f" {ADVICE_ON_GRADES}"
         refuse_first(is_stray, matrix, name, why)
     return is_one
 
@@ -125,7 +131,7 @@ def _as_sparse_indicators(matrix: Any, name: str) -> Any:
     if is_stray.any():
         raise ValueError(
             f"{name} holds {matrix.data[is_stray][0]}, "
-            "but a sparse indicator matrix holds only 0 and 1."
+            f"but a sparse indicator matrix holds only 0 and 1. {ADVICE_ON_GRADES}"
         )
     return matrix != 0
 
@@ -148,6 +154,8 @@ def check_discrete(labels: Array, name: str) -> Array:
         else:
             advice = "Apply a threshold to scores first."
         why = f"That is a continuous value, not a class label. {advice}"
+        if name == "y_true":
+            why += f" {ADVICE_ON_GRADES}"
         refuse_first(is_fractional, labels, name, why)
     return labels
 

@@ -10,13 +10,14 @@ from __future__ import annotations
 import itertools
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from .._errors import InputError
 from .._types import Array
-from .arguments import Argument
+from .arguments import Argument, Arguments
 from .labels import describe, is_text
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(\.0)?")
@@ -73,6 +74,33 @@ def order_of_labels(argument: Argument, labels: Argument) -> list[int] | None:
     if not _are_default(labels.column_names):
         _check_no_name_is_misplaced(argument, label_names)
     return None
+
+
+def in_order(argument: Argument, orders: dict[str, list[int]]) -> Argument:
+    """Return an argument with its columns in the order that `orders` has for it, if any."""
+    order = orders.get(argument.name)
+    if order is None or argument.column_names is None:
+        return argument
+    return replace(
+        argument,
+        values=argument.values[:, order],
+        ignored=None if argument.ignored is None else argument.ignored[:, order],
+        column_names=[argument.column_names[column] for column in order],
+    )
+
+
+def in_order_of_labels(arguments: Arguments) -> Arguments:
+    """Return the arguments with any named columns in the order of the labels' own."""
+
+    def aligned(argument: Argument) -> Argument:
+        order = order_of_labels(argument, arguments.labels)
+        return argument if order is None else in_order(argument, {argument.name: order})
+
+    if arguments.labels.values.ndim != 2:
+        return arguments
+    scores = [aligned(score) for score in arguments.scores]
+    weights = None if arguments.weights is None else aligned(arguments.weights)
+    return replace(arguments, scores=scores, weights=weights)
 
 
 def refuse_order(argument: Argument, order: list[int] | None) -> None:

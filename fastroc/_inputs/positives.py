@@ -12,7 +12,7 @@ import numpy as np
 from .._errors import InputError, spelt
 from .._types import Array, Label
 from .errors import refuse_first
-from .labels import describe, encode, is_text, positive_label, rows_equal
+from .labels import ADVICE_ON_GRADES, describe, encode, is_text, positive_label, rows_equal
 from .lookalikes import USUAL_PADDING, likely_padding, spelling_key
 
 # `telling_labels` keeps this many at each end, which is more than a message shows.
@@ -119,8 +119,8 @@ def _check_default_classes(classes: Sequence[Label], labels: Array | None) -> No
 
     why = (
         f"Its labels are {describe(classes)}, and without pos_label they must be {{0, 1}} or "
-        "{-1, 1}. Name the positive class with pos_label, drop stray rows, or check whether the "
-        "arguments are swapped."
+        f"{{-1, 1}}. {_advice_on_grades(classes)}Name the positive class with pos_label if there "
+        "is just one, drop stray rows, or check whether the arguments are swapped."
     )
     if len(classes) > 2 or any(label in USUAL_PADDING for label in classes):
         why += " To drop padding, pass it to threshold_counts as ignore_label."
@@ -135,6 +135,15 @@ def _check_default_classes(classes: Sequence[Label], labels: Array | None) -> No
     refuse_first(is_stray, labels, "y_true", why)
 
 
+def _advice_on_grades(classes: Sequence[Label]) -> str:
+    """Return a sentence and a space if the classes could be grades, of which several count."""
+    if len([label for label in classes if label not in USUAL_PADDING]) <= 2:
+        return ""
+    if isinstance(classes[0], str):
+        return "If several of them are positive, pass np.isin(y_true, [...]) as the labels. "
+    return f"{ADVICE_ON_GRADES} "
+
+
 def check_two_classes(labels: Array, classes: Array, score_name: str = "y_score") -> None:
     """Check that there are at most two classes, as one column of scores needs in a drop-in."""
     if len(classes) <= 2:
@@ -145,7 +154,7 @@ def check_two_classes(labels: Array, classes: Array, score_name: str = "y_score"
     rarest = np.argmin(np.bincount(codes))
     why = (
         f"That makes {len(classes)} classes, {describe(classes)}, but {score_name} has one column. "
-        "Drop stray rows, pass a column of scores for each class, or check whether the arguments "
-        "are swapped."
+        f"{_advice_on_grades(classes.tolist())}Drop stray rows, pass a column of scores for each "
+        "class, or check whether the arguments are swapped."
     )
     refuse_first(codes == rarest, labels, "y_true", why)

@@ -23,8 +23,9 @@ from .values import as_weights, check_finite, check_numeric, check_rows, check_s
 # The shapes that a caller accepts:
 # - "column": one axis.
 # - "mask": one axis, or three or more. Two are refused, since they could be rows and classes.
+# - "keyed": any number of axes, since keys say which entries belong together.
 # - "batch": any shape, even a single value. It may also be empty, or have nothing to count.
-Form = Literal["column", "mask", "batch"]
+Form = Literal["column", "mask", "keyed", "batch"]
 
 # A function that takes the labels, their distinct classes and `pos_label`, and returns which rows
 # are positive. Among labels of 0 and 1, with no other `pos_label`, it must choose 1.
@@ -84,11 +85,17 @@ class Columns(NamedTuple):
 
 
 def checked_rows(
-    arguments: Arguments, pos_label: Label | None = None, *, batch: bool = False
+    arguments: Arguments,
+    pos_label: Label | None = None,
+    *,
+    batch: bool = False,
+    allow_matrix: bool = False,
 ) -> CheckedRows:
     """Validate a binary problem. One `batch` of many may be empty, and may lack `pos_label`."""
     pos_label = as_label(pos_label, "pos_label")
-    form: Form = "batch" if batch else "mask"
+    form: Form = "keyed" if allow_matrix else "mask"
+    if batch:
+        form = "batch"
     columns = as_columns(arguments, pos_label, form, allow_empty=batch)
     positive, classes = columns.marked(pos_label, mark_in_batch if batch else mark_positives)
     finite_scores = columns.finite_scores()
@@ -152,7 +159,8 @@ def _check_several_axes_allowed(label_shape: tuple[int, ...], form: Form) -> Non
         raise ValueError(
             f"y_true has shape {label_shape}, but one value for each row is needed. To pool all "
             "entries, flatten every argument with .ravel(). For a column for each class, use "
-            "class_counts. If these are scores, the arguments are swapped."
+            "class_counts, and for a ranking in each row, grouped_counts. If these are scores, "
+            "the arguments are swapped."
         )
 
 

@@ -147,11 +147,11 @@ def check_finite(values: Array, name: str, why: str | None = None) -> Array:
     if values.dtype.kind == "f":
         is_finite = np.isfinite(values)
         if not is_finite.all():
-            refuse_first(~is_finite, values, name, why or _advice_on_scores(values, is_finite))
+            refuse_first(~is_finite, values, name, why or advice_on_scores(values, is_finite))
     return values
 
 
-def _advice_on_scores(scores: Array, is_finite: Array) -> str:
+def advice_on_scores(scores: Array, is_finite: Array) -> str:
     """Say what to do about the first score that is not finite."""
     first_bad = scores.flat[np.argmin(is_finite)]
     if np.isnan(first_bad):
@@ -167,11 +167,15 @@ def _advice_on_scores(scores: Array, is_finite: Array) -> str:
         )
     advice = "Scores must be finite, and dropping the row would change the result."
     if np.isneginf(scores).any():
-        # Clipped, a missed detection would count as found at the lowest threshold.
+        # Clipped, a masked item would still be ranked, and a missed detection would count as found.
         advice += (
-            " If -inf marks positives that were never found, such as missed detections, drop them "
-            "and count them with threshold_counts(...).average_precision(total_positives=...)."
+            " If -inf masks entries that are not to be ranked, such as items already seen, pass "
+            "np.where(np.isneginf(scores), np.nan, y_true) as the labels of grouped_counts or "
+            "threshold_counts, with ignore_label=np.nan. If it marks positives that were never "
+            "found, such as missed detections, drop them in the same way, and count them with "
+            "average_precision(total_positives=...)."
         )
+        return f"{advice} If it is just the lowest score, {remedy}."
     return f"{advice} To keep the order, {remedy}."
 
 

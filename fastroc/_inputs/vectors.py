@@ -13,6 +13,13 @@ from .errors import refuse_first
 _POLARS_VECTORS = ("List", "Array")
 _ARROW_VECTORS = ("list", "large_list", "fixed_size_list")
 
+ADVICE_ON_UNEVEN_ROWS = (
+    "If each row has the items or choices of one query, give each item a label of 0 or 1, and "
+    "pass np.concatenate(rows) to grouped_counts, with the keys "
+    "np.repeat(np.arange(len(rows)), [len(row) for row in rows]). For ndcg_score, pad the rows "
+    "with a relevance of 0 and a score below all the others."
+)
+
 
 class Flattened(NamedTuple):
     """The entries of all the vectors, end to end in their library's column, and each one's size."""
@@ -62,7 +69,7 @@ def common_length(lengths: Array, name: str) -> int:
         row = int(differs.argmax())
         raise ValueError(
             f"{name} has rows of different lengths: {width} at row 0, and {lengths[row]} at row "
-            f"{row}. Each row needs a value for each class."
+            f"{row}. Each row needs a value for each class. {ADVICE_ON_UNEVEN_ROWS}"
         )
     if width == 0:
         raise ValueError(f"{name} holds empty lists. Each row needs a value for each class.")

@@ -1,9 +1,33 @@
-"""Where the first positive of a tie falls, over all orders of the tie."""
+"""What the positives of a tie gain, and where the first falls, over all orders of the tie."""
 
-from .decorators import FloatsIn, FloatsOut, helper, kernel
+import numpy as np
+
+from .decorators import FloatsIn, FloatsOut, IntsIn, helper, kernel
 
 # Once the first positive is this unlikely to lie further on, the rest of a tie changes no digit.
 _NEGLIGIBLE_CHANCE = 1e-20
+
+
+@kernel
+def discount_gains(
+    above: FloatsIn,
+    through: FloatsIn,
+    offsets: IntsIn,
+    gains: FloatsIn,
+    discount_sums: FloatsIn,
+    sums: FloatsOut,
+) -> None:
+    """For each ranking, add up its gains, each times the mean discount of the places of its tie."""
+    depth = np.float64(len(discount_sums) - 1)
+    for ranking in range(len(sums)):
+        total = 0.0
+        for i in range(np.uint64(offsets[ranking]), np.uint64(offsets[ranking + 1])):
+            sum_above = discount_sums[np.uint64(min(above[i], depth))]
+            sum_through = discount_sums[np.uint64(min(through[i], depth))]
+            # A count that stopped at the depth may have met none of the tie.
+            n_tied = max(through[i] - above[i], 1.0)
+            total += gains[i] * ((sum_through - sum_above) / n_tied)
+        sums[ranking] = total
 
 
 @helper
@@ -16,9 +40,9 @@ def _chance_of_negative(positives: float, negatives: float) -> float:
 
 @kernel
 def reciprocal_ranks(
-    above: FloatsIn, positives: FloatsIn, negatives: FloatsIn, means: FloatsOut
+    above: FloatsIn, positives: FloatsIn, negatives: FloatsIn, depth: float, means: FloatsOut
 ) -> None:
-    """For each tie, find the mean of 1 / the rank of its first positive.
+    """For each tie, find the mean of 1 / the rank of its first positive, or of 0 past `depth`.
 
     A tie holds `positives` and `negatives`, and comes after `above` rows.
     """
@@ -26,7 +50,7 @@ def reciprocal_ranks(
         mean = 0.0
         passed = 0.0
         chance_of_none_yet = 1.0
-        while chance_of_none_yet > _NEGLIGIBLE_CHANCE:
+        while above[tie] + passed < depth and chance_of_none_yet > _NEGLIGIBLE_CHANCE:
             chance_of_negative = _chance_of_negative(positives[tie], negatives[tie] - passed)
             passed += 1
             mean += chance_of_none_yet * (1 - chance_of_negative) / (above[tie] + passed)

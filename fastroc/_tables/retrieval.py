@@ -6,15 +6,21 @@ interpolated: replaced by the best precision at that recall or more.
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from .. import rates
+from .._inputs.errors import refuse_first
 from .._inputs.questions import as_rates
-from .._inputs.values import OptionError, check_range
+from .._inputs.values import OptionError, check_finite, check_range
 from .._types import Array, Count
 from .._warnings import lacks_class
 from .table import Table
+
+_INCLUDE_SCORED = "It must include those as well as the positives with no score."
 
 
 def as_total_positives(total_positives: float | None, scored_positives: Count) -> Count:
@@ -22,13 +28,36 @@ def as_total_positives(total_positives: float | None, scored_positives: Count) -
     if total_positives is None:
         return scored_positives
     total = check_range(total_positives, "[0, inf)", "total_positives")
-    if total < scored_positives * (1 - rates.WEIGHT_SLACK):
+    if _falls_short(total, scored_positives):
         raise OptionError(
             f"total_positives is {total_positives}, but the counts already hold {scored_positives} "
-            "positives. It must include those as well as the positives with no score. Label each "
-            "repeated detection of an object as negative."
+            f"positives. {_INCLUDE_SCORED} Label each repeated detection of an object as negative."
         )
     return max(total, scored_positives)
+
+
+def as_totals_of_groups(
+    totals: Array, scored_positives: Array, keys: Iterable[Any], *, are_rows: bool
+) -> Array:
+    """Do as `as_total_positives` does, for each group. Totals that `are_rows` must be whole."""
+    name = "total_positives"
+    totals = check_finite(totals, name, "Pass 0 for a group that has none.").astype(np.float64)
+    is_short = _falls_short(totals, scored_positives)
+    if is_short.any():
+        group = int(is_short.argmax())
+        raise OptionError(
+            f"{name} is {totals[group]:g} for the group {list(keys)[group]!r}, which already holds "
+            f"{scored_positives[group]} positives. {_INCLUDE_SCORED} A list or an array must be in "
+            "the sorted order of the keys."
+        )
+    is_fractional = totals != np.floor(totals)
+    if are_rows and is_fractional.any():
+        refuse_first(is_fractional, totals, name, "Pass each group's number of positive rows.")
+    return np.maximum(totals, scored_positives)
+
+
+def _falls_short(total: Any, scored_positives: Any) -> Any:
+    return total < scored_positives * (1 - rates.WEIGHT_SLACK)
 
 
 def interpolated_average_precision(table: Table) -> float:

@@ -164,10 +164,7 @@ class Tables(NamedTuple):
 
     def reduce(self, operation: np.ufunc, values: Array, empty: Any = 0) -> Array:
         """Reduce a value for each row to one for each table. An empty table gets `empty`."""
-        is_filled = self.ends > self.starts
-        result = np.full(len(is_filled), empty, values.dtype)
-        result[is_filled] = operation.reduceat(values, self.starts[is_filled])
-        return result
+        return reduce_segments(operation, values, self.offsets, empty)
 
     def mean(self, terms: Array) -> Array:
         """Return each table's sum of a term for each row, divided by its weight. It may be nan."""
@@ -183,6 +180,15 @@ class Tables(NamedTuple):
         sizes = np.zeros(n_tables, np.int64)
         sizes[positions] = self.sizes
         return self._replace(offsets=_offsets_of(sizes))
+
+
+def reduce_segments(operation: np.ufunc, values: Array, offsets: Array, empty: Any = 0) -> Array:
+    """Reduce the values between each offset and the next to one. An empty segment gets `empty`."""
+    starts = offsets[:-1]
+    is_filled = offsets[1:] > starts
+    result = np.full(len(is_filled), empty, values.dtype)
+    result[is_filled] = operation.reduceat(values, starts[is_filled])
+    return result
 
 
 def _offsets_of(sizes: Array) -> Array:

@@ -36,6 +36,13 @@ from ..compat.probabilities import log_loss as log_loss
 from ..compat.probabilities import top_k_accuracy_score as top_k_accuracy_score
 from ..compat.ranking import average_precision_score as average_precision_score
 from ..compat.ranking import roc_auc_score as roc_auc_score
+from ..compat.relevance import coverage_error as coverage_error
+from ..compat.relevance import dcg_score as dcg_score
+from ..compat.relevance import (
+    label_ranking_average_precision_score as label_ranking_average_precision_score,
+)
+from ..compat.relevance import label_ranking_loss as label_ranking_loss
+from ..compat.relevance import ndcg_score as ndcg_score
 from ..compat.report import classification_report as classification_report
 
 # The public names that fastroc defines: those imported above.
@@ -120,12 +127,16 @@ def get_scorer(scoring: str | Callable[..., float] | None) -> Any:
 
 
 # These score probabilities or a ranking, which the labels from a classifier's `predict` are not.
+# DCG and NDCG are not among them, since a ranker's `predict` does return scores.
 _METRICS_OF_SCORES = frozenset(
     {
         "average_precision_score",
         "brier_score_loss",
+        "coverage_error",
         "d2_brier_score",
         "d2_log_loss_score",
+        "label_ranking_average_precision_score",
+        "label_ranking_loss",
         "log_loss",
         "roc_auc_score",
         "top_k_accuracy_score",

@@ -1,0 +1,115 @@
+"""Find the places of some scores within their segments.
+
+`scores` and `wanted` are each cut into segments by their offsets. For each wanted score, `above`
+gets the number of its segment's scores that are higher, and `through` the number that are at least
+as high. Its tie takes the places between the two.
+"""
+
+import numpy as np
+
+from .decorators import FloatsOut, In, IntsIn, Word, dtypes, helper, kernel
+from .float_vectors import N_LANES, load, repeated, store
+from .machine import window
+
+_FLOATS = [np.float32, np.float64]
+# A long segment is read in runs of this many scores. A shorter one cannot repay the start and the
+# end of a loop whose vectors run along it.
+_RUN = 256
+
+
+@helper
+def _span(offsets: IntsIn, number: int) -> tuple[int, int]:
+    """Return the start and the length of a segment."""
+    return offsets[number], offsets[number + 1] - offsets[number]
+
+
+@helper
+def _count_for_one(scores: In, value: Word, depth: int) -> tuple[int, int]:
+    """Count for one wanted score, in vectors that run along the segment."""
+    n_above = 0
+    n_through = 0
+    for start in range(0, len(scores), _RUN):
+        run = window(scores, start, min(_RUN, len(scores) - start))
+        for i in range(len(run)):
+            n_above += run[i] > value
+            n_through += run[i] >= value
+        if n_above >= depth:
+            break
+    return n_above, n_through
+
+
+@helper
+def _count_for_several(scores: In, wanted: In, above: FloatsOut, through: FloatsOut) -> None:
+    """Count for N_LANES wanted scores at a time. The last vector may overlap the one before."""
+    for first in range(0, len(wanted), N_LANES):
+        start = min(first, len(wanted) - N_LANES)
+        values = load(wanted, start)
+        n_above = repeated(0)
+        n_tied = repeated(0)
+        for i in range(len(scores)):
+            score = repeated(scores[i])
+            n_above += values < score
+            n_tied += values == score
+        store(above, start, n_above)
+        store(through, start, n_above + n_tied)
+
+
+@kernel
+@dtypes("scores, wanted", _FLOATS)
+def count_places(
+    scores: In,
+    offsets: IntsIn,
+    wanted: In,
+    wanted_offsets: IntsIn,
+    depth: int,
+    above: FloatsOut,
+    through: FloatsOut,
+) -> None:
+    """Compare each wanted score with its whole segment, or until `depth` scores are above it."""
+    for number in range(len(offsets) - 1):
+        start, length = _span(offsets, number)
+        own_scores = window(scores, start, length)
+        first, n_wanted = _span(wanted_offsets, number)
+        own_wanted = window(wanted, first, n_wanted)
+        own_above = window(above, first, n_wanted)
+        own_through = window(through, first, n_wanted)
+
+        if length < _RUN and n_wanted >= N_LANES:
+            _count_for_several(own_scores, own_wanted, own_above, own_through)
+            continue
+        for i in range(n_wanted):
+            own_above[i], own_through[i] = _count_for_one(own_scores, own_wanted[i], depth)
+
+
+@helper
+def _row_of(thresholds: In, value: Word) -> int:
+    """Return the last row whose threshold is at least the value, with no branch to mispredict."""
+    row = 0
+    n_left = len(thresholds)
+    while n_left > 1:
+        half = n_left >> 1
+        row += half & -np.int64(thresholds[np.uint64(row + half)] >= value)
+        n_left -= half
+    return row
+
+
+@kernel
+@dtypes("thresholds, wanted", _FLOATS)
+def look_up_places(
+    thresholds: In,
+    flagged: IntsIn,
+    offsets: IntsIn,
+    wanted: In,
+    wanted_offsets: IntsIn,
+    above: FloatsOut,
+    through: FloatsOut,
+) -> None:
+    """Find each wanted score in its segment's table, which has the rows `flagged` at each score."""
+    for number in range(len(offsets) - 1):
+        start, length = _span(offsets, number)
+        own_thresholds = window(thresholds, start, length)
+        own_flagged = window(flagged, start, length)
+        for i in range(wanted_offsets[number], wanted_offsets[number + 1]):
+            row = _row_of(own_thresholds, wanted[i])
+            above[i] = own_flagged[row - 1] if row > 0 else 0
+            through[i] = own_flagged[row]
