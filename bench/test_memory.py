@@ -18,6 +18,7 @@ import fastroc
 from . import data
 from .answers import assert_close, numpy_areas, numpy_auc
 from .markdown import row_count
+from .workloads.rankings import DEPTH, few_relevant, ndcg_by_argpartition
 from .workloads.streams import accumulate_classes, one_vs_rest_auc
 
 pytestmark = pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="needs Linux with glibc")
@@ -90,6 +91,21 @@ def test_weighted_auc(benchmark, cell, share_of_zeros):
 
     auc, _ = numpy_areas(sample)
     assert_close(answer, auc)
+
+
+@pytest.mark.parametrize("side", ["fastroc", "NumPy's argpartition"])
+def test_ndcg(benchmark, cell, side):
+    cell("memory", "NDCG at 20, 5,000 x 3,000 float64, by score", side)
+    sample = few_relevant()
+    if side == "fastroc":
+        call = functools.partial(fastroc.ndcg_score, sample.y, sample.score, k=DEPTH)
+    else:
+        call = functools.partial(ndcg_by_argpartition, sample)
+
+    with recording_peak(benchmark, sample.score.size):
+        answer = benchmark.pedantic(call)
+
+    assert_close(answer, metrics.ndcg_score(sample.y, sample.score, k=DEPTH))
 
 
 def test_curve(benchmark, cell):

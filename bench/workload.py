@@ -54,4 +54,8 @@ def drop_in(name, make, function, *, tolerance=TOLERANCE, slow_peers=False, **op
         return getattr(library, function)(sample.y, sample.score, **options)
 
     peers = {"scikit-learn": lambda sample: call(metrics, sample)}
-    return Workload(name, make, call, peers, tolerance, slow_peers)
+
+    def is_offered_by(library):
+        return hasattr(library, function)
+
+    return Workload(name, make, call, peers, tolerance, slow_peers, is_offered_by=is_offered_by)

@@ -84,6 +84,8 @@ WIDE_SHARE = 0.8
 RANKING_BAND_SCORES = 1 << 17
 # Sorting a score takes about as long as comparing it with this many relevant ones.
 COMPARISONS_PER_SCORE = 128
+# With more relevant items in a row than this, it pays to select the row's top first.
+NARROWED_RELEVANT = 32
 
 # Input
 # Enough to meet a column's common labels, and so to spare a pass over all of it.

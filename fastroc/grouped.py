@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike
 from . import rates
 from ._inputs.arguments import read_arguments
 from ._inputs.categories import NO_SCALES, Scales, common_scales
+from ._inputs.errors import original_columns
 from ._inputs.groups import Groups, check_key_names, joined_keys, plain_keys, united
 from ._inputs.indexes import as_number_for_each_key, in_order_of_keys
 from ._inputs.labels import check_same_pos_label, describe, positive_label
@@ -672,7 +673,9 @@ def _split_by_group(
         keys={"groups": groups},
         ignore_label=ignore_label,
     )
-    checked = checked_rows(in_order_of_labels(arguments), pos_label, allow_matrix=True)
+    arguments, orders = in_order_of_labels(arguments)
+    with original_columns(orders):
+        checked = checked_rows(arguments, pos_label, allow_matrix=True)
     grouping = checked.groups[0]
     if grouping is None:
         raise ValueError(

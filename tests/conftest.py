@@ -40,6 +40,7 @@ def miniature(monkeypatch):
         (_tuning, "BAND_SCORES", 64),
         (_tuning, "RANKING_BAND_SCORES", 64),
         (_tuning, "COMPARISONS_PER_SCORE", 2),
+        (_tuning, "NARROWED_RELEVANT", 2),
         (_tuning, "POOLING_ROWS", 7),
         (_tuning, "PAIR_BLOCK_ROWS", 16),
         (_tuning, "LOSS_BLOCK_CELLS", 24),

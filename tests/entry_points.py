@@ -37,6 +37,7 @@ def columns_of(kind):
         "binary": (y, scores(y)),
         "multiclass": (label, shares),
         "multilabel": (tags, scores(tags)),
+        "multilabel grades": (tags * (1 + label[:, np.newaxis]), shares),
         "binary decisions": (y, guesses(y)),
         "multiclass decisions": (label, guesses(label)),
         "multilabel decisions": (tags, guesses(tags)),
@@ -388,6 +389,10 @@ ENTRY_POINTS = [
     *entries("cohen_kappa_score", DECISIONS[:2]),
     *entries("classification_report", DECISIONS, adapter=report_lines),
     *entries("log_loss brier_score_loss", ["binary", "multiclass"], exempt={"monotone"}),
+    *entries("dcg_score ndcg_score", ["multilabel grades"]),
+    *entries(
+        "label_ranking_average_precision_score label_ranking_loss coverage_error", ["multilabel"]
+    ),
     Entry("top_k_accuracy_score", "multiclass"),
     Entry("fbeta_score", "binary decisions", {"beta": 2}),
     *entries("plot_roc_curve plot_precision_recall_curve", adapter=drawn, exempt=ONE_CONTAINER),

@@ -194,7 +194,7 @@ def test_a_series_of_thresholds_goes_by_its_index():
 
     groups = fastroc.grouped_counts(NUMBER == 0, CHANCES[:, 0], LEVEL)
     assert groups.at(given).threshold.tolist() == [0.1, 0.3, 0.2]
-    assert groups.mean(given) == pytest.approx(given[LEVEL].mean())
+    assert groups.mean(given, "size") == pytest.approx(given[LEVEL].mean())
     for counts in classes, groups:
         with pytest.raises(ValueError, match=r"no value for 'low'.*to_numpy"):
             counts.at(given.drop("low"))

@@ -45,7 +45,7 @@ def check(name, *args, **options):
 
 
 def test_signatures():
-    assert len(DROP_INS) == 23
+    assert len(DROP_INS) == 28
     for name in DROP_INS:
         ours, theirs = (
             inspect.signature(getattr(each, name)).parameters.values()

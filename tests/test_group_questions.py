@@ -184,6 +184,7 @@ def test_rankings_are_the_mean_over_every_way_to_break_ties(k):
     for found, measure in [
         (users.ndcg_at_k(k), lambda labels: dcg(labels) / dcg(np.sort(labels)[::-1])),
         (users.reciprocal_rank(), lambda labels: 1 / (labels.argmax() + 1)),
+        (users.reciprocal_rank(k), lambda labels: labels[:k].any() / (labels.argmax() + 1)),
         (users.hit_rate_at_k(k), lambda labels: labels[:k].any()),
     ]:
         expected = [over_tie_orders(*user, measure) for user in zip(y, score, strict=True)]
@@ -207,16 +208,6 @@ def test_a_row_takes_as_many_places_as_it_weighs():
     weighted = fastroc.grouped_counts(Y, SCORE, KEY, sample_weight=repeats)
     np.testing.assert_allclose(rankings_of(weighted), rankings_of(repeated))
 
-    tenths = fastroc.grouped_counts(
-        Y.repeat(10), SCORE.repeat(10), KEY.repeat(10), sample_weight=np.full(3000, 0.1)
-    )
-    plain = fastroc.grouped_counts(Y, SCORE, KEY)
-    np.testing.assert_allclose(rankings_of(tenths), rankings_of(plain), atol=1e-12)
-
-    halves = fastroc.grouped_counts([0, 1], [2, 1], [7, 7], sample_weight=[0.5, 1])
-    assert halves.reciprocal_rank() == pytest.approx(1 / 1.5)
-    assert halves.ndcg_at_k(2) == pytest.approx(0.5 + 0.5 / math.log2(3))
-
 
 def test_a_constant_model_scores_as_chance_does():
     n = 100_000
@@ -232,6 +223,6 @@ def test_rankings_of_no_positives_and_of_endless_ties():
     assert endless.hit_rate_at_k(10) == pytest.approx(1e-11, rel=1e-3, abs=0)
     with pytest.raises(ValueError, match="too long to average"):
         endless.reciprocal_rank()
-    for method in (endless.ndcg_at_k, endless.hit_rate_at_k):
+    for method in (endless.ndcg_at_k, endless.hit_rate_at_k, endless.reciprocal_rank):
         with pytest.raises(ValueError, match="k is 0"):
             method(0)

@@ -342,7 +342,9 @@ FAULTS_OF = {
 # The entry point whose words all others of its kind must use.
 MODELS = {"binary": Entry("bootstrap_ci", more={"rival": "baseline", "group": "cluster"})}
 MODELS |= {kind: Entry("class_counts", kind) for kind in ("multiclass", "multilabel")}
-MODELS |= {entry.kind: entry for entry in ENTRY_POINTS if entry.name == "accuracy_score"}
+MODELS |= {
+    entry.kind: entry for entry in ENTRY_POINTS if entry.name in ("accuracy_score", "dcg_score")
+}
 
 
 def refusal(entry, column, spoil):
@@ -368,6 +370,8 @@ def test_bad_input_gets_the_same_message_everywhere(entry):
                 "negative",
                 "a fraction",
             ):
+                continue
+            if fault == "a fraction" and "grades" in entry.kind:
                 continue
             message, model = (
                 refusal(entry, column, spoil),

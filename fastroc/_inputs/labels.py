@@ -150,12 +150,10 @@ def check_discrete(labels: Array, name: str) -> Array:
     is_fractional = labels != np.floor(labels)
     if is_fractional.any():
         if name in ("y_true", "y1"):
-            advice = "Are the labels and the scores swapped?"
+            advice = f"Are the labels and the scores swapped? {ADVICE_ON_GRADES}"
         else:
             advice = "Apply a threshold to scores first."
         why = f"That is a continuous value, not a class label. {advice}"
-        if name == "y_true":
-            why += f" {ADVICE_ON_GRADES}"
         refuse_first(is_fractional, labels, name, why)
     return labels
 

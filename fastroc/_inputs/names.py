@@ -18,6 +18,7 @@ import numpy as np
 from .._errors import InputError
 from .._types import Array
 from .arguments import Argument, Arguments
+from .arrays import is_matrix
 from .labels import describe, is_text
 
 _WHOLE_NUMBER = re.compile(r"(-?[0-9]+)(\.0)?")
@@ -89,18 +90,19 @@ def in_order(argument: Argument, orders: dict[str, list[int]]) -> Argument:
     )
 
 
-def in_order_of_labels(arguments: Arguments) -> Arguments:
-    """Return the arguments with any named columns in the order of the labels' own."""
-
-    def aligned(argument: Argument) -> Argument:
-        order = order_of_labels(argument, arguments.labels)
-        return argument if order is None else in_order(argument, {argument.name: order})
-
-    if arguments.labels.values.ndim != 2:
-        return arguments
-    scores = [aligned(score) for score in arguments.scores]
-    weights = None if arguments.weights is None else aligned(arguments.weights)
-    return replace(arguments, scores=scores, weights=weights)
+def in_order_of_labels(arguments: Arguments) -> tuple[Arguments, dict[str, list[int]]]:
+    """Put any named columns in the order of the labels' own. Also returns each one's order."""
+    (score,) = arguments.scores
+    weights = arguments.weights
+    orders = {}
+    if is_matrix(arguments.labels.values):
+        for argument in filter(None, [score, weights]):
+            order = order_of_labels(argument, arguments.labels)
+            if order is not None:
+                orders[argument.name] = order
+    if weights is not None:
+        weights = in_order(weights, orders)
+    return replace(arguments, scores=[in_order(score, orders)], weights=weights), orders
 
 
 def refuse_order(argument: Argument, order: list[int] | None) -> None:

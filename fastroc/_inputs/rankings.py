@@ -82,7 +82,7 @@ def _check_shape(shape: tuple[int, ...], least_items: int) -> None:
             f"y_true has shape {shape}, but needs a row for each ranking, with a column for each "
             "of its items. For a single ranking, reshape both arguments to (1, -1). For a column "
             "of items with a key for each ranking, use grouped_counts. If y_true numbers each "
-            "row's one relevant item, pass np.eye(n_items)[y_true].",
+            "row's one relevant item, pass np.equal.outer(y_true, range(n_items)).",
             "y_true",
         )
 

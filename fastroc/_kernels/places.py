@@ -7,9 +7,9 @@ as high. Its tie takes the places between the two.
 
 import numpy as np
 
-from .decorators import FloatsOut, In, IntsIn, Word, dtypes, helper, kernel
+from .decorators import FloatsOut, In, IntsIn, IntsOut, Word, dtypes, helper, kernel
 from .float_vectors import N_LANES, load, repeated, store
-from .machine import window
+from .machine import stack_array, window
 
 _FLOATS = [np.float32, np.float64]
 # A long segment is read in runs of this many scores. A shorter one cannot repay the start and the
@@ -82,15 +82,19 @@ def count_places(
 
 
 @helper
-def _row_of(thresholds: In, value: Word) -> int:
-    """Return the last row whose threshold is at least the value, with no branch to mispredict."""
-    row = 0
+def _find_rows(thresholds: In, wanted: In, rows: IntsOut) -> None:
+    """Find the row of each wanted score by bisection.
+
+    All the searches take each step together, so that no load waits for the one before.
+    """
+    for i in range(len(wanted)):
+        rows[i] = 0
     n_left = len(thresholds)
     while n_left > 1:
         half = n_left >> 1
-        row += half & -np.int64(thresholds[np.uint64(row + half)] >= value)
+        for i in range(len(wanted)):
+            rows[i] += half * (thresholds[np.uint64(rows[i] + half)] >= wanted[i])
         n_left -= half
-    return row
 
 
 @kernel
@@ -105,11 +109,17 @@ def look_up_places(
     through: FloatsOut,
 ) -> None:
     """Find each wanted score in its segment's table, which has the rows `flagged` at each score."""
+    rows = stack_array(_RUN, np.int64)
     for number in range(len(offsets) - 1):
         start, length = _span(offsets, number)
         own_thresholds = window(thresholds, start, length)
         own_flagged = window(flagged, start, length)
-        for i in range(wanted_offsets[number], wanted_offsets[number + 1]):
-            row = _row_of(own_thresholds, wanted[i])
-            above[i] = own_flagged[row - 1] if row > 0 else 0
-            through[i] = own_flagged[row]
+
+        stop = wanted_offsets[number + 1]
+        for first in range(wanted_offsets[number], stop, _RUN):
+            n_wanted = min(_RUN, stop - first)
+            _find_rows(own_thresholds, window(wanted, first, n_wanted), rows)
+            for i in range(n_wanted):
+                row = rows[i]
+                above[first + i] = own_flagged[row - 1] if row > 0 else 0
+                through[first + i] = own_flagged[row]

@@ -63,9 +63,23 @@ class Band(NamedTuple):
         scores = _as_floats(self.scores.take(self.positions))
         return _places(scores, self.offsets, scores, self.offsets, None)
 
-    def best_places(self, depth: int) -> Places:
-        """Return the places that they would have in the order of their gains."""
-        return _places(self.gains, self.offsets, self.gains, self.offsets, depth)
+    def best_gains(self, depth: int) -> Array:
+        """Return a matrix of each row's greatest gains, descending. None may be negative."""
+        sizes = self.sizes
+        gains = np.zeros((len(sizes), sizes.max()))
+        gains[np.arange(gains.shape[1]) < sizes[:, np.newaxis]] = self.gains
+        gains.sort(axis=1)
+        return gains[:, ::-1][:, :depth]
+
+    def narrowed(self, depth: int) -> Band:
+        """Return the band without the relevant items below `depth`, if that saves time."""
+        n_rows, n_items = self.scores.shape
+        if len(self.gains) <= n_rows * max(2 * depth, _tuning.NARROWED_RELEVANT):
+            return self
+        lowest = np.partition(self.scores, n_items - depth, axis=1)[:, n_items - depth]
+        kept = np.flatnonzero(self.scores.take(self.positions) >= lowest.repeat(self.sizes))
+        offsets = kept.searchsorted(self.offsets)
+        return Band(self.scores, self.positions[kept], self.gains[kept], offsets)
 
     def untied_places(self) -> Places:
         """Return their places with ties broken as in the reverse of NumPy's `argsort`."""

@@ -41,6 +41,7 @@ def _discounts_to(k: int | None, rankings: Rankings) -> Array:
 def _dcg(band: Band, discounts: Array, ignore_ties: bool) -> Array:
     """Return each row's discounted cumulative gain."""
     depth = len(discounts) - 1
+    band = band.narrowed(depth)
     places = band.places(depth)
     if ignore_ties and places.have_ties(depth):
         places = band.untied_places()
@@ -141,7 +142,8 @@ def ndcg_score(
     def share_of_best(band: Band) -> Array:
         if band.gains.min(initial=0) < 0:
             raise InvalidValues
-        best = band.best_places(len(discounts) - 1).discounted(band.gains, discounts)
+        best_gains = band.best_gains(len(discounts) - 1)
+        best = np.einsum("ij,j->i", best_gains, np.diff(discounts[: best_gains.shape[1] + 1]))
         shares = rates.divide((_dcg(band, discounts, ignore_ties), best), 0.0)
         return np.minimum(shares, 1.0)
 
