@@ -85,7 +85,7 @@ class Band(NamedTuple):
         """Return their places with ties broken as in the reverse of NumPy's `argsort`."""
         descending = self.scores.argsort(axis=1)[:, ::-1]
         above = np.empty(self.scores.shape)
-        np.put_along_axis(above, descending, np.arange(above.shape[1]), axis=1)
+        np.put_along_axis(above, descending, np.arange(self.scores.shape[1]), axis=1)
         above = above.take(self.positions)
         return Places(above, above + 1, self.offsets)
 
