@@ -214,6 +214,14 @@ def test_totals_that_cannot_be_right(totals, message):
         queries().average_precision(total_positives=totals)
 
 
+def test_totals_for_more_numbered_queries_than_were_run():
+    groups = fastroc.grouped_counts([1, 1], [2, 1], [0, 2])
+    totals = pd.Series([2, 9, 4])
+    with pytest.raises(ValueError, match=r"pass total_positives.to_dict\(\)"):
+        groups.recall_at_k(1, total_positives=totals)
+    assert groups.recall_at_k(1, total_positives=totals.to_dict()).tolist() == [0.5, 0.25]
+
+
 def test_fractional_weights_suit_only_average_precision():
     groups = queries(sample_weight=[0.5, 0.5, 0.5, 0.5, 0.5, 0.5])
     for name in "precision_at_k", "recall_at_k", "ndcg_at_k", "hit_rate_at_k", "reciprocal_rank":

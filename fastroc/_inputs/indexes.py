@@ -55,7 +55,7 @@ def in_order_of_keys(value: Any, keys: Iterable[Any], name: str) -> Any:
     wanted = list(keys)
     advice = f"If its values are already in the right order, pass {name}.to_numpy()."
     if _is_default(index):
-        if wanted != index.tolist() and set(wanted) == set(index):
+        if wanted != index.tolist() and set(wanted) <= set(index):
             raise InputError(
                 f"{name} has the index 0, 1, 2 and so on, which could be positions or the keys "
                 f"{describe(wanted)}. {advice} If not, pass {name}.to_dict().",
