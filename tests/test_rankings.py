@@ -69,7 +69,7 @@ def test_drop_ins_match_scikit_learn(name, is_miniature, request):
     if is_miniature:
         request.getfixturevalue("miniature")
     # The widths lie on both sides of the kernels' vectors and runs.
-    cases = itertools.product([2, 4, 5, 255, 256, 257, 700], [0, 0.02, 0.5, 1], [2, 10**6])
+    cases = itertools.product([2, 7, 8, 9, 255, 256, 257, 700], [0, 0.02, 0.5, 1], [2, 10**6])
     for seed, (width, share, levels) in enumerate(cases):
         y, score = drawn(name, (5, width), share, levels, seed)
         y[2] = 0

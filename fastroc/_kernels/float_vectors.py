@@ -86,16 +86,6 @@ def load(typing: Any, array: Any, start: Any) -> Any:
 
 
 @intrinsic
-def store(typing: Any, array: Any, start: Any, vector: Any) -> Any:
-    """Do `array[start : start + 4] = vector` for an array of float64."""
-
-    def generate(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, array, args[0], args[1]), align=8)
-
-    return types.void(array, types.intp, _VECTOR), generate
-
-
-@intrinsic
 def load_padded(typing: Any, array: Any, start: Any, padding: Any) -> Any:
     """As `load`, but `start` may be negative. The lanes before the array come from `padding`."""
     bits = array.dtype.bitwidth

@@ -8,13 +8,14 @@ as high. Its tie takes the places between the two.
 import numpy as np
 
 from .decorators import FloatsOut, In, IntsIn, IntsOut, Word, dtypes, helper, kernel
-from .float_vectors import N_LANES, load, repeated, store
 from .machine import stack_array, window
 
 _FLOATS = [np.float32, np.float64]
 # A long segment is read in runs of this many scores. A shorter one cannot repay the start and the
 # end of a loop whose vectors run along it.
 _RUN = 256
+# In a short one, this many wanted scores and their counts stay in registers.
+_LANES = 8
 
 
 @helper
@@ -40,18 +41,25 @@ def _count_for_one(scores: In, value: Word, depth: int) -> tuple[int, int]:
 
 @helper
 def _count_for_several(scores: In, wanted: In, above: FloatsOut, through: FloatsOut) -> None:
-    """Count for N_LANES wanted scores at a time. The last vector may overlap the one before."""
-    for first in range(0, len(wanted), N_LANES):
-        start = min(first, len(wanted) - N_LANES)
-        values = load(wanted, start)
-        n_above = repeated(0)
-        n_tied = repeated(0)
+    """Count for _LANES wanted scores at a time, in vectors that run across them."""
+    values = stack_array(_LANES, np.float64)
+    n_above = stack_array(_LANES, np.int64)
+    n_through = stack_array(_LANES, np.int64)
+    for first in range(0, len(wanted), _LANES):
+        # The last vector may overlap the one before.
+        start = np.uint64(min(first, len(wanted) - _LANES))
+        for lane in range(_LANES):
+            values[lane] = wanted[start + np.uint64(lane)]
+            n_above[lane] = 0
+            n_through[lane] = 0
         for i in range(len(scores)):
-            score = repeated(scores[i])
-            n_above += values < score
-            n_tied += values == score
-        store(above, start, n_above)
-        store(through, start, n_above + n_tied)
+            for lane in range(_LANES):
+                n_above[lane] += scores[i] > values[lane]
+                n_through[lane] += scores[i] >= values[lane]
+        for lane in range(_LANES):
+            above[start + np.uint64(lane)] = n_above[lane]
+        for lane in range(_LANES):
+            through[start + np.uint64(lane)] = n_through[lane]
 
 
 @kernel
@@ -74,7 +82,7 @@ def count_places(
         own_above = window(above, first, n_wanted)
         own_through = window(through, first, n_wanted)
 
-        if length < _RUN and n_wanted >= N_LANES:
+        if length < _RUN and n_wanted >= _LANES:
             _count_for_several(own_scores, own_wanted, own_above, own_through)
             continue
         for i in range(n_wanted):
