@@ -83,6 +83,14 @@ def wholly_missed(rng):
     return fastroc.roc_auc_ci(y, score - 24 * (y & (rng.random(100) < 0.05)))
 
 
+def no_mistake_but_the_worst(rng):
+    """Most scores are modest. A tenth are all but certain, and 1 in 16 of those is wrong."""
+    y = np.arange(400) % 2
+    is_sure = np.arange(400) < 40
+    side = np.where((y == 1) ^ (is_sure & (rng.random(400) < 1 / 16)), 1, -1)
+    return fastroc.compare(y, expit(np.where(is_sure, 20, 4) * side), "log_loss").intervals["score"]
+
+
 def loss_of(log_odds):
     return np.logaddexp(0, -log_odds) + 0.0025 * log_odds
 
@@ -129,6 +137,11 @@ CASES = {
         lambda rng: fastroc.compare(*confident_mistakes(rng), "log_loss").intervals["sure"],
         loss_of(20),
         1.35,
+    ),
+    "loss, mistakes among the surest": (
+        no_mistake_but_the_worst,
+        0.9 * np.logaddexp(0, -4) + 2 / 16,
+        1.4,
     ),
     "difference, confident mistakes": (
         lambda rng: fastroc.compare(*confident_mistakes(rng), "log_loss").test("sure", "modest"),

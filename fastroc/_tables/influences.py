@@ -147,6 +147,8 @@ class PullSums(NamedTuple):
         counts towards its own.
     fall, rise : float or ndarray
         For recall, how far the curve falls and rises within the stretch that gave its slope.
+    worst_loss : float or ndarray
+        For a loss, that of the most confident score, had it been wrong.
     """
 
     squares: ByClass
@@ -154,6 +156,7 @@ class PullSums(NamedTuple):
     own_gain: OneOrMany
     fall: OneOrMany
     rise: OneOrMany
+    worst_loss: OneOrMany
 
 
 def sum_pulls(
@@ -179,7 +182,7 @@ def sum_pulls(
     n_tables = len(tables.offsets) - 1
     settings = np.zeros((3, n_tables))
     settings[0] = values
-    sums = np.zeros((7, n_tables))
+    sums = np.zeros((8, n_tables))
     if analytic.kind == OF_RECALL:
         left, right = _likely_rates(analytic.fpr, tables.negatives / negative_weight)
         fall = sums[5] = values - _recall(tables, left)
@@ -190,6 +193,7 @@ def sum_pulls(
     row_losses = _NO_LOSSES
     if analytic.losses is not None:
         row_losses = analytic.losses(tables.thresholds)
+        sums[7] = tables.reduce(np.maximum, row_losses.max(axis=0))
 
     kernels.influences.sum_pulls(
         analytic.kind, tables.tp, tables.fp, tables.offsets, settings, row_losses, *rows, sums

@@ -155,6 +155,10 @@ def _mixture_limits(
         down, up = up, down
     low = value - distance(down, room_below, room_above)
     high = value + distance(up, room_above, room_below)
+
+    # A loss also reaches as far as it would if it had no variance but that of the worst mistakes.
+    worst = estimate.worst_setback
+    high = greater(high, value + worst / (1 / t_squared + worst / room_above))
     return low, high
 
 

@@ -70,6 +70,8 @@ class Estimate(NamedTuple):
         How far one unseen row would move the value for the worse, and for the better.
     excess, shortfall : float or ndarray
         How far the value may lie too high, or too low, for reasons that the variance leaves out.
+    worst_setback : float or ndarray
+        For a loss, the setback of a mistake that is as confident as any score in the sample.
     """
 
     value: OneOrMany
@@ -79,6 +81,7 @@ class Estimate(NamedTuple):
     windfall: OneOrMany = 0.0
     excess: OneOrMany = 0.0
     shortfall: OneOrMany = 0.0
+    worst_setback: OneOrMany = 0.0
 
 
 def without_variance(value: float) -> Estimate:
@@ -200,7 +203,8 @@ def allowing_for_unseen(
         sizes = sizes.as_one_class()
     typical_share = 1 / (sizes.rows[0] ** 0.5 * sizes.units[0] ** 0.5)
     if analytic.is_loss:
-        return Estimate(value, math.nan, sizes, setback, value * typical_share)
+        worst = sums.worst_loss * greater(positive_step, negative_step)
+        return Estimate(value, math.nan, sizes, setback, value * typical_share, worst_setback=worst)
     windfall = (1 - value) * typical_share
 
     if analytic.kind == OF_PRECISION:

@@ -89,4 +89,5 @@ def _mean_estimate(folds: list[Estimate], whole: SampleSizes) -> Estimate:
         windfall=math.hypot(*(fold.windfall for fold in folds)) / n_folds**1.5,
         excess=sum(fold.excess for fold in folds) / n_folds,
         shortfall=sum(fold.shortfall for fold in folds) / n_folds,
+        worst_setback=max(fold.worst_setback for fold in folds) / n_folds,
     )
