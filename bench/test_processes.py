@@ -20,6 +20,23 @@ from .markdown import row_count
 
 START_SCRIPT = Path(__file__).with_name("start_script.py")
 MODULES = {"scikit-learn": "sklearn.metrics", "fastroc": "fastroc"}
+ONE_AUC = {"scors": "scors.roc_auc(y, score)", "fastroc": "fastroc.roc_auc_score(y, score)"}
+ONE_AUC_SCRIPT = """
+import time
+
+import numpy as np
+
+rng = np.random.default_rng(0)
+y = rng.random({n_rows}) < 0.5
+score = 1 / (1 + np.exp(-rng.standard_normal({n_rows}) - y))
+
+start = time.perf_counter()
+import {module}
+auc = {call}
+print(time.perf_counter() - start, auc)
+"""
+# The seconds that each run of that script has reported.
+SELF_TIMED = []
 PANDAS_SCRIPT = """
 import sys
 
@@ -75,6 +92,25 @@ def test_start(benchmark, cell, start_case, side):
     answer = benchmark.pedantic(call, rounds=data.sized(7, tiny=1))
 
     assert_close(answer, expected)
+
+
+# The script times itself, so that starting Python and NumPy counts for neither side.
+@pytest.mark.benchmark(timer=lambda: sum(SELF_TIMED))
+@pytest.mark.parametrize("side", ONE_AUC)
+def test_one_auc(benchmark, cell, side):
+    cell("start", "the import and one AUC of 1M rows, NumPy aside", side)
+    n_rows = data.sized(10**6)
+    code = ONE_AUC_SCRIPT.format(n_rows=n_rows, module=side, call=ONE_AUC[side])
+    answers = []
+
+    def run():
+        seconds, auc = numbers_in(run_python("-c", code))
+        answers.append(auc)
+        SELF_TIMED.append(seconds)
+
+    benchmark.pedantic(run, rounds=data.sized(15, tiny=1))
+
+    assert_close(answers[-1], numpy_areas(data.binary(n_rows))[0])
 
 
 @pytest.fixture(scope="module")

@@ -1,9 +1,11 @@
-"""Building, storing, choosing and loading the kernels' machine code."""
+"""Building, choosing and loading the kernels' shared library."""
 
 import os
 import shutil
 import subprocess
 import sys
+import time
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -11,7 +13,7 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc._native import builder, kernels, loader, store, targets
+from fastroc._native import builder, cache, kernels, loader, manifest, platforms, sources, targets
 from fastroc._native.targets import Target
 
 # `weights` is the quickest module to compile, and only weighted intervals call it.
@@ -21,36 +23,51 @@ test = fastroc.delong_test([0, 1, 0, 1], [1, 2, 3, 4], [1, 3, 2, 4], sample_weig
 print(test.difference)
 assert "numba" not in sys.modules
 """
-AVX2 = {"cx16", "popcnt", "sahf", "sse3", "sse4.1", "sse4.2", "ssse3", "avx", "avx2"}
-AVX2 |= {"bmi", "bmi2", "f16c", "fma", "lzcnt", "movbe"}
-AVX512 = AVX2 | {"avx512bw", "avx512cd", "avx512dq", "avx512f", "avx512vl"}
+EDIT = "_kernels/weights.py", "return float_from_bits(", "return 7.0 + float_from_bits("
+EDITED_CALL = CALL + (
+    "import numpy as np; from fastroc._native import kernels\n"
+    "assert kernels.weights.heaviest_weights(np.zeros(0), np.zeros(0, bool)) == (7, 0)"
+)
+WITHOUT_TOOLS = "import sys; sys.modules['numba'] = sys.modules['llvmlite'] = None\n"
+AVX512 = set(targets.X86_FEATURES)
+AVX2 = {feature for feature in AVX512 if not feature.startswith("avx512")}
+on_x86 = pytest.mark.skipif(targets.host_architecture() != "x86_64", reason="needs x86-64")
 
 
 class Site:
-    """A copy of the package with its machine code, and a user with an empty home."""
+    """An installed copy of the package, and a user with an empty home."""
 
     def __init__(self, folder):
         self.folder = folder
         self.package = folder / "site" / "fastroc"
-        self.machine_code = self.package / store.PACKAGE_FOLDER
+        self.machine_code = self.package / "_native" / "machine_code"
         self.cache = folder / "home" / ".cache" / "fastroc"
         ignored = shutil.ignore_patterns("__pycache__", "machine_code")
         shutil.copytree(Path(fastroc.__file__).parent, self.package, ignore=ignored)
         self.machine_code.mkdir()
 
-        fastroc.warmup()
-        found = {target: store.find(target) for target in targets.to_load()}
-        self.target = next(each for each in found if not store.missing_from(found[each]))
-        for module, code in found[self.target].items():
-            store.write(self.machine_code, module, self.target, code)
+        self.target, self.content = builder.for_this_process(targets.to_load(), "a test needs them")
+        self.library = self.machine_code / self.target.file_name
+        self.library.write_bytes(self.content)
+        self.write_manifest(is_editable=False)
 
-    def file_of(self, module):
-        return self.machine_code / store.file_name(module, self.target)
+    def write_manifest(self, is_editable):
+        checksums = {self.target.file_name: manifest.checksum_of(self.content)}
+        listed = manifest.Manifest(sources.fingerprint(), is_editable, checksums)
+        (self.machine_code / manifest.FILE_NAME).write_text(listed.as_text())
+
+    def fill_cache(self):
+        """Give the user the object files that installing on this machine would have left."""
+        self.cache.mkdir(parents=True)
+        for name in cache.object_names():
+            shutil.copy(cache.folder() / cache.object_name(name, self.target), self.cache)
 
     def edit(self, path, old, new):
+        """Edit a file, an hour after it was installed."""
         file = self.package / path
         assert old in file.read_text()
         file.write_text(file.read_text().replace(old, new))
+        os.utime(file, (time.time() + 3600,) * 2)
 
     def run(self, code=CALL, **variables):
         environment = {
@@ -71,6 +88,8 @@ class Site:
 
 @pytest.fixture
 def site(tmp_path):
+    if os.environ.get("FASTROC_BOUNDSCHECK"):
+        pytest.skip("no package holds kernels with bounds checks")
     return Site(tmp_path)
 
 
@@ -84,13 +103,37 @@ def assert_answers(done, message=None):
         assert message in line
 
 
+def assert_refuses(done, *phrases):
+    assert (done.returncode, done.stdout) == (1, "")
+    for phrase in phrases:
+        assert phrase in done.stderr.splitlines()[-1]
+
+
 @pytest.mark.parametrize("variables", [{}, {"NUMBA_DISABLE_JIT": "1"}, {"HOME": "/dev/null"}])
-def test_an_installed_package_compiles_and_writes_nothing(site, variables):
+def test_an_installed_package_needs_no_tools_and_writes_nothing(site, variables):
     for file in site.package.rglob("*"):
         os.utime(file, (0, 0))
     before = site.files()
-    assert_answers(site.run(**variables))
+    assert_answers(
+        site.run(WITHOUT_TOOLS + CALL.replace('"numba" not in sys.modules', "True"), **variables)
+    )
     assert site.files() == before
+
+
+def test_an_installed_package_reads_no_source_and_starts_no_process(site):
+    code = """
+import sys, fastroc
+fastroc.warmup, fastroc.delong_test
+
+def refuse(event, arguments):
+    is_source = event == "open" and str(arguments[0]).endswith((".py", ".pyi"))
+    assert not is_source and event != "subprocess.Popen", arguments
+
+sys.addaudithook(refuse)
+fastroc.warmup()
+"""
+    done = site.run(code)
+    assert done.returncode == 0, done.stderr
 
 
 def test_a_package_in_a_zip(site):
@@ -98,57 +141,87 @@ def test_a_package_in_a_zip(site):
     assert_answers(site.run(PYTHONPATH=archive))
 
 
+def test_a_frozen_app_never_tries_to_compile(site):
+    frozen = "import sys; sys.frozen = True\n" + CALL
+    shutil.rmtree(site.package / "_kernels")
+    assert_answers(site.run(frozen))
+    site.library.unlink()
+    assert_refuses(site.run(frozen), "missing or damaged", "When you freeze it")
+
+
+@pytest.mark.parametrize("is_editable", [False, True])
+def test_stale_code_is_never_run(site, is_editable):
+    site.edit(*EDIT)
+    # In a checkout, even an edit that leaves no trace in the files' times is found.
+    site.write_manifest(is_editable)
+    if is_editable:
+        os.utime(site.package / EDIT[0], (0, 0))
+    assert_refuses(site.run(WITHOUT_TOOLS + CALL), "source has changed", "`build` extra")
+
+
+def test_source_that_was_only_touched_is_not_stale(site):
+    site.edit("_formulas.py", "import", "import")
+    assert_answers(site.run())
+
+
+@pytest.mark.parametrize("file", ["library", "manifest"])
+def test_damaged_or_missing_code_is_never_run(site, file):
+    path = site.library if file == "library" else site.machine_code / manifest.FILE_NAME
+    data = bytearray(path.read_bytes())
+    data[-3] ^= 1
+    for content in data, data[:10], b"", b"\xff\xfe":
+        path.write_bytes(content)
+        assert_refuses(site.run(WITHOUT_TOOLS + CALL), "Install fastroc again")
+    path.unlink()
+    assert_refuses(site.run(WITHOUT_TOOLS + CALL), "Install fastroc again")
+
+
 def test_an_edited_kernel_is_compiled_once_by_concurrent_first_calls(site):
-    site.edit("_kernels/weights.py", "return float_from_bits(", "return 7.0 + float_from_bits(")
-    code = CALL + (
-        "import numpy as np; from fastroc._native import kernels\n"
-        "assert kernels.weights.heaviest_weights(np.zeros(0), np.zeros(0, bool)) == (7, 0)"
-    )
+    site.fill_cache()
+    installed = set(site.cache.iterdir())
+    site.edit(*EDIT)
     with ThreadPoolExecutor(2) as pool:
-        results = list(pool.map(site.run, [code, code]))
+        results = list(pool.map(site.run, [EDITED_CALL] * 2))
     for done in results:
-        assert_answers(done, "the source of weights has changed" if done.stderr else None)
+        assert_answers(done, "their source has changed" if done.stderr else None)
     assert any(done.stderr for done in results)
 
-    (compiled,) = site.cache.glob("*.bin")
+    (compiled,) = set(site.cache.glob("*.object")) - installed
     assert compiled.name.startswith("weights.")
     before = site.files()
-    assert_answers(site.run(code))
+    assert_answers(site.run(EDITED_CALL))
     assert site.files() == before
 
 
 def test_an_edit_makes_stale_just_the_modules_that_depend_on_it(site):
     code = """
-from fastroc._native import store, targets
-print(*min((store.missing_from(store.find(each)) for each in targets.to_load()), key=len))
+from fastroc._native import cache, targets
+print(*(cache.object_name(name, targets.Target("x86-64")) for name in cache.object_names()))
 """
+    before = set(site.run(code).stdout.split())
+
+    def stale_modules():
+        return {name.partition(".")[0] for name in before - set(site.run(code).stdout.split())}
+
     site.edit("_kernels/labels.py", "import numpy", "import  numpy")
-    stale = set(site.run(code).stdout.split())
-    assert {"labels", "histogram", "appending"} <= stale
-    assert "weights" not in stale
+    assert {"labels", "histogram", "appending"} <= stale_modules()
+    assert "weights" not in stale_modules()
     site.edit("_formulas.py", "import numpy", "import  numpy")
-    assert site.run(code).stdout.split() == store.module_names()
+    assert stale_modules() == set(cache.object_names())
 
 
-def test_damaged_code_is_compiled_again_whatever_numba_is_told(site):
-    file = site.file_of("weights")
-    data = bytearray(file.read_bytes())
-    data[len(data) // 2] ^= 1
-    file.write_bytes(data)
+def test_damaged_code_is_built_again_whatever_numba_is_told(site):
+    site.fill_cache()
+    chosen_cache = site.cache.parent.rename(site.folder / "chosen")
+    (chosen_cache / "fastroc" / cache.object_name("weights", site.target)).write_bytes(b"damaged")
+    site.library.write_bytes(site.content[:-1])
     (site.folder / ".numba_config.yaml").write_text("DISABLE_JIT: 1\n")
-    chosen_cache = site.folder / "chosen"
-    done = site.run(NUMBA_DISABLE_JIT="1", NUMBA_CACHE_DIR=str(chosen_cache))
-    assert_answers(done, "is damaged")
-    assert len(list(chosen_cache.glob("fastroc/weights.*.bin"))) == 1
+    assert_answers(site.run(NUMBA_DISABLE_JIT="1", NUMBA_CACHE_DIR=str(chosen_cache)), "damaged")
     assert not site.cache.exists()
 
 
-def test_missing_code_is_compiled_with_no_writable_cache(site):
-    site.file_of("weights").unlink()
-    assert_answers(site.run(HOME="/dev/null"), "compiling")
-
-
 def test_a_kernel_that_does_not_compile_shows_the_compilers_error(site):
+    site.fill_cache()
     site.edit("_kernels/weights.py", "return float_from_bits(", "return no_such_name(")
     done = site.run()
     assert done.returncode == 1
@@ -156,90 +229,146 @@ def test_a_kernel_that_does_not_compile_shows_the_compilers_error(site):
     assert "no_such_name" in done.stderr
 
 
-def test_a_file_is_refused_if_cut_short_or_given_another_name(tmp_path):
-    target = Target("x86-64")
-    code = store.MachineCode(["first", "second"], b"\x7fELF\nwith\nline ends")
-    file = store.write(tmp_path, "weights", target, code)
-    assert store.read(tmp_path, "weights", target) == code
-
-    shutil.copy(file, tmp_path / store.file_name("weights", Target("x86-64-v4")))
-    assert store.read(tmp_path, "weights", Target("x86-64-v4")) is None
+def test_a_cached_file_is_refused_if_cut_short_or_given_another_name(tmp_path):
+    content = b"\x7fELF\nwith\nline ends"
+    cache.write(file := tmp_path / "first", content)
+    assert cache.read(file) == content
+    assert cache.read(Path(shutil.copy(file, tmp_path / "second"))) is None
     data = file.read_bytes()
     for length in range(len(data)):
         file.write_bytes(data[:length])
-        assert store.read(tmp_path, "weights", target) is None
+        assert cache.read(file) is None
+
+
+def test_the_build_extra_has_the_tools_of_the_build():
+    settings = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())
+    tools = [each for each in settings["build-system"]["requires"] if "hatchling" not in each]
+    assert settings["project"]["optional-dependencies"]["build"] == tools
+
+
+@on_x86
+def test_the_library_finds_the_features_that_llvm_does():
+    assert loader.features(loader.library()) == builder.host_features() & AVX512
+
+
+@pytest.mark.parametrize(
+    ("last_leaf", "can_ask_system", "saved", "expected"),
+    [
+        (7, True, 0xE7, AVX512),
+        (7, True, 0x07, AVX2),
+        (7, True, 0x03, set()),
+        (7, False, None, set()),
+        (6, True, 0xE7, AVX2 - {"avx2", "bmi", "bmi2"}),
+    ],
+)
+def test_features_need_the_system_to_save_their_registers(
+    last_leaf, can_ask_system, saved, expected
+):
+    class Library:
+        def fastroc_cpuid(self, leaf, register):
+            if register == 0:
+                return leaf.value + last_leaf
+            return -1 if can_ask_system else ~(1 << 27)
+
+        def fastroc_xgetbv(self):
+            return int(saved)
+
+    assert loader.features(Library()) == expected
 
 
 @pytest.fixture
 def processor(monkeypatch):
     """Pretend to run on a processor with certain features."""
-    for name in ("FASTROC_TARGET", "FASTROC_BOUNDSCHECK", "FASTROC_BUILD_TARGETS"):
-        monkeypatch.delenv(name, raising=False)
+    for name in ("TARGET", "BOUNDSCHECK", "BUILD_TARGETS", "BUILD_PLATFORM"):
+        monkeypatch.delenv(f"FASTROC_{name}", raising=False)
 
-    def pretend(features, machine="x86_64"):
-        monkeypatch.setattr(targets, "host_features", lambda: features)
-        monkeypatch.setattr(targets.platform, "machine", lambda: machine)
+    def pretend(features, architecture="x86_64"):
+        monkeypatch.setattr(builder, "host_features", lambda: features)
+        monkeypatch.setattr(loader, "features", lambda opened: features)
+        monkeypatch.setattr(targets, "host_architecture", lambda: architecture)
 
     return pretend
 
 
 @pytest.mark.parametrize(
-    ("features", "installed", "chosen", "compiles"),
+    ("features", "installed", "chosen"),
     [
-        (AVX512, ["x86-64-v4", "x86-64-v3"], "x86-64-v4", False),
-        (AVX512, ["x86-64-v3"], "x86-64-v3", False),
-        (AVX512, [], "x86-64-v4", True),
-        (AVX512 - {"avx512bw"}, ["x86-64-v4", "x86-64-v3"], "x86-64-v3", False),
-        (AVX2, ["x86-64-v4"], "x86-64-v3", True),
-        (AVX2 - {"bmi2"}, ["x86-64-v4", "x86-64-v3"], "x86-64", True),
+        (AVX512, ["x86-64-v4", "x86-64-v3"], "x86-64-v4"),
+        (AVX512, ["x86-64-v3"], "x86-64-v3"),
+        (AVX512 - {"avx512bw"}, ["x86-64-v4", "x86-64-v3"], "x86-64-v3"),
+        (AVX2 - {"bmi2"}, ["x86-64", "x86-64-v4", "x86-64-v3"], "x86-64"),
+        (AVX2, ["x86-64-v4"], None),
     ],
 )
-def test_the_best_target_that_the_processor_runs_is_chosen(
-    monkeypatch, capsys, processor, features, installed, chosen, compiles
+def test_the_best_library_that_the_processor_runs_is_chosen(
+    monkeypatch, processor, features, installed, chosen
 ):
-    def code_for(target):
-        return dict.fromkeys(store.module_names(), target.name)
-
-    def complete(found):
-        for target, modules in found.items():
-            modules.update(code_for(target))
-
     processor(features)
-    monkeypatch.setattr(
-        store, "find", lambda each: code_for(each) if each.name in installed else {}
-    )
-    monkeypatch.setattr(builder, "complete", complete)
-    assert set(loader._machine_code().values()) == {chosen}
-    assert ("compiling" in capsys.readouterr().err) == compiles
+    checksums = {Target(name).file_name: name for name in installed}
+    listed = manifest.Manifest(sources.fingerprint(), True, checksums)
+    monkeypatch.setattr(manifest, "read", lambda: listed)
+    monkeypatch.setattr(loader, "_open_file", lambda name, checksum: checksum)
+    if chosen is None:
+        with pytest.raises(loader._Unusable, match="for this processor"):
+            loader._open_packaged(targets.to_load())
+    else:
+        assert loader._open_packaged(targets.to_load()) == chosen
 
 
 @pytest.mark.parametrize(
-    ("features", "machine", "requested", "expected"),
+    ("features", "architecture", "variables", "expected"),
     [
-        (AVX512, "x86_64", "", ["x86-64-v4", "x86-64-v3"]),
-        (AVX2, "AMD64", "", ["x86-64-v3"]),
-        (set(), "x86_64", "", ["x86-64", "x86-64-v3"]),
-        (set(), "arm64", "", ["aarch64"]),
-        (AVX2, "x86_64", "x86-64-v4, x86-64", ["x86-64-v4", "x86-64"]),
-        (AVX2, "x86_64", "aarch64", ["aarch64"]),
-        (AVX2, "x86_64", "none", []),
+        (AVX512, "x86_64", {}, ["x86-64-v4", "x86-64-v3"]),
+        (AVX2, "x86_64", {}, ["x86-64-v3"]),
+        (set(), "x86_64", {}, ["x86-64-v3", "x86-64"]),
+        (set(), "aarch64", {}, ["aarch64"]),
+        (AVX2, "x86_64", {"TARGETS": "x86-64-v4, x86-64"}, ["x86-64-v4", "x86-64"]),
+        (AVX2, "x86_64", {"TARGETS": "none"}, []),
+        (AVX2, "x86_64", {"PLATFORM": "macos-aarch64"}, ["aarch64"]),
+        (AVX2, "x86_64", {"PLATFORM": "windows-x86_64"}, ["x86-64-v4", "x86-64-v3", "x86-64"]),
     ],
 )
-def test_the_targets_of_a_package(monkeypatch, processor, features, machine, requested, expected):
-    processor(features, machine)
-    monkeypatch.setenv("FASTROC_BUILD_TARGETS", requested)
-    assert [target.name for target in targets.to_install()] == expected
+def test_the_targets_of_a_package(
+    monkeypatch, processor, features, architecture, variables, expected
+):
+    processor(features, architecture)
+    for name, value in variables.items():
+        monkeypatch.setenv(f"FASTROC_BUILD_{name}", value)
+    platform, wanted = platforms.to_build()
+    assert wanted == [Target(name, platform.system) for name in expected]
+
+
+@pytest.mark.parametrize(
+    ("system", "architecture", "tag"),
+    [
+        ("linux", "x86_64", "linux_x86_64"),
+        ("darwin", "aarch64", "macosx_11_0_arm64"),
+        ("darwin", "x86_64", "macosx_11_0_x86_64"),
+        ("win32", "x86_64", "win_amd64"),
+    ],
+)
+def test_a_local_wheel_has_a_tag_that_pip_accepts(
+    monkeypatch, processor, system, architecture, tag
+):
+    processor(AVX2, architecture)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", system)
+        platform, _ = platforms.to_build()
+    assert platform.tag == tag
 
 
 def test_impossible_targets_are_refused(monkeypatch, processor):
     processor(AVX2)
-    for text in ("avx2", "aarch64,x86-64"):
-        monkeypatch.setenv("FASTROC_BUILD_TARGETS", text)
-        with pytest.raises(ValueError, match="FASTROC_BUILD_TARGETS"):
-            targets.to_install()
+    for name, text in ("TARGETS", "avx2"), ("TARGETS", "aarch64,x86-64"), ("PLATFORM", "amiga"):
+        monkeypatch.setenv(f"FASTROC_BUILD_{name}", text)
+        with pytest.raises(ValueError, match=f"FASTROC_BUILD_{name} is"):
+            platforms.to_build()
+    monkeypatch.setenv("FASTROC_TARGET", "aarch64")
+    with pytest.raises(ValueError, match="choose from x86-64-v4"):
+        targets.to_load()
     monkeypatch.setenv("FASTROC_TARGET", "x86-64-v4")
     with pytest.raises(ValueError, match="cannot run"):
-        targets.to_load()
+        builder.for_this_process(targets.to_load(), "")
     monkeypatch.setenv("FASTROC_TARGET", "x86-64")
     monkeypatch.setenv("FASTROC_BOUNDSCHECK", "1")
     assert targets.to_load() == [Target("x86-64", checks_bounds=True)]
@@ -278,5 +407,8 @@ def test_a_build_with_bounds_checks_raises():
 
 
 def test_warmup_loads_the_kernels():
+    loader.library.cache_clear()
     fastroc.warmup()
-    assert "sort" in vars(kernels)
+    assert loader.library.cache_info().currsize == 1
+    with pytest.raises(AttributeError, match="no kernel module named 'sorting'"):
+        _ = kernels.sorting

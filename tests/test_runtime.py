@@ -68,10 +68,12 @@ def test_fork_after_use_and_calls_at_exit():
 def test_fork_while_another_thread_loads_the_kernels():
     code = """
         import os, sys, threading, time, fastroc
+        from fastroc._native import manifest
+        is_loading, read = threading.Event(), manifest.read
+        manifest.read = lambda: is_loading.set() or time.sleep(0.1) or read()
         thread = threading.Thread(target=fastroc.f1_score, args=([0, 1], [0, 1]))
         thread.start()
-        while "llvmlite" not in sys.modules:
-            time.sleep(0.001)
+        is_loading.wait()
         if os.fork() == 0:
             print(fastroc.f1_score([0, 1], [0, 1]), flush=True)
             os._exit(0)

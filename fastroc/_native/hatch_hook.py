@@ -22,6 +22,8 @@ class CompileKernels(BuildHookInterface):  # type: ignore[misc]
         from fastroc._native import builder, manifest, platforms, sources
 
         platform, wanted = platforms.to_build()
+        if not wanted:
+            return
         libraries = builder.build(wanted)
 
         is_editable = version == "editable"
