@@ -17,6 +17,19 @@ DEVICE_TYPES = {"cuda"}
 # With fewer rows the host takes under a millisecond, about as long as launching a GPU's kernels.
 DEVICE_ROWS = 100_000
 
+# Scratch memory
+# The C library keeps smaller arrays' pages by itself.
+LEAST_SCRATCH_BYTES = 1 << 16
+# The engine for few rows needs a large workspace, but uses little of it for fewer rows than this.
+LEAST_SCRATCH_ROWS = 4096
+# This much is kept for good. It serves any call on a few hundred thousand rows.
+LASTING_SCRATCH_BYTES = 1 << 24
+# No more than this is ever kept. It serves an area of 10M float64 scores.
+MOST_SCRATCH_BYTES = 1 << 27
+# What is not kept for good is freed after lying idle for one to two times this long. Faulting it in
+# again then costs a few percent of the wait.
+SCRATCH_IDLE_SECONDS = 1.0
+
 # The engine for few rows
 # It serves as many rows as the sorting network takes at once.
 FEW_ROWS = 16_384
@@ -90,6 +103,8 @@ NARROWED_RELEVANT = 32
 # Input
 # Enough to meet a column's common labels, and so to spare a pass over all of it.
 HEAD_ROWS = 256
+# From here, coding NumPy's text is quicker than comparing it.
+CODED_TEXT_ROWS = 100
 # Up to here, comparing a column with each code is quicker than one scattered write for each row.
 FEW_CODES = 16
 

@@ -13,6 +13,8 @@ from typing import Any
 import numpy as np
 
 from .. import _tuning
+from .._native import kernels
+from .._native.dtypes import contiguous
 from .._types import Array
 from .factorize import Factors, factorizer_for
 from .frames import columns_of
@@ -126,6 +128,19 @@ def as_coded(column: Any, convert: Callable[[Any], Array]) -> Coded | None:
         return _from_factors(factors, convert)
     except (TypeError, ValueError, NotImplementedError):
         return None
+
+
+def coded_text(text: Array) -> Coded | None:
+    """Code NumPy's fixed-width text, unless it has many distinct values, or too few rows to gain."""
+    if text.ndim != 1 or len(text) < _tuning.CODED_TEXT_ROWS or text.itemsize == 0:
+        return None
+    characters = contiguous(text).view(np.uint32).reshape(len(text), -1)
+    codes = np.empty(len(text), np.uint8)
+    first_rows = np.empty(256, np.int64)
+    n_values = kernels.text.code_rows(characters, codes, first_rows)
+    if n_values < 0:
+        return None
+    return Coded(codes, text[first_rows[:n_values]])
 
 
 def _from_factors(factors: Factors, convert: Callable[[Any], Array]) -> Coded | None:

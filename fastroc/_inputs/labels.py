@@ -11,7 +11,7 @@ import numpy as np
 from .._errors import InputError
 from .._types import Array, Label
 from .arrays import as_array, is_sparse
-from .coded import Coded, as_coded
+from .coded import Coded, as_coded, coded_text
 from .errors import refuse_first
 from .values import OptionError, check_finite
 
@@ -71,14 +71,15 @@ def check_same_classes(first: list[Label], second: list[Label]) -> None:
 def as_labels(value: object, name: str, *, allow_scalar: bool = False) -> Array:
     """Convert labels of any shape, without checking their values.
 
-    Text from pandas, polars or Arrow comes back as a `Coded`, which behaves as an array.
+    Most text comes back as a `Coded`, which behaves as an array.
     """
     if type(value) is np.ndarray:
-        return as_array(value, name, allow_scalar=allow_scalar)
-    coded = as_coded(value, lambda distinct: as_array(distinct, name))
+        coded = coded_text(value) if value.dtype.kind == "U" else None
+    else:
+        coded = as_coded(value, lambda distinct: as_array(distinct, name))
     if coded is None:
         return as_array(value, name, allow_scalar=allow_scalar)
-    if coded.dtype.kind == "O":
+    if coded.dtype.kind in "OU":
         return cast(Array, coded)
     if coded.dtype.kind in "iu" and np.array_equal(coded.values, np.arange(len(coded.values))):
         # The categories are 0, 1, 2 and so on, so the codes are the labels.

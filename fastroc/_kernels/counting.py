@@ -266,3 +266,10 @@ def copy_counts(
         target_tp[i] = tp_above + tp[i]
     for i in range(len(fp)):
         target_fp[i] = fp_above + fp[i]
+
+
+@kernel
+def write_row_numbers(numbers: FloatsOut) -> None:
+    """Do as `np.arange` does, in an array that exists."""
+    for row in range(len(numbers)):
+        numbers[row] = row

@@ -33,6 +33,7 @@ if TYPE_CHECKING:
     from .._kernels import row_values as row_values
     from .._kernels import segments as segments
     from .._kernels import summaries as summaries
+    from .._kernels import text as text
     from .._kernels import ties as ties
     from .._kernels import weights as weights
     from .._kernels import wide as wide

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from .. import _tuning
+from .. import _scratch, _tuning
 from .._native import kernels
 from .._native.dtypes import bits_of_one, contiguous
 from .._tables.areas import Area
@@ -46,7 +46,7 @@ def _count(rows: Rows) -> Table | None:
     n_parts = max(threads, math.ceil(len(words) / _tuning.HISTOGRAM_PART_ROWS))
     parts = even_slices(len(words), n_parts)
     score_bits = min(8 * scores.itemsize, 16)
-    histograms = np.empty((n_parts, 2 << score_bits), np.uint32)
+    histograms = _scratch.empty(n_parts * (2 << score_bits), np.uint32).reshape(n_parts, -1)
 
     rows_per_call = len(words)
     if not (labels.flags.c_contiguous and words.flags.c_contiguous):

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import _tuning
+from .. import _scratch, _tuning
 from .._tables.areas import Area
 from .._tables.table import Table, Tables
 from .._threads import blocks, run_tasks, threads_for
@@ -59,8 +59,8 @@ def _unweighted_rows(tables: Tables) -> Rows | None:
     n_rows = (tables.positives + tables.negatives).sum(dtype=float)
     if not tables.is_unweighted or not size <= n_rows <= _MOST_ROWS_PER_TABLE_ROW * size:
         return None
-    labels = np.empty(int(n_rows), bool)
-    scores = np.empty(int(n_rows), thresholds.dtype)
+    labels = _scratch.empty(int(n_rows), bool)
+    scores = _scratch.empty(int(n_rows), thresholds.dtype)
 
     # Give each table row one row. That is all it needs, unless it is a tie.
     may_be_tie = np.empty(size, bool)

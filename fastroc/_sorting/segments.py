@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from .. import _tuning
+from .. import _scratch, _tuning
 from .._native import kernels
 from .._native.dtypes import contiguous
 from .._tables.areas import Area
@@ -107,7 +107,7 @@ def transposed(matrix: Array) -> Array:
     if matrix.flags.f_contiguous:
         return matrix.T
     n_rows, n_columns = matrix.shape
-    result = np.empty((n_columns, n_rows), matrix.dtype)
+    result = _scratch.empty(matrix.size, matrix.dtype).reshape(n_columns, n_rows)
 
     def copy_band(band: slice) -> None:
         result[:, band] = matrix[band].T
@@ -140,7 +140,7 @@ def gather_by_group(codes: Array, n_groups: int, columns: list[Array]) -> tuple[
             return column[codes.argsort(kind="stable")]
         # As unsigned words, all dtypes of one width share a variant of the kernel.
         words = contiguous(column.view(f"u{column.itemsize}"))
-        gathered = np.empty_like(words)
+        gathered = _scratch.empty(len(words), words.dtype)
         kernels.segments.gather_groups(codes, words, offsets.copy(), gathered)
         return gathered.view(column.dtype)
 

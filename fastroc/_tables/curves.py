@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import _scratch
 from .._constants import DET as DET
 from .._constants import PRECISION_RECALL as PRECISION_RECALL
 from .._constants import ROC as ROC
@@ -49,7 +50,7 @@ def empty_columns(curve: int, n_points: int, score_dtype: np.dtype[Any]) -> Curv
 
 def find_corners(stretch: Table, keep_first: bool) -> Array:
     """Return the rows of a stretch at which the ROC curve bends, and its last row."""
-    rows = np.empty(len(stretch.tp), np.int64)
+    rows = _scratch.empty(len(stretch.tp), np.int64)
     n_corners = kernels.curves.find_corners(stretch.tp, stretch.fp, keep_first, rows)
     return rows[:n_corners]
 

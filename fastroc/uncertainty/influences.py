@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .. import _scratch
 from .._constants import LAST, OF_PAIRS, OF_RECALL
 from .._native import kernels
 from .._native.dtypes import contiguous
@@ -92,7 +93,7 @@ def of_ranking(analytic: Analytic, sample: Sample, ranking: Ranking) -> Influenc
     if analytic.kind in (OF_PAIRS, OF_RECALL):
         # These rest on rows of any score, and so on the typical weight if that is greater.
         unseen_weights = tuple(map(max, unseen_weights, sample.unit_weights))
-    pulls = np.empty(len(order.marks))
+    pulls = _scratch.empty(len(order.marks))
     rows = (order.row_numbers, order.marks, pulls)
     sums = sum_pulls(analytic, table.as_tables(), value, unseen_weights[1], rows)
 

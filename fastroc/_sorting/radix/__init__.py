@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from ... import _tuning
+from ... import _scratch, _tuning
 from ..._constants import LAST
 from ..._native import kernels
 from ..._native.dtypes import ScoreEncoding, orderable
@@ -43,7 +43,8 @@ def _partitioned(
     """
     payload = rows.weights
     if numbered:
-        payload = np.arange(len(rows.scores), dtype=np.float64)
+        payload = _scratch.empty(len(rows.scores))
+        kernels.counting.write_row_numbers(payload)
     if payload is not None:
         # Whether rows with a payload are partitioned must not depend on the number of threads.
         chunk_rows = _tuning.CHUNK_ROWS
@@ -157,8 +158,8 @@ def area(rows: Rows, area: Area) -> float:
 def _weigh(chunk: Chunk) -> Table:
     """Return the stretch of the table for a chunk of weighted rows, without its thresholds."""
     rows = chunk.sort_weighted()
-    tp = np.empty(rows.most_table_rows)
-    fp = np.empty(rows.most_table_rows)
+    tp = _scratch.empty(rows.most_table_rows)
+    fp = _scratch.empty(rows.most_table_rows)
     size = rows.write_counts(ZERO_TOTALS, _tuning.WEIGHT_RUN, tp, fp)
     return Table(NO_THRESHOLDS, tp[:size], fp[:size])
 
@@ -203,7 +204,7 @@ def tables(rows: Rows, offsets: Array, with_thresholds: bool) -> Tables:
 def placements(rows: Rows) -> Array:
     partitioned, _ = _partitioned(rows, _tuning.CHUNK_ROWS, numbered=True)
     n_rows = len(rows.scores)
-    result = np.empty(n_rows, np.int32 if n_rows < 2**30 else np.int64)
+    result = _scratch.empty(n_rows, np.int32 if n_rows < 2**30 else np.int64)
     tp_above = 0
     fp_below = int(partitioned.totals.negatives)
 
@@ -228,8 +229,8 @@ def placements(rows: Rows) -> Array:
 def order(rows: Rows, with_thresholds: bool) -> Order:
     partitioned, encoding = _partitioned(rows, _tuning.CHUNK_ROWS, numbered=True)
     n_rows = len(rows.scores)
-    row_numbers = np.empty(n_rows, np.int64)
-    marks = np.empty(n_rows, np.uint8)
+    row_numbers = _scratch.empty(n_rows, np.int64)
+    marks = _scratch.empty(n_rows, np.uint8)
     thresholds = np.empty(n_rows if with_thresholds else 0, encoding.ordered)
     rows_above = 0
     thresholds_above = 0

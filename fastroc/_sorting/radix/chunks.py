@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ... import _tuning
+from ... import _scratch, _tuning
 from ..._constants import LOW_BITS, workspace_bytes
 from ..._native import kernels
 from ..._tables.table import NO_THRESHOLDS, Table, Totals
@@ -54,9 +54,9 @@ class Chunk(NamedTuple):
 
         thresholds = None
         if score_dtype is not None:
-            thresholds = np.empty(self.n_rows, score_dtype)
-        tp = np.empty(self.n_rows, count_dtype)
-        fp = np.empty(self.n_rows, count_dtype)
+            thresholds = _scratch.empty(self.n_rows, score_dtype)
+        tp = _scratch.empty(self.n_rows, count_dtype)
+        fp = _scratch.empty(self.n_rows, count_dtype)
         size = self.write_table(thresholds, tp, fp, only_gains)
         if thresholds is None:
             return Table(NO_THRESHOLDS, tp[:size], fp[:size])
@@ -82,9 +82,9 @@ class Chunk(NamedTuple):
 
     def sort(self) -> SortedChunk:
         """Sort rows that have a payload."""
-        items = np.empty(self.n_rows, np.uint64)
-        payload = np.empty(self.n_rows)
-        marks = np.empty(self.n_rows, np.uint8)
+        items = _scratch.empty(self.n_rows, np.uint64)
+        payload = _scratch.empty(self.n_rows)
+        marks = _scratch.empty(self.n_rows, np.uint8)
         kernels.chunks.sort_buckets(
             self.items, self.blocks, self.buckets, self._workspace(), items, payload, marks
         )
@@ -99,13 +99,13 @@ class Chunk(NamedTuple):
         return self.sort()
 
     def _workspace(self) -> Array:
-        return np.empty(workspace_bytes(self.longest), np.uint8)
+        return _scratch.empty(workspace_bytes(self.longest), np.uint8)
 
     def _histogram(self) -> Array:
         """Return space to count dense buckets in, unless the buckets are too short to be dense."""
         if self.n_rows <= _tuning.DENSE_ROWS * len(self.buckets):
             return _NO_HISTOGRAM
-        return np.empty(_tuning.DENSE_BYTES, np.uint8)
+        return _scratch.empty(_tuning.DENSE_BYTES, np.uint8)
 
     def _is_one_long_bucket(self) -> bool:
         return self.n_rows > _tuning.CHUNK_ROWS and len(self.buckets) == 1

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ... import _tuning
+from ... import _scratch, _tuning
 from ..._constants import (
     BLOCK,
     BLOCK_ROWS,
@@ -68,8 +68,8 @@ def into_chunks(rows: LoadedRows, chunk_rows: int, threads: int) -> Partitioned:
 
 def _empty_items(rows: LoadedRows, n_places: int) -> Array:
     if rows.payload is None:
-        return np.empty(n_places, key_dtype(rows.scores.dtype))
-    return np.empty(2 * n_places, np.uint64)
+        return _scratch.empty(n_places, key_dtype(rows.scores.dtype))
+    return _scratch.empty(2 * n_places, np.uint64)
 
 
 def pack(rows: LoadedRows, offsets: Array, longest: int) -> tuple[Chunk, int]:
@@ -91,7 +91,7 @@ def pack(rows: LoadedRows, offsets: Array, longest: int) -> tuple[Chunk, int]:
         readable(scores),
         payload,
         offsets,
-        np.empty(n_rows, np.uint8),
+        _scratch.empty(n_rows, np.uint8),
         items,
         blocks,
         buckets,
@@ -108,10 +108,10 @@ def plan_buckets(scores: Array) -> BucketPlan:
     step = len(scores) // (n_buckets * _tuning.SAMPLES_PER_BUCKET) | 1
     sample = readable(scores[::step])
 
-    workspace = np.empty(workspace_bytes(len(sample)), np.uint8)
+    workspace = _scratch.empty(workspace_bytes(len(sample)), np.uint8)
     key_ranges = np.empty(3 * MOST_KEY_RANGES, np.uint64)
     most_cells = MOST_KEY_RANGES * (CELLS_PER_SAMPLE * len(sample) + 3)
-    bucket_of_cell = np.empty(most_cells, np.uint16)
+    bucket_of_cell = _scratch.empty(most_cells, np.uint16)
     n_ranges, n_cells, first_negative_bucket = kernels.planning.plan_buckets(
         sample, _tuning.SAMPLES_PER_BUCKET, workspace, key_ranges, bucket_of_cell
     )
@@ -151,7 +151,7 @@ def _partition(rows: LoadedRows, chunk_rows: int, threads: int) -> Partitioned:
         slice_rows = calls[-1].stop - calls[0].start
         n_blocks += n_buckets + slice_rows // BLOCK_ROWS + len(calls)
     items = _empty_items(rows, n_blocks * BLOCK_ROWS)
-    next_block = np.empty(n_blocks, np.uint64)
+    next_block = _scratch.empty(n_blocks, np.uint64)
     cursors = np.empty((len(slices), n_buckets + 1), np.uint64)
     one = bits_of_one(rows.labels.dtype)
     results = []
@@ -188,7 +188,7 @@ def _partition(rows: LoadedRows, chunk_rows: int, threads: int) -> Partitioned:
     totals = Totals(positives, n_rows - positives)
     payload_totals = Totals(math.fsum(positive_sums), math.fsum(negative_sums))
 
-    blocks = np.empty(n_blocks, BLOCK)
+    blocks = _scratch.empty(n_blocks, BLOCK)
     buckets = np.empty(n_buckets, BUCKET)
     n_blocks, n_buckets = kernels.blocks.list_buckets(
         np.array(first_blocks), cursors, next_block, plan.first_negative_bucket, blocks, buckets

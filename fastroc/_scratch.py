@@ -1,0 +1,120 @@
+"""Scratch memory, kept between calls.
+
+The C library gives a large array's pages back to the system as soon as it is freed. The next call
+must then fault each one in again, which can take four times as long as sorting what it holds.
+
+An array from `empty` *leases* a block. Once the array and all its views are gone, the block is
+*idle*, and the next array of about that size gets it. Nothing has to end a lease, so an error or
+Ctrl-C cannot lose one, and memory that anyone still holds is never handed out again. A block is
+claimed by popping it from a dict, which is a single step, so threads and forks need no lock.
+"""
+
+from __future__ import annotations
+
+import _thread
+import contextlib
+import os
+import time
+import weakref
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _tuning
+from ._types import Array
+
+
+class _Lease(NamedTuple):
+    array: weakref.ref[Any]
+    block: Array
+    start_time: float
+
+
+# Every block's latest lease, by the lease's id, with the oldest first.
+_leases: dict[int, _Lease] = {}
+# Until this time, a thread is known to be watching for large blocks that lie idle.
+_watched_until = 0.0
+
+
+def _forget_all() -> None:
+    """A forked child has no watching thread, and would have to copy any page that it wrote to."""
+    global _watched_until
+    _leases.clear()
+    _watched_until = 0.0
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_forget_all)
+
+
+def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
+    """Do as `np.empty` does, for an array that no caller of fastroc will be given."""
+    n_bytes = length * np.dtype(dtype).itemsize
+    if n_bytes < _tuning.LEAST_SCRATCH_BYTES:
+        return np.empty(length, dtype)
+
+    block = _claim_idle_block(n_bytes)
+    is_new = block is None
+    if block is None:
+        # The idle blocks do not suit this call, so they must not add to its peak of memory.
+        release(keep_bytes=_tuning.LASTING_SCRATCH_BYTES)
+        # The spare room suits later arrays that are a little longer. Unused pages cost nothing.
+        block_bytes = n_bytes + min(n_bytes // 8, _tuning.LEAST_SCRATCH_BYTES)
+        if held_bytes() + block_bytes > _tuning.MOST_SCRATCH_BYTES:
+            return np.empty(length, dtype)
+        block = np.empty(block_bytes, np.uint8)
+
+    # Made from a memoryview, this array is the base of all its views. The block would be otherwise.
+    array = np.frombuffer(block.data, dtype, length)
+    lease = _Lease(weakref.ref(array), block, time.monotonic())
+    _leases[id(lease)] = lease
+    if is_new and held_bytes() > _tuning.LASTING_SCRATCH_BYTES:
+        _start_watching()
+    return array
+
+
+def held_bytes() -> int:
+    """Return the size of all the blocks, whether leased or idle."""
+    return sum(len(lease.block) for lease in _leases.copy().values())
+
+
+def _claim_idle_block(n_bytes: int) -> Array | None:
+    """Return an idle block that is not much too large. The latest is likeliest to be in the cache."""
+    for key, lease in reversed(_leases.copy().items()):
+        fits = n_bytes <= len(lease.block) <= 2 * n_bytes
+        if fits and lease.array() is None and _leases.pop(key, None) is lease:
+            return lease.block
+    return None
+
+
+def release(keep_bytes: int = 0, min_age: float = 0.0) -> None:
+    """Free the idle blocks that were leased at least so many seconds ago, but for some of the latest."""
+    now = time.monotonic()
+    for key, lease in reversed(_leases.copy().items()):
+        if lease.array() is not None:
+            continue
+        if len(lease.block) <= keep_bytes:
+            keep_bytes -= len(lease.block)
+        elif now - lease.start_time >= min_age:
+            _leases.pop(key, None)
+
+
+def _start_watching() -> None:
+    if time.monotonic() > _watched_until:
+        # Unlike `threading`, this takes one step, which Ctrl-C cannot leave half done. No thread
+        # can start once the interpreter is exiting.
+        with contextlib.suppress(RuntimeError):
+            _thread.start_new_thread(_watch, ())
+
+
+def _watch() -> None:
+    """Free large blocks once they lie idle, and end when none is left."""
+    global _watched_until
+    seconds = _tuning.SCRATCH_IDLE_SECONDS
+    while held_bytes() > _tuning.LASTING_SCRATCH_BYTES:
+        _watched_until = time.monotonic() + 2 * seconds
+        time.sleep(seconds)
+        release(_tuning.LASTING_SCRATCH_BYTES, min_age=seconds)
+        # Cleared before the next look, so that a block which comes after that starts a new thread.
+        _watched_until = 0.0
