@@ -25,6 +25,9 @@ from .settings import StoredSettings
 
 # Version 2 added the spacing of cells, and the checksum of pickles.
 VERSION = 2
+# It is 64 on x86-64, 113 on Linux for ARM, and 53 on Windows and Apple silicon.
+_LONG_DOUBLE_BITS = np.finfo(np.longdouble).nmant + 1
+
 File = str | os.PathLike[str] | IO[bytes]
 
 
@@ -49,6 +52,8 @@ class Stored:
         settings, tables = self._state()
         if self._scales:
             settings["scales"] = sorted(self._scales)
+        if any(table.thresholds.itemsize > 8 for table in tables):
+            settings["long_double_bits"] = _LONG_DOUBLE_BITS
         return settings, tables
 
     @classmethod
@@ -92,6 +97,7 @@ class Stored:
         # The checksum shows that fastroc made these columns. They are copied, since the caller may
         # own their memory.
         settings, columns = unsealed(state)
+        _check_long_doubles(settings.get("long_double_bits"), source)
         copies = [column.copy() for column in columns]
         with _errors_as_damage(source):
             tables = list(map(Table, copies[0::3], copies[1::3], copies[2::3]))
@@ -189,19 +195,22 @@ class Stored:
         if not file.seekable():
             # A zip archive is read from its end.
             file = io.BytesIO(file.read())
-        with _errors_as_damage(source), open_archive(file) as archive:
+        with _errors_as_damage(source):
+            archive = open_archive(file)
             header = json.loads(read_array(archive, "header").tobytes())
             version = header["fastroc"]
             kind = header["kind"]
             # A later version may be laid out otherwise. It is refused below, and not as damaged.
             if version <= VERSION:
                 settings = header["settings"]
-                tables = [_read_columns(archive, number) for number in range(header["tables"])]
+                long_double_bits = settings.get("long_double_bits")
 
         _check_version(version, source)
+        _check_long_doubles(long_double_bits, source)
         if kind != cls._kind():
             raise ValueError(f"{source} holds a saved {kind}. Read it with fastroc.{kind}.load.")
-        with _errors_as_damage(source):
+        with _errors_as_damage(source), archive:
+            tables = [_read_columns(archive, number) for number in range(header["tables"])]
             return cls._from_columns(settings, tables)
 
     @classmethod
@@ -224,6 +233,16 @@ def _check_version(version: int, source: str) -> None:
         raise ValueError(
             f"{source} has format version {version}, newer than the {VERSION} known here. "
             "Upgrade fastroc."
+        )
+
+
+def _check_long_doubles(bits: object, source: str) -> None:
+    """Refuse another platform's long doubles, which NumPy could read as other numbers."""
+    if bits not in (None, _LONG_DOUBLE_BITS):
+        raise ValueError(
+            f"{source} holds long doubles with {bits} bits of precision, but this platform's have "
+            f"{_LONG_DOUBLE_BITS}. Open it on the kind of machine that wrote it, or count the "
+            "scores as float64."
         )
 
 

@@ -17,7 +17,7 @@ from .._warnings import collected_warnings
 from . import benefit, calibration, calibration_line, catalog, extremes, summaries
 from .bisection import in_first
 from .gains import gains_table
-from .merging import highest_scores
+from .merging import floats_around, highest_scores
 from .search import rows_flagged_at
 from .table import Table
 
@@ -147,8 +147,10 @@ def check_threshold(table: Table, threshold: Any) -> None:
         return
     # The tops are compared in the scores' dtype, as the scores would be.
     tops = np.asarray(highest_scores(table, table.thresholds), table.cells.score_dtype)
-    fewest_rows = rows_flagged_at(table, threshold)
-    most_rows = rows_flagged_at(table._replace(thresholds=tops), threshold)
+    # Beside float edges, NumPy would round a large integer, perhaps out of the cell that it cuts.
+    below, above = floats_around(threshold)
+    fewest_rows = rows_flagged_at(table, above)
+    most_rows = rows_flagged_at(table._replace(thresholds=tops), below)
 
     for name, running in (("positives", table.tp), ("negatives", table.fp)):
         low = in_first(running, fewest_rows).ravel()

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -27,11 +28,27 @@ def common_dtype(parts: list[Array]) -> np.dtype[np.generic]:
     dtype = np.result_type(*{part.dtype for part in parts})
     if dtype.kind != "f" or not any(map(_has_integers_beyond_float64, parts)):
         return dtype
+
+    # NumPy chose floats for signed beside unsigned integers, or for a part that is empty.
+    filled = [part for part in parts if part.size]
+    for integers in (np.int64, np.uint64):
+        if all(_are_integers_within(part, np.iinfo(integers)) for part in filled):
+            return np.dtype(integers)
+
+    # On Windows and Apple silicon, a long double is only a float64.
     if np.finfo(np.longdouble).nmant < 63:
         raise ValueError(
-            "No dtype here holds both floats and integers past 2**53. Give all scores one dtype."
+            "No dtype on this platform holds integers past 2**53 beside the other scores, or "
+            "beside a class that max_bytes has coarsened. Subtract an offset from all the scores, "
+            "or cast them to float64 if close ones may tie."
         )
     return np.dtype(np.longdouble)
+
+
+def _are_integers_within(scores: Array, limits: np.iinfo[Any]) -> bool:
+    if scores.dtype.kind == "f":
+        return False
+    return limits.min <= int(scores.min()) and int(scores.max()) <= limits.max
 
 
 def _has_integers_beyond_float64(scores: Array) -> bool:
@@ -42,11 +59,12 @@ def _has_integers_beyond_float64(scores: Array) -> bool:
 
 def join_scores(parts: list[Array]) -> Array:
     """Concatenate scores, in a dtype that holds every one of them exactly."""
+    # NumPy judges a cast by the dtypes alone, and this dtype was chosen by the values.
     dtype = common_dtype(parts)
     n_scores = sum(part.size for part in parts)
     threads = threads_for(n_scores // _COPIES_PER_SORTED_ROW)
     if threads == 1:
-        return np.concatenate(parts, dtype=dtype)
+        return np.concatenate(parts, dtype=dtype, casting="unsafe")
 
     offsets = np.cumsum([0, *map(len, parts)])
     joined = np.empty((offsets[-1], *parts[0].shape[1:]), dtype)
@@ -61,7 +79,7 @@ def join_scores(parts: list[Array]) -> Array:
             stop = rows.stop - offsets[number]
             pieces.append(parts[number][start:stop])
         if pieces:
-            np.concatenate(pieces, out=joined[rows])
+            np.concatenate(pieces, out=joined[rows], casting="unsafe")
 
     run_tasks(fill, even_slices(len(joined), threads), threads)
     return joined
@@ -223,8 +241,21 @@ def _floor_to_float64(scores: Array) -> Array:
         return readable(scores.astype(np.float64, copy=False))
     with np.errstate(over="ignore"):
         floats = scores.astype(np.float64)
-    was_rounded_up = floats > scores.astype(np.longdouble)
+    if scores.dtype.kind in "iu":
+        # The greatest integers round up to a power of two, which their dtype cannot hold.
+        floats = np.minimum(floats, np.nextafter(float(np.iinfo(scores.dtype).max), 0))
+    was_rounded_up = floats.astype(scores.dtype) > scores
     return np.where(was_rounded_up, np.nextafter(floats, -np.inf), floats)
+
+
+def floats_around(threshold: Any) -> tuple[Any, Any]:
+    """Return the float64 at or below, and at or above, integers past 2**53. Others are kept."""
+    values = np.asarray(threshold)
+    if not _has_integers_beyond_float64(values):
+        return threshold, threshold
+    below = _floor_to_float64(values)
+    is_exact = below.astype(values.dtype) == values
+    return below, np.where(is_exact, below, np.nextafter(below, np.inf))
 
 
 def _converted(tables: Tables, score_dtype: DTypeLike, count_dtype: DTypeLike) -> Tables:
