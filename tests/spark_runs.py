@@ -106,7 +106,11 @@ def serve_connect(path):
         "spark.connect.grpc.binding.port": str(port),
     }
     with local_spark.session("local[2]", Path(path), settings):
-        run_python(f"from tests import spark_runs; spark_runs.use_connect({port})")
+        client = f"from tests import spark_runs; spark_runs.use_connect({port})"
+        run_python(client)
+        # PySpark 3.5 comes with a client but no server. This names a folder that holds that release.
+        if folder := os.environ.get("OLD_PYSPARK"):
+            run_python(f"import sys; sys.path.insert(0, {folder!r}); {client}")
 
 
 def use_connect(port):

@@ -22,6 +22,7 @@ pytest.importorskip("pyspark")
 from pyspark.ml.classification import LogisticRegression, RandomForestClassifier
 from pyspark.ml.linalg import Vectors
 from pyspark.sql import functions
+from pyspark.sql.pandas.types import from_arrow_schema
 
 from fastroc.integrations import spark as on_spark
 from fastroc.integrations.spark import _groups, _messages
@@ -46,9 +47,10 @@ def frame_of(spark):
             if isinstance(column, np.ndarray) and column.ndim == 2:
                 columns[name] = column.tolist()
         table = pa.table(columns)
+        schema = from_arrow_schema(table.schema)
         parts = []
         for rows in np.array_split(np.arange(len(table)), n_partitions):
-            parts.append(spark.createDataFrame(table.take(rows)).coalesce(1))
+            parts.append(spark.createDataFrame(table.take(rows).to_pylist(), schema).coalesce(1))
         frame = parts[0]
         for part in parts[1:]:
             frame = frame.union(part)
@@ -71,6 +73,11 @@ def shuffled(monkeypatch, spark):
 
     monkeypatch.setattr(frame_class, "mapInArrow", recording_map_in_arrow)
     return frames
+
+
+def as_arrow(frame):
+    """Stand in for `toArrow`, which Spark 3.5 lacks."""
+    return pa.Table.from_pylist([row.asDict() for row in frame.collect()])
 
 
 def grouped_by_key(frame, y_true, y_score, **options):
@@ -146,7 +153,7 @@ def test_no_task_receives_the_rows_of_a_long_tie(frame_of, shuffled):
     frame = frame_of(y=y, s=score)
 
     assert on_spark.roc_auc_score(frame, "y", "s") == fastroc.roc_auc_score(y, score)
-    received = _messages.grouped_by_key(shuffled[-1].orderBy("key").toArrow().to_batches())
+    received = _messages.grouped_by_key(as_arrow(shuffled[-1].orderBy("key")).to_batches())
     sizes = []
     for _, messages in received:
         pieces = [message.value for message in messages if message.value is not None]
@@ -457,7 +464,7 @@ def test_refusals_of_classes(frame_of):
 def assert_same_table(frame, expected):
     """Compare a distributed table, in any order, with what `GroupedCounts.table` gives."""
     assert frame.columns == list(expected)
-    table = frame.orderBy(frame.columns[: frame.columns.index("rows")]).toArrow()
+    table = as_arrow(frame.orderBy(frame.columns[: frame.columns.index("rows")]))
     assert table["rows"].to_numpy().dtype == expected["rows"].dtype
     for name, column in expected.items():
         np.testing.assert_array_equal(table[name].to_numpy(), column, err_msg=name)
@@ -484,7 +491,9 @@ def visits():
 def test_groups_equal_those_of_one_call(frame_of, visits, keys):
     metrics = typing.get_args(MetricName)
     counts = fastroc.grouped_counts(visits["y"], visits["s"], {key: visits[key] for key in keys})
-    frame = frame_of(**visits).withColumn("name", functions.collate("name", "UTF8_LCASE"))
+    frame = frame_of(**visits)
+    if hasattr(functions, "collate"):  # Spark 3.5 has no collations.
+        frame = frame.withColumn("name", functions.collate("name", "UTF8_LCASE"))
     assert_same_table(on_spark.grouped_table(frame, "y", "s", keys, metrics), counts.table(metrics))
 
 
@@ -534,6 +543,7 @@ def test_an_executor_is_killed_mid_run(tmp_path):
 
 def test_spark_connect(tmp_path):
     local_spark.skip_unless_installed()
+    pytest.importorskip("pyspark", minversion="4.0", reason="needs the server")
     pytest.importorskip("grpc", reason="needs pyspark[connect]")
     code = f"from tests import spark_runs; spark_runs.serve_connect({str(tmp_path)!r})"
     run_python(code, cwd=ROOT)

@@ -89,7 +89,8 @@ def _choose_cuts(source: Source, pos_label: Label | None) -> Array:
     sample = source.frame.sample(fraction=min(sample_size / n_rows, 1.0), seed=_SAMPLE_SEED)
     levels = (np.arange(1, n_ranges) / n_ranges).tolist()
     quantiles = functions.percentile_approx(_score_to_rank(source, pos_label), levels, sample_size)
-    cuts = np.array(sample.agg(quantiles).first()[0] or [])
+    # Spark 3.5 fails to make up a name for this column.
+    cuts = np.array(sample.agg(quantiles.alias("cuts")).first().cuts or [])
 
     # A long tie gives one cut many times. Scores that are not finite are refused later.
     return np.unique(cuts[np.isfinite(cuts)])[::-1]

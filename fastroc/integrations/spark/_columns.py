@@ -103,7 +103,9 @@ def _select(
     frame: DataFrame, y_true: str, y_score: str, sample_weight: str | None, keys: Sequence[str]
 ) -> Source:
     """Return the named columns of the user's frame, under the names that `Source` lists."""
-    if not isinstance(frame, DataFrame):
+    # In Spark 3.5, Connect's frames are no DataFrames, and importing their class needs gRPC.
+    is_of_connect = type(frame).__module__ == "pyspark.sql.connect.dataframe"
+    if not (isinstance(frame, DataFrame) or is_of_connect):
         raise TypeError(
             f"frame is of type {type(frame).__name__}, but must be a pyspark.sql.DataFrame. For "
             "data in memory, use fastroc's own function."
