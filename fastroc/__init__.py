@@ -26,111 +26,96 @@ Where to go next:
 - `integrations` has modules for PyTorch, XGBoost, LightGBM, Dask and Spark.
 """
 
-from . import integrations as integrations
-from . import metrics as metrics
-from . import plot
-from ._threads import get_num_threads, set_num_threads
-from ._warmup import warmup
-from ._warnings import UndefinedMetricWarning
-from .compat.curves import (
-    auc,
-    confusion_matrix_at_thresholds,
-    det_curve,
-    precision_recall_curve,
-    roc_curve,
-)
-from .compat.fscores import (
-    f1_score,
-    fbeta_score,
-    jaccard_score,
-    precision_recall_fscore_support,
-    precision_score,
-    recall_score,
-)
-from .compat.matrices import (
-    accuracy_score,
-    balanced_accuracy_score,
-    cohen_kappa_score,
-    confusion_matrix,
-    matthews_corrcoef,
-    multilabel_confusion_matrix,
-)
-from .compat.plots import plot_confusion_matrix, plot_precision_recall_curve, plot_roc_curve
-from .compat.probabilities import brier_score_loss, log_loss, top_k_accuracy_score
-from .compat.ranking import average_precision_score, roc_auc_score
-from .compat.report import classification_report
-from .counts import ThresholdCounts, counts_from_totals, threshold_counts
-from .grouped import GroupedAuc, GroupedCounts, grouped_counts, grouped_roc_auc
-from .multiclass import ClassCounts, ClassPoints, class_counts
-from .points import OperatingPoint
-from .report.evaluation import evaluate
-from .report.records import ModelReport
-from .report.results import Report
-from .streaming import Accumulator, ClassAccumulator
-from .uncertainty.band import roc_band
-from .uncertainty.bootstrap import bootstrap_ci
-from .uncertainty.comparison import Comparison, compare
-from .uncertainty.delong import delong_test, roc_auc_ci, unpaired_test
-from .uncertainty.results import Interval, PairedTest, RocBand
+from typing import TYPE_CHECKING
+
+from . import _lazy, compat
+
+# Every call needs NumPy and the kernels' loader, whose hooks must be in place before any fork.
+from ._warmup import warmup as warmup
 
 __version__ = "0.1.0"
 
-__all__ = [
-    "Accumulator",
-    "ClassAccumulator",
-    "ClassCounts",
-    "ClassPoints",
-    "Comparison",
-    "GroupedAuc",
-    "GroupedCounts",
-    "Interval",
-    "ModelReport",
-    "OperatingPoint",
-    "PairedTest",
-    "Report",
-    "RocBand",
-    "ThresholdCounts",
-    "UndefinedMetricWarning",
-    "accuracy_score",
-    "auc",
-    "average_precision_score",
-    "balanced_accuracy_score",
-    "bootstrap_ci",
-    "brier_score_loss",
-    "class_counts",
-    "classification_report",
-    "cohen_kappa_score",
-    "compare",
-    "confusion_matrix",
-    "confusion_matrix_at_thresholds",
-    "counts_from_totals",
-    "delong_test",
-    "det_curve",
-    "evaluate",
-    "f1_score",
-    "fbeta_score",
-    "get_num_threads",
-    "grouped_counts",
-    "grouped_roc_auc",
-    "jaccard_score",
-    "log_loss",
-    "matthews_corrcoef",
-    "multilabel_confusion_matrix",
-    "plot",
-    "plot_confusion_matrix",
-    "plot_precision_recall_curve",
-    "plot_roc_curve",
-    "precision_recall_curve",
-    "precision_recall_fscore_support",
-    "precision_score",
-    "recall_score",
-    "roc_auc_ci",
-    "roc_auc_score",
-    "roc_band",
-    "roc_curve",
-    "set_num_threads",
-    "threshold_counts",
-    "top_k_accuracy_score",
-    "unpaired_test",
-    "warmup",
-]
+# The public names of each module. A module is imported when one of its names is first used.
+_NAMES = {
+    "_threads": ["get_num_threads", "set_num_threads"],
+    "_warmup": ["warmup"],
+    "_warnings": ["UndefinedMetricWarning"],
+    "counts": ["ThresholdCounts", "counts_from_totals", "threshold_counts"],
+    "grouped": ["GroupedAuc", "GroupedCounts", "grouped_counts", "grouped_roc_auc"],
+    "multiclass": ["ClassCounts", "ClassPoints", "class_counts"],
+    "points": ["OperatingPoint"],
+    "report.evaluation": ["evaluate"],
+    "report.records": ["ModelReport"],
+    "report.results": ["Report"],
+    "streaming": ["Accumulator", "ClassAccumulator"],
+    "uncertainty.band": ["roc_band"],
+    "uncertainty.bootstrap": ["bootstrap_ci"],
+    "uncertainty.comparison": ["Comparison", "compare"],
+    "uncertainty.delong": ["delong_test", "roc_auc_ci", "unpaired_test"],
+    "uncertainty.results": ["Interval", "PairedTest", "RocBand"],
+}
+_NAMES.update({f"compat.{module}": names for module, names in compat.DROP_INS.items()})
+
+# Type checkers, editors and PyInstaller find the same names in this stub, which never runs.
+if TYPE_CHECKING:
+    from . import integrations as integrations
+    from . import metrics as metrics
+    from . import plot as plot
+    from ._threads import get_num_threads as get_num_threads
+    from ._threads import set_num_threads as set_num_threads
+    from ._warnings import UndefinedMetricWarning as UndefinedMetricWarning
+    from .compat.curves import auc as auc
+    from .compat.curves import confusion_matrix_at_thresholds as confusion_matrix_at_thresholds
+    from .compat.curves import det_curve as det_curve
+    from .compat.curves import precision_recall_curve as precision_recall_curve
+    from .compat.curves import roc_curve as roc_curve
+    from .compat.fscores import f1_score as f1_score
+    from .compat.fscores import fbeta_score as fbeta_score
+    from .compat.fscores import jaccard_score as jaccard_score
+    from .compat.fscores import precision_recall_fscore_support as precision_recall_fscore_support
+    from .compat.fscores import precision_score as precision_score
+    from .compat.fscores import recall_score as recall_score
+    from .compat.matrices import accuracy_score as accuracy_score
+    from .compat.matrices import balanced_accuracy_score as balanced_accuracy_score
+    from .compat.matrices import cohen_kappa_score as cohen_kappa_score
+    from .compat.matrices import confusion_matrix as confusion_matrix
+    from .compat.matrices import matthews_corrcoef as matthews_corrcoef
+    from .compat.matrices import multilabel_confusion_matrix as multilabel_confusion_matrix
+    from .compat.plots import plot_confusion_matrix as plot_confusion_matrix
+    from .compat.plots import plot_precision_recall_curve as plot_precision_recall_curve
+    from .compat.plots import plot_roc_curve as plot_roc_curve
+    from .compat.probabilities import brier_score_loss as brier_score_loss
+    from .compat.probabilities import log_loss as log_loss
+    from .compat.probabilities import top_k_accuracy_score as top_k_accuracy_score
+    from .compat.ranking import average_precision_score as average_precision_score
+    from .compat.ranking import roc_auc_score as roc_auc_score
+    from .compat.report import classification_report as classification_report
+    from .counts import ThresholdCounts as ThresholdCounts
+    from .counts import counts_from_totals as counts_from_totals
+    from .counts import threshold_counts as threshold_counts
+    from .grouped import GroupedAuc as GroupedAuc
+    from .grouped import GroupedCounts as GroupedCounts
+    from .grouped import grouped_counts as grouped_counts
+    from .grouped import grouped_roc_auc as grouped_roc_auc
+    from .multiclass import ClassCounts as ClassCounts
+    from .multiclass import ClassPoints as ClassPoints
+    from .multiclass import class_counts as class_counts
+    from .points import OperatingPoint as OperatingPoint
+    from .report.evaluation import evaluate as evaluate
+    from .report.records import ModelReport as ModelReport
+    from .report.results import Report as Report
+    from .streaming import Accumulator as Accumulator
+    from .streaming import ClassAccumulator as ClassAccumulator
+    from .uncertainty.band import roc_band as roc_band
+    from .uncertainty.bootstrap import bootstrap_ci as bootstrap_ci
+    from .uncertainty.comparison import Comparison as Comparison
+    from .uncertainty.comparison import compare as compare
+    from .uncertainty.delong import delong_test as delong_test
+    from .uncertainty.delong import roc_auc_ci as roc_auc_ci
+    from .uncertainty.delong import unpaired_test as unpaired_test
+    from .uncertainty.results import Interval as Interval
+    from .uncertainty.results import PairedTest as PairedTest
+    from .uncertainty.results import RocBand as RocBand
+else:
+    __getattr__, __dir__ = _lazy.attach(__name__, ["integrations", "metrics", "plot"], _NAMES)
+    __all__ = [name for name in __dir__() if name not in ("integrations", "metrics")]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 import functools
+import itertools
 import math
 import os
-from pathlib import Path, PurePosixPath
+import posixpath
 
 
 def usable_cpus() -> int:
@@ -21,32 +22,32 @@ def usable_cpus() -> int:
 
 
 @functools.cache
-def cpu_quota(root: str = "/") -> float:
+def cpu_quota(root: str = "") -> float:
     """The CPUs' worth of time that Linux's control groups allow, or inf if they set no limit.
 
     `docker run --cpus` and a Kubernetes limit set such a quota, and leave every CPU visible.
     """
     quota = math.inf
-    mounts = Path(root, "sys/fs/cgroup")
-    for line in _read(Path(root, "proc/self/cgroup")).splitlines():
+    # Paths are plain text here, since importing pathlib would slow the start of every process.
+    mounts = f"{root}/sys/fs/cgroup"
+    for line in _read(f"{root}/proc/self/cgroup").splitlines():
         _, controllers, path = line.split(":", 2)
-        own_group = PurePosixPath(path.lstrip("/"))
         # A group is also bound by those above it. A container may mount its own as the top.
-        for group in [own_group, *own_group.parents]:
+        for group in itertools.accumulate(path.split("/"), posixpath.join):
             if not controllers:
-                quota = min(quota, _quota_in_version_2(mounts / group))
+                quota = min(quota, _quota_in_version_2(f"{mounts}/{group}"))
             elif "cpu" in controllers.split(","):
-                quota = min(quota, _quota_in_version_1(mounts / "cpu" / group))
+                quota = min(quota, _quota_in_version_1(f"{mounts}/cpu/{group}"))
     return quota
 
 
-def _quota_in_version_2(folder: Path) -> float:
-    allowed, _, period = _read(folder / "cpu.max").partition(" ")
+def _quota_in_version_2(folder: str) -> float:
+    allowed, _, period = _read(f"{folder}/cpu.max").partition(" ")
     return _in_cpus(allowed, period)
 
 
-def _quota_in_version_1(folder: Path) -> float:
-    return _in_cpus(_read(folder / "cpu.cfs_quota_us"), _read(folder / "cpu.cfs_period_us"))
+def _quota_in_version_1(folder: str) -> float:
+    return _in_cpus(_read(f"{folder}/cpu.cfs_quota_us"), _read(f"{folder}/cpu.cfs_period_us"))
 
 
 def _in_cpus(allowed: str, period: str) -> float:
@@ -56,9 +57,10 @@ def _in_cpus(allowed: str, period: str) -> float:
     return math.inf
 
 
-def _read(file: Path) -> str:
+def _read(path: str) -> str:
     """The file's text, which is empty if the system has no such file."""
     try:
-        return os.fsdecode(file.read_bytes()).strip()
+        with open(path, "rb") as file:
+            return os.fsdecode(file.read()).strip()
     except OSError:
         return ""

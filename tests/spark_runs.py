@@ -108,7 +108,7 @@ def serve_connect(path):
     with local_spark.session("local[2]", Path(path), settings):
         client = f"from tests import spark_runs; spark_runs.use_connect({port})"
         run_python(client)
-        # PySpark 3.5 comes with a client but no server. This names a folder that holds that release.
+        # PySpark 3.5 comes with a client but no server. This names a folder that holds it.
         if folder := os.environ.get("OLD_PYSPARK"):
             run_python(f"import sys; sys.path.insert(0, {folder!r}); {client}")
 

@@ -411,13 +411,13 @@ class Page(HTMLParser):
             self.rows[-1][-1] += data
 
 
-def test_evaluating_imports_nothing_that_only_shows_a_report():
+def test_a_report_as_text_does_not_import_matplotlib():
     code = """
         import sys, fastroc
-        fastroc.evaluate([0, 1], [0.2, 0.7])
-        print({"html", "matplotlib", "fastroc.report.tables"} & set(sys.modules))
+        str(fastroc.evaluate([0, 1], [0.2, 0.7]))
+        print("matplotlib" in sys.modules)
     """
-    assert run_python(code) == "set()"
+    assert run_python(code) == "False"
 
 
 def test_the_html():

@@ -47,10 +47,9 @@ def frame_of(spark):
             if isinstance(column, np.ndarray) and column.ndim == 2:
                 columns[name] = column.tolist()
         table = pa.table(columns)
-        schema = from_arrow_schema(table.schema)
         parts = []
         for rows in np.array_split(np.arange(len(table)), n_partitions):
-            parts.append(spark.createDataFrame(table.take(rows).to_pylist(), schema).coalesce(1))
+            parts.append(from_arrow(spark, table.take(rows)).coalesce(1))
         frame = parts[0]
         for part in parts[1:]:
             frame = frame.union(part)
@@ -73,6 +72,12 @@ def shuffled(monkeypatch, spark):
 
     monkeypatch.setattr(frame_class, "mapInArrow", recording_map_in_arrow)
     return frames
+
+
+def from_arrow(spark, table):
+    if spark.version.startswith("3."):
+        return spark.createDataFrame(table.to_pylist(), from_arrow_schema(table.schema))
+    return spark.createDataFrame(table)
 
 
 def as_arrow(frame):

@@ -386,7 +386,7 @@ def test_save_keeps_the_mode(tmp_path, mode):
 
 def test_checkpoints_open_in_torch_by_default(monkeypatch):
     torch = pytest.importorskip("torch")
-    monkeypatch.setattr(fastroc.streaming.base, "_PIECE_BYTES", 500)
+    monkeypatch.setattr("fastroc.streaming.base._PIECE_BYTES", 500)
     scalars = (
         fastroc.Accumulator(np.int64(3), np.float32(9)),
         fastroc.ClassAccumulator([np.str_("a"), np.str_("b")]),

@@ -64,6 +64,10 @@ class Interval(NamedTuple):
     standard_error: float
 
 
+# This is the path that pickles name, whether or not that module has been imported yet.
+Interval.__module__ = __name__.replace("_tables.intervals", "uncertainty.results")
+
+
 def checked_level(confidence: float, method: AucMethod = "auto") -> float:
     """Check the two options of an interval, and return the confidence as a float."""
     check_choice(method, get_args(AucMethod), "method")

@@ -23,7 +23,7 @@ import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 
-from .. import warmup
+from .._warmup import warmup
 from ..report.text import printable
 from .arguments import parse
 

@@ -11,8 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from .. import Report, evaluate
 from .._errors import spelling
+from ..report.evaluation import evaluate
+from ..report.results import Report
 from .predictions import Predictions, read
 
 # The library's messages speak of arguments. The command's user needs the flags instead.

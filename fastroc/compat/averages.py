@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,14 +19,7 @@ from .._sorting.segments import of_rows, transposed
 from .._tables.areas import PRECISION_AREA, Area, roc_area
 from .._types import Array, Label
 from .._warnings import warn
-
-AreaAverage = Literal["macro", "micro", "weighted", "samples", None]
-MultiClass = Literal["raise", "ovr", "ovo"]
-
-NO_ROC_AUC = "ROC AUC is undefined, and so nan, where only one class is present."
-NO_AVERAGE_PRECISION = (
-    "Average precision is undefined where there are no positives, and counts as 0 there."
-)
+from .area_terms import NO_AVERAGE_PRECISION, NO_ROC_AUC, AreaAverage, MultiClass
 
 # The values of `average` that each `multi_class` scheme accepts.
 _MULTICLASS_AVERAGES = {

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from numpy.typing import ArrayLike
 
-from .. import plot
 from .._inputs.arguments import together
 from .._types import Label
+from ..plot import confusion_matrix, precision_recall, roc
 from .estimators import ResponseMethod, estimator_counts
 from .matrices import Normalize, labelled_confusion_matrix
 
@@ -78,7 +78,7 @@ def plot_roc_curve(
         name=name,
         from_logits=from_logits,
     )
-    return plot.roc(counts, ax, **kwargs)
+    return roc(counts, ax, **kwargs)
 
 
 def plot_precision_recall_curve(
@@ -126,7 +126,7 @@ def plot_precision_recall_curve(
         name=name,
         from_logits=from_logits,
     )
-    return plot.precision_recall(counts, ax, **kwargs)
+    return precision_recall(counts, ax, **kwargs)
 
 
 def plot_confusion_matrix(
@@ -187,4 +187,4 @@ def plot_confusion_matrix(
     )
     if display_labels is None:
         display_labels = classes
-    return plot.confusion_matrix(matrix, ax, labels=display_labels, **kwargs)
+    return confusion_matrix(matrix, ax, labels=display_labels, **kwargs)

@@ -1,6 +1,7 @@
 """Drop-ins for scikit-learn's ROC AUC and average precision.
 
-One column of scores is handled here. A matrix of scores goes on to `averages`.
+One column of scores is handled here. A matrix of scores goes on to `averages`, which is imported
+only then.
 """
 
 from __future__ import annotations
@@ -10,7 +11,7 @@ from typing import Any, get_args
 
 from numpy.typing import ArrayLike
 
-from .. import _binary
+from .. import _binary, compat
 from .._inputs.arguments import Arguments, read_arguments
 from .._inputs.arrays import is_matrix
 from .._inputs.labels import rows_equal
@@ -21,8 +22,7 @@ from .._sorting.rows import Rows
 from .._tables.areas import PRECISION_AREA, roc_area
 from .._types import Array, Label
 from .._warnings import warn
-from . import averages
-from .averages import AreaAverage, MultiClass
+from .area_terms import NO_AVERAGE_PRECISION, NO_ROC_AUC, AreaAverage, MultiClass
 
 _AVERAGES = get_args(AreaAverage)
 _MULTI_CLASS_SCHEMES = get_args(MultiClass)
@@ -96,7 +96,7 @@ def roc_auc_score(
     max_fpr = as_max_fpr(max_fpr)
     arguments = _read_unless_one_column(y_true, y_score, sample_weight)
     if arguments is not None and is_matrix(arguments.scores[0].values):
-        return averages.roc_auc(arguments, average, max_fpr, multi_class, labels)
+        return compat.averages.roc_auc(arguments, average, max_fpr, multi_class, labels)
 
     def area_of(rows: Rows) -> float:
         return engines.area(rows, roc_area(max_fpr, is_unweighted=sample_weight is None))
@@ -105,7 +105,7 @@ def roc_auc_score(
         area_of, y_true, y_score, sample_weight, None, _mark_greater_label, arguments=arguments
     )
     if math.isnan(result):
-        warn(averages.NO_ROC_AUC)
+        warn(NO_ROC_AUC)
     return result
 
 
@@ -147,7 +147,7 @@ def average_precision_score(
     check_choice(average, _AVERAGES, "average")
     arguments = _read_unless_one_column(y_true, y_score, sample_weight)
     if arguments is not None and is_matrix(arguments.scores[0].values):
-        return averages.average_precision(arguments, average, pos_label)
+        return compat.averages.average_precision(arguments, average, pos_label)
 
     def area_of(rows: Rows) -> float:
         return engines.area(rows, PRECISION_AREA)
@@ -156,6 +156,6 @@ def average_precision_score(
         area_of, y_true, y_score, sample_weight, pos_label, _mark_named_label, arguments=arguments
     )
     if math.isnan(result):
-        warn(averages.NO_AVERAGE_PRECISION)
+        warn(NO_AVERAGE_PRECISION)
         return 0.0
     return result

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from .. import plot
 from .._warnings import collected_warnings
+from ..plot import confusion_matrix, precision_recall, roc, thresholds
 from ..plot._calibration import calibration_to_thresholds
 from . import comparison
 from .formatting import format_level
@@ -170,8 +170,8 @@ def _draw_curves(report: ReportData, colours: Colours, subfigure: SubFigure) -> 
         ax.set_box_aspect(None)
 
     axes = subfigure.subplots(1, 3 if calibrated else 2)
-    draw_panel(axes[0], "ROC", plot.roc, models)
-    draw_panel(axes[1], "Precision-recall", plot.precision_recall, models)
+    draw_panel(axes[0], "ROC", roc, models)
+    draw_panel(axes[1], "Precision-recall", precision_recall, models)
     if calibrated:
         points = {labels[model]: model.operating_point for model in calibrated}
         draw_reliability = partial(calibration_to_thresholds, point=points)
@@ -265,7 +265,7 @@ def _draw_models(
 
 def _draw_rates(model: ModelReport, colour: Any, ax: Axes) -> None:
     """Draw a model's rates against the threshold, with a line at the threshold in use."""
-    plot.thresholds(model.counts, ax, color=colour)
+    thresholds(model.counts, ax, color=colour)
     ax.set_title(_shorten(model.name), **_LITERAL_TEXT)
 
     if model.lower_is_positive:
@@ -304,7 +304,7 @@ def _draw_model_matrix(report: ReportData, model: ModelReport, colour: Any, ax: 
 def _draw_confusion_matrix(report: ReportData, matrix: Any, colour_map: Any, ax: Axes) -> None:
     """Draw a confusion matrix, with each cell shaded by its share of the true class."""
     labels = [_shorten(name) for name in report.class_names]
-    plot.confusion_matrix(matrix, ax, labels=labels, shares="true", cmap=colour_map, vmax=1)
+    confusion_matrix(matrix, ax, labels=labels, shares="true", cmap=colour_map, vmax=1)
 
 
 def _shorten(name: str, max_length: int = 28) -> str:

@@ -1,7 +1,4 @@
-"""`Report`, which `evaluate` returns: its fields together with the ways of showing them.
-
-Each method imports the module that does its work, which keeps `import fastroc` quick.
-"""
+"""`Report`, which `evaluate` returns: its fields together with the ways of showing them."""
 
 from __future__ import annotations
 
@@ -9,7 +6,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from .._types import Array
-from . import records
+from . import drawing, export, html, records, text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -63,13 +60,9 @@ class Report(records.ReportData):
     slices: tuple[Report, ...] = ()
 
     def __repr__(self) -> str:
-        from . import text
-
         return text.render(self)
 
     def _repr_html_(self) -> str:
-        from . import html
-
         return html.fragment(self)
 
     def to_html(self) -> str:
@@ -81,8 +74,6 @@ class Report(records.ReportData):
         >>> fastroc.evaluate([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).to_html()[:15]
         '<!DOCTYPE html>'
         """
-        from . import html
-
         return html.page(self)
 
     def to_dict(self) -> dict[str, Any]:
@@ -96,8 +87,6 @@ class Report(records.ReportData):
         >>> fastroc.evaluate([1, 0, 1, 0], [0.9, 0.6, 0.3, 0.1]).to_dict()["models"][0]["gini"]
         0.5
         """
-        from . import export
-
         return export.as_dict(self)
 
     def table(self, *, digits: int | None = None) -> dict[str, Array]:
@@ -123,8 +112,6 @@ class Report(records.ReportData):
         >>> table["slice"].tolist(), table["recall"].tolist()
         (['all'], ['1.00 (0.16 to 1.00)'])
         """
-        from . import export
-
         return export.as_table(self, digits)
 
     def plot(self, figure: Figure | None = None) -> Figure:
@@ -146,6 +133,4 @@ class Report(records.ReportData):
         >>> [ax.get_title() for ax in figure.axes]
         ['ROC', 'Precision-recall', 'score', 'score\nat threshold 3']
         """
-        from . import drawing
-
         return drawing.draw(self, figure)

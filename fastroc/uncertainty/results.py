@@ -8,8 +8,6 @@ from typing import NamedTuple
 from .._tables.intervals import Interval as Interval
 from .._types import Array
 
-Interval.__module__ = __name__  # The path that pickles name.
-
 
 class PairedTest(NamedTuple):
     """A difference in a metric, from `delong_test`, `unpaired_test` or `compare`. A named tuple.

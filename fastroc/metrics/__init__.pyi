@@ -1,0 +1,97 @@
+# The names of `fastroc.metrics`, for type checkers and editors. They are not in `__init__.py`,
+# where PyInstaller would find the imports and put scikit-learn in every app.
+# mypy: disable-error-code="import-not-found, import-untyped"
+
+from sklearn.metrics import ConfusionMatrixDisplay as ConfusionMatrixDisplay
+from sklearn.metrics import DetCurveDisplay as DetCurveDisplay
+from sklearn.metrics import DistanceMetric as DistanceMetric
+from sklearn.metrics import PrecisionRecallDisplay as PrecisionRecallDisplay
+from sklearn.metrics import PredictionErrorDisplay as PredictionErrorDisplay
+from sklearn.metrics import RocCurveDisplay as RocCurveDisplay
+from sklearn.metrics import adjusted_mutual_info_score as adjusted_mutual_info_score
+from sklearn.metrics import adjusted_rand_score as adjusted_rand_score
+from sklearn.metrics import calinski_harabasz_score as calinski_harabasz_score
+from sklearn.metrics import check_scoring as check_scoring
+from sklearn.metrics import class_likelihood_ratios as class_likelihood_ratios
+from sklearn.metrics import completeness_score as completeness_score
+from sklearn.metrics import consensus_score as consensus_score
+from sklearn.metrics import coverage_error as coverage_error
+from sklearn.metrics import d2_absolute_error_score as d2_absolute_error_score
+from sklearn.metrics import d2_brier_score as d2_brier_score
+from sklearn.metrics import d2_log_loss_score as d2_log_loss_score
+from sklearn.metrics import d2_pinball_score as d2_pinball_score
+from sklearn.metrics import d2_tweedie_score as d2_tweedie_score
+from sklearn.metrics import davies_bouldin_score as davies_bouldin_score
+from sklearn.metrics import dcg_score as dcg_score
+from sklearn.metrics import euclidean_distances as euclidean_distances
+from sklearn.metrics import explained_variance_score as explained_variance_score
+from sklearn.metrics import fowlkes_mallows_score as fowlkes_mallows_score
+from sklearn.metrics import get_scorer_names as get_scorer_names
+from sklearn.metrics import hamming_loss as hamming_loss
+from sklearn.metrics import hinge_loss as hinge_loss
+from sklearn.metrics import homogeneity_completeness_v_measure as homogeneity_completeness_v_measure
+from sklearn.metrics import homogeneity_score as homogeneity_score
+from sklearn.metrics import (
+    label_ranking_average_precision_score as label_ranking_average_precision_score,
+)
+from sklearn.metrics import label_ranking_loss as label_ranking_loss
+from sklearn.metrics import max_error as max_error
+from sklearn.metrics import mean_absolute_error as mean_absolute_error
+from sklearn.metrics import mean_absolute_percentage_error as mean_absolute_percentage_error
+from sklearn.metrics import mean_gamma_deviance as mean_gamma_deviance
+from sklearn.metrics import mean_pinball_loss as mean_pinball_loss
+from sklearn.metrics import mean_poisson_deviance as mean_poisson_deviance
+from sklearn.metrics import mean_squared_error as mean_squared_error
+from sklearn.metrics import mean_squared_log_error as mean_squared_log_error
+from sklearn.metrics import mean_tweedie_deviance as mean_tweedie_deviance
+from sklearn.metrics import median_absolute_error as median_absolute_error
+from sklearn.metrics import metric_at_thresholds as metric_at_thresholds
+from sklearn.metrics import mutual_info_score as mutual_info_score
+from sklearn.metrics import nan_euclidean_distances as nan_euclidean_distances
+from sklearn.metrics import ndcg_score as ndcg_score
+from sklearn.metrics import normalized_mutual_info_score as normalized_mutual_info_score
+from sklearn.metrics import pair_confusion_matrix as pair_confusion_matrix
+from sklearn.metrics import pairwise_distances as pairwise_distances
+from sklearn.metrics import pairwise_distances_argmin as pairwise_distances_argmin
+from sklearn.metrics import pairwise_distances_argmin_min as pairwise_distances_argmin_min
+from sklearn.metrics import pairwise_distances_chunked as pairwise_distances_chunked
+from sklearn.metrics import pairwise_kernels as pairwise_kernels
+from sklearn.metrics import r2_score as r2_score
+from sklearn.metrics import rand_score as rand_score
+from sklearn.metrics import root_mean_squared_error as root_mean_squared_error
+from sklearn.metrics import root_mean_squared_log_error as root_mean_squared_log_error
+from sklearn.metrics import silhouette_samples as silhouette_samples
+from sklearn.metrics import silhouette_score as silhouette_score
+from sklearn.metrics import v_measure_score as v_measure_score
+from sklearn.metrics import zero_one_loss as zero_one_loss
+
+from .. import accuracy_score as accuracy_score
+from .. import auc as auc
+from .. import average_precision_score as average_precision_score
+from .. import balanced_accuracy_score as balanced_accuracy_score
+from .. import brier_score_loss as brier_score_loss
+from .. import classification_report as classification_report
+from .. import cohen_kappa_score as cohen_kappa_score
+from .. import confusion_matrix as confusion_matrix
+from .. import confusion_matrix_at_thresholds as confusion_matrix_at_thresholds
+from .. import det_curve as det_curve
+from .. import f1_score as f1_score
+from .. import fbeta_score as fbeta_score
+from .. import jaccard_score as jaccard_score
+from .. import log_loss as log_loss
+from .. import matthews_corrcoef as matthews_corrcoef
+from .. import multilabel_confusion_matrix as multilabel_confusion_matrix
+from .. import plot_confusion_matrix as plot_confusion_matrix
+from .. import plot_precision_recall_curve as plot_precision_recall_curve
+from .. import plot_roc_curve as plot_roc_curve
+from .. import precision_recall_curve as precision_recall_curve
+from .. import precision_recall_fscore_support as precision_recall_fscore_support
+from .. import precision_score as precision_score
+from .. import recall_score as recall_score
+from .. import roc_auc_score as roc_auc_score
+from .. import roc_curve as roc_curve
+from .. import top_k_accuracy_score as top_k_accuracy_score
+from . import cluster as cluster
+from . import pairwise as pairwise
+from ._scorers import get_scorer as get_scorer
+from ._scorers import make_scorer as make_scorer
