@@ -121,13 +121,14 @@ def use_connect(port):
     exact = fastroc.threshold_counts(y, score)
     vectors = [Vectors.dense(1 - each, each) for each in score]
 
-    with SparkSession.builder.remote(f"sc://127.0.0.1:{port}").getOrCreate() as spark:
-        rows = zip(y.tolist(), vectors, ["all"] * len(y), strict=True)
-        frame = spark.createDataFrame(list(rows), ["y", "s.1", "key"])
-        assert on_spark.roc_auc_score(frame, "y", "s.1") == exact.roc_auc()
-        assert on_spark.average_precision_score(frame, "y", "s.1") == exact.average_precision()
-        assert_same_counts(on_spark.threshold_counts(frame, "y", "s.1"), exact)
-        assert_same_counts(on_spark.class_counts(frame, "y", "s.1")[1], exact)
-        assert on_spark.grouped_table(frame, "y", "s.1", "key").first().roc_auc == exact.roc_auc()
-        with pytest.raises(ValueError, match="column 'key'"):
-            on_spark.roc_auc_score(frame, "key", "s.1")
+    spark = SparkSession.builder.remote(f"sc://127.0.0.1:{port}").getOrCreate()
+    rows = zip(y.tolist(), vectors, ["all"] * len(y), strict=True)
+    frame = spark.createDataFrame(list(rows), ["y", "s.1", "key"])
+    assert on_spark.roc_auc_score(frame, "y", "s.1") == exact.roc_auc()
+    assert on_spark.average_precision_score(frame, "y", "s.1") == exact.average_precision()
+    assert_same_counts(on_spark.threshold_counts(frame, "y", "s.1"), exact)
+    assert_same_counts(on_spark.class_counts(frame, "y", "s.1")[1], exact)
+    assert on_spark.grouped_table(frame, "y", "s.1", "key").first().roc_auc == exact.roc_auc()
+    with pytest.raises(ValueError, match="column 'key'"):
+        on_spark.roc_auc_score(frame, "key", "s.1")
+    spark.stop()
