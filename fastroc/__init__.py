@@ -89,6 +89,13 @@ if TYPE_CHECKING:
     from .compat.probabilities import top_k_accuracy_score as top_k_accuracy_score
     from .compat.ranking import average_precision_score as average_precision_score
     from .compat.ranking import roc_auc_score as roc_auc_score
+    from .compat.relevance import coverage_error as coverage_error
+    from .compat.relevance import dcg_score as dcg_score
+    from .compat.relevance import (
+        label_ranking_average_precision_score as label_ranking_average_precision_score,
+    )
+    from .compat.relevance import label_ranking_loss as label_ranking_loss
+    from .compat.relevance import ndcg_score as ndcg_score
     from .compat.report import classification_report as classification_report
     from .counts import ThresholdCounts as ThresholdCounts
     from .counts import counts_from_totals as counts_from_totals

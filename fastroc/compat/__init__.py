@@ -36,6 +36,13 @@ DROP_INS = {
     "plots": ["plot_confusion_matrix", "plot_precision_recall_curve", "plot_roc_curve"],
     "probabilities": ["brier_score_loss", "log_loss", "top_k_accuracy_score"],
     "ranking": ["average_precision_score", "roc_auc_score"],
+    "relevance": [
+        "coverage_error",
+        "dcg_score",
+        "label_ranking_average_precision_score",
+        "label_ranking_loss",
+        "ndcg_score",
+    ],
     "report": ["classification_report"],
 }
 

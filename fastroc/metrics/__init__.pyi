@@ -15,14 +15,12 @@ from sklearn.metrics import check_scoring as check_scoring
 from sklearn.metrics import class_likelihood_ratios as class_likelihood_ratios
 from sklearn.metrics import completeness_score as completeness_score
 from sklearn.metrics import consensus_score as consensus_score
-from sklearn.metrics import coverage_error as coverage_error
 from sklearn.metrics import d2_absolute_error_score as d2_absolute_error_score
 from sklearn.metrics import d2_brier_score as d2_brier_score
 from sklearn.metrics import d2_log_loss_score as d2_log_loss_score
 from sklearn.metrics import d2_pinball_score as d2_pinball_score
 from sklearn.metrics import d2_tweedie_score as d2_tweedie_score
 from sklearn.metrics import davies_bouldin_score as davies_bouldin_score
-from sklearn.metrics import dcg_score as dcg_score
 from sklearn.metrics import euclidean_distances as euclidean_distances
 from sklearn.metrics import explained_variance_score as explained_variance_score
 from sklearn.metrics import fowlkes_mallows_score as fowlkes_mallows_score
@@ -31,10 +29,6 @@ from sklearn.metrics import hamming_loss as hamming_loss
 from sklearn.metrics import hinge_loss as hinge_loss
 from sklearn.metrics import homogeneity_completeness_v_measure as homogeneity_completeness_v_measure
 from sklearn.metrics import homogeneity_score as homogeneity_score
-from sklearn.metrics import (
-    label_ranking_average_precision_score as label_ranking_average_precision_score,
-)
-from sklearn.metrics import label_ranking_loss as label_ranking_loss
 from sklearn.metrics import max_error as max_error
 from sklearn.metrics import mean_absolute_error as mean_absolute_error
 from sklearn.metrics import mean_absolute_percentage_error as mean_absolute_percentage_error
@@ -48,7 +42,6 @@ from sklearn.metrics import median_absolute_error as median_absolute_error
 from sklearn.metrics import metric_at_thresholds as metric_at_thresholds
 from sklearn.metrics import mutual_info_score as mutual_info_score
 from sklearn.metrics import nan_euclidean_distances as nan_euclidean_distances
-from sklearn.metrics import ndcg_score as ndcg_score
 from sklearn.metrics import normalized_mutual_info_score as normalized_mutual_info_score
 from sklearn.metrics import pair_confusion_matrix as pair_confusion_matrix
 from sklearn.metrics import pairwise_distances as pairwise_distances
@@ -74,13 +67,18 @@ from .. import classification_report as classification_report
 from .. import cohen_kappa_score as cohen_kappa_score
 from .. import confusion_matrix as confusion_matrix
 from .. import confusion_matrix_at_thresholds as confusion_matrix_at_thresholds
+from .. import coverage_error as coverage_error
+from .. import dcg_score as dcg_score
 from .. import det_curve as det_curve
 from .. import f1_score as f1_score
 from .. import fbeta_score as fbeta_score
 from .. import jaccard_score as jaccard_score
+from .. import label_ranking_average_precision_score as label_ranking_average_precision_score
+from .. import label_ranking_loss as label_ranking_loss
 from .. import log_loss as log_loss
 from .. import matthews_corrcoef as matthews_corrcoef
 from .. import multilabel_confusion_matrix as multilabel_confusion_matrix
+from .. import ndcg_score as ndcg_score
 from .. import plot_confusion_matrix as plot_confusion_matrix
 from .. import plot_precision_recall_curve as plot_precision_recall_curve
 from .. import plot_roc_curve as plot_roc_curve

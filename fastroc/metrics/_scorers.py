@@ -72,12 +72,16 @@ def get_scorer(scoring: str | Callable[..., float] | None) -> Any:
 
 
 # These score probabilities or a ranking, which the labels from a classifier's `predict` are not.
+# DCG and NDCG are not among them, since a ranker's `predict` does return scores.
 _METRICS_OF_SCORES = frozenset(
     {
         "average_precision_score",
         "brier_score_loss",
+        "coverage_error",
         "d2_brier_score",
         "d2_log_loss_score",
+        "label_ranking_average_precision_score",
+        "label_ranking_loss",
         "log_loss",
         "roc_auc_score",
         "top_k_accuracy_score",
