@@ -106,7 +106,11 @@ def serve_connect(path):
         "spark.connect.grpc.binding.port": str(port),
     }
     with local_spark.session("local[2]", Path(path), settings):
-        run_python(f"from tests import spark_runs; spark_runs.use_connect({port})")
+        client = f"from tests import spark_runs; spark_runs.use_connect({port})"
+        run_python(client)
+        # PySpark 3.5 comes with a client but no server. This names a folder that holds it.
+        if folder := os.environ.get("OLD_PYSPARK"):
+            run_python(f"import sys; sys.path.insert(0, {folder!r}); {client}")
 
 
 def use_connect(port):
@@ -117,13 +121,14 @@ def use_connect(port):
     exact = fastroc.threshold_counts(y, score)
     vectors = [Vectors.dense(1 - each, each) for each in score]
 
-    with SparkSession.builder.remote(f"sc://127.0.0.1:{port}").getOrCreate() as spark:
-        rows = zip(y.tolist(), vectors, ["all"] * len(y), strict=True)
-        frame = spark.createDataFrame(list(rows), ["y", "s.1", "key"])
-        assert on_spark.roc_auc_score(frame, "y", "s.1") == exact.roc_auc()
-        assert on_spark.average_precision_score(frame, "y", "s.1") == exact.average_precision()
-        assert_same_counts(on_spark.threshold_counts(frame, "y", "s.1"), exact)
-        assert_same_counts(on_spark.class_counts(frame, "y", "s.1")[1], exact)
-        assert on_spark.grouped_table(frame, "y", "s.1", "key").first().roc_auc == exact.roc_auc()
-        with pytest.raises(ValueError, match="column 'key'"):
-            on_spark.roc_auc_score(frame, "key", "s.1")
+    spark = SparkSession.builder.remote(f"sc://127.0.0.1:{port}").getOrCreate()
+    rows = zip(y.tolist(), vectors, ["all"] * len(y), strict=True)
+    frame = spark.createDataFrame(list(rows), ["y", "s.1", "key"])
+    assert on_spark.roc_auc_score(frame, "y", "s.1") == exact.roc_auc()
+    assert on_spark.average_precision_score(frame, "y", "s.1") == exact.average_precision()
+    assert_same_counts(on_spark.threshold_counts(frame, "y", "s.1"), exact)
+    assert_same_counts(on_spark.class_counts(frame, "y", "s.1")[1], exact)
+    assert on_spark.grouped_table(frame, "y", "s.1", "key").first().roc_auc == exact.roc_auc()
+    with pytest.raises(ValueError, match="column 'key'"):
+        on_spark.roc_auc_score(frame, "key", "s.1")
+    spark.stop()
