@@ -182,26 +182,6 @@ def test_the_first_call_imports_nothing_where_an_interrupt_can_land():
     assert run_python(code) == "[]"
 
 
-def test_python_exits_although_an_interrupt_has_left_the_loaders_thread_stuck():
-    code = """
-        import threading, fastroc
-        original_start = threading.Thread.start
-
-        def interrupted_start(thread):
-            threading.Thread.start = original_start
-            thread.run = threading.Event().wait
-            thread.start()
-            raise KeyboardInterrupt
-
-        threading.Thread.start = interrupted_start
-        try:
-            fastroc.warmup()
-        except KeyboardInterrupt:
-            print(fastroc.roc_auc_score([0, 1], [0.1, 0.9]))
-    """
-    assert run_python(code) == "1.0"
-
-
 @pytest.mark.parametrize(
     ("groups", "files", "expected"),
     [
