@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from PyInstaller.utils.hooks import collect_data_files
+from fastroc._native.manifest import FOLDER
 
-datas = collect_data_files("fastroc._native", includes=["machine_code/*"])
+datas = [(FOLDER, "fastroc/_native/machine_code")]
 excludedimports = ["fastroc._kernels", "fastroc._native.builder"]
