@@ -83,10 +83,14 @@ def check_library(file: Path, system: str) -> None:
 def check_with_auditwheel(wheel: Path, platform: str) -> None:
     command = [sys.executable, "-m", "auditwheel", "show", wheel]
     verdict = " ".join(subprocess.check_output(command, text=True).split())
-    print(verdict)
+    # It names the oldest system that the wheel suits, which may be older than the wheel's tag.
+    suited = {platform, platform.replace("manylinux_2_17", "manylinux_2_5")}
+    assert any(f'following platform tag: "{tag}"' in verdict for tag in suited), verdict
+    assert "requires no external shared libraries" in verdict, verdict
 
 
 def main(wheels: list[Path]) -> None:
+    lief.logging.disable()
     for platform in WHEELS:
         (wheel,) = (each for each in wheels if platform in each.name)
         check_wheel(wheel, platform)

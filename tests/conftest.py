@@ -50,6 +50,9 @@ def miniature(monkeypatch):
         (_tuning, "PENDING_BYTES", 2000),
         (_tuning, "HISTOGRAM_ROWS", 100),
         (_tuning, "HISTOGRAM_PART_ROWS", 120),
+        (_tuning, "LEAST_SCRATCH_BYTES", 64),
+        (_tuning, "LEAST_SCRATCH_ROWS", 4),
+        (_tuning, "CODED_TEXT_ROWS", 4),
     ]:
         monkeypatch.setattr(module, name, value)
     fastroc.set_num_threads(3)

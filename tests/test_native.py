@@ -242,8 +242,10 @@ def test_a_cached_file_is_refused_if_cut_short_or_given_another_name(tmp_path):
 
 def test_the_build_extra_has_the_tools_of_the_build():
     settings = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())
-    tools = [each for each in settings["build-system"]["requires"] if "hatchling" not in each]
-    assert settings["project"]["optional-dependencies"]["build"] == tools
+    project = settings["project"]
+    needed = set(settings["build-system"]["requires"]) - set(project["dependencies"])
+    tools = {each for each in needed if "hatchling" not in each}
+    assert set(project["optional-dependencies"]["build"]) == tools
 
 
 @on_x86
