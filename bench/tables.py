@@ -45,6 +45,16 @@ def peers_table(rows, title):
         yield [name, duration(ours["min"]), f"+{spread:.0%}", ", ".join(multiples)]
 
 
+def sweep_table(rows):
+    gains = {}
+    for name, columns in rows.items():
+        if len(columns) == 2:
+            gains[name] = columns["scikit-learn"]["min"] / columns["fastroc"]["min"]
+    yield [f"the worst of {len(gains)} calls", "fastroc", "scikit-learn's time as a multiple"]
+    for name in sorted(gains, key=gains.get)[:10]:
+        yield [name, duration(rows[name]["fastroc"]["min"]), ratio(gains[name])]
+
+
 def threads_table(rows):
     thread_counts = list(next(iter(rows.values())))[1:]
     yield ["workload", "1 thread", *(f"{count} threads" for count in thread_counts)]
@@ -131,6 +141,7 @@ def spark_table(rows):
 
 # Any other table sets fastroc beside its peers.
 LAYOUTS = {
+    "sweep": sweep_table,
     "threads": threads_table,
     "outside-kernels": outside_kernels_table,
     "growth": growth_table,

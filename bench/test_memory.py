@@ -14,6 +14,7 @@ import pytest
 from sklearn import metrics
 
 import fastroc
+from fastroc import _scratch
 
 from . import data
 from .answers import assert_close, numpy_areas, numpy_auc
@@ -38,6 +39,7 @@ def recording_peak(benchmark, n_rows):
     """Record how far the block raises the process's resident memory, in all and for each row."""
     # Memory that the allocator has kept would be used again unseen, so it is given back first.
     gc.collect()
+    _scratch.release()
     ctypes.CDLL(None).malloc_trim(0)
     # Writing 5 resets the peak to the present size.
     Path("/proc/self/clear_refs").write_text("5")

@@ -80,16 +80,18 @@ def held_bytes() -> int:
 
 
 def _claim_idle_block(n_bytes: int) -> Array | None:
-    """Return an idle block that is not much too large. The latest is likeliest to be in the cache."""
-    for key, lease in reversed(_leases.copy().items()):
-        fits = n_bytes <= len(lease.block) <= 2 * n_bytes
-        if fits and lease.array() is None and _leases.pop(key, None) is lease:
+    """Return the smallest idle block that suits. Of equals, the latest may be in the cache."""
+    latest_first = reversed(_leases.copy().values())
+    suitable = [lease for lease in latest_first if n_bytes <= len(lease.block) <= 2 * n_bytes]
+    suitable.sort(key=lambda lease: len(lease.block))
+    for lease in suitable:
+        if lease.array() is None and _leases.pop(id(lease), None) is lease:
             return lease.block
     return None
 
 
 def release(keep_bytes: int = 0, min_age: float = 0.0) -> None:
-    """Free the idle blocks that were leased at least so many seconds ago, but for some of the latest."""
+    """Free the idle blocks whose lease is `min_age` seconds old, but keep some of the latest."""
     now = time.monotonic()
     for key, lease in reversed(_leases.copy().items()):
         if lease.array() is not None:

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc import _tuning
+from fastroc import _scratch, _tuning
 from fastroc._sorting import columns, engines
 from fastroc.streaming import binary
 
@@ -176,6 +176,7 @@ def test_the_state_is_the_smaller_of_rows_and_table(scores, max_bytes, most, mon
         )
         for batch in zip(y.reshape(-1, 4000), score.reshape(-1, 4000), strict=True):
             accumulator.update(*batch)
+            _scratch.release()
             sizes.append(tracemalloc.get_traced_memory()[0] - before)
         return max(sizes)
 

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc import _constants, _threads, _tuning
+from fastroc import _constants, _scratch, _threads, _tuning
 from fastroc._kernels import flags, network, prefixes, ranks, sort
 from fastroc._sorting import engines, portable, radix
 from fastroc._sorting.radix import partitioning
@@ -166,6 +166,7 @@ def test_a_weighted_tie_of_most_rows_takes_no_more_memory_than_distinct_scores(j
     fastroc.set_num_threads(1)
     peaks = []
     for score in (distinct, np.where(np.arange(n) % 100, 0, distinct)):
+        _scratch.release()
         tracemalloc.start()
         job(y, score, sample_weight=weight)
         peaks.append(tracemalloc.get_traced_memory()[1])

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import fastroc
-from fastroc import _cpus, _threads
+from fastroc import _cpus, _scratch, _threads
 
 from .samples import labels_of, run_python, scores_of
 
@@ -268,6 +268,7 @@ def test_extra_bytes_a_row(shape, dtype, limit):
     y, score = labels_of(n), scores_of(shape, n, dtype).repeat(2)[::2]
     fastroc.set_num_threads(2)
     fastroc.roc_auc_score(y, score)
+    _scratch.release()
     tracemalloc.start()
     fastroc.roc_auc_score(y, score)
     peak = tracemalloc.get_traced_memory()[1]

@@ -131,7 +131,7 @@ def as_coded(column: Any, convert: Callable[[Any], Array]) -> Coded | None:
 
 
 def coded_text(text: Array) -> Coded | None:
-    """Code NumPy's fixed-width text, unless it has many distinct values, or too few rows to gain."""
+    """Code NumPy's fixed-width text, unless it has many distinct values or very few rows."""
     if text.ndim != 1 or len(text) < _tuning.CODED_TEXT_ROWS or text.itemsize == 0:
         return None
     characters = contiguous(text).view(np.uint32).reshape(len(text), -1)
