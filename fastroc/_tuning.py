@@ -103,8 +103,10 @@ NARROWED_RELEVANT = 32
 # Input
 # Enough to meet a column's common labels, and so to spare a pass over all of it.
 HEAD_ROWS = 256
-# From here, coding NumPy's text is quicker than comparing it.
-CODED_TEXT_ROWS = 100
+# From here, coding the text of NumPy, polars or a list is quicker than comparing it.
+CODED_TEXT_ROWS = 1000
+# From here, reading a list through `marshal` repays its fixed cost.
+PLAIN_LIST_ITEMS = 250
 # Up to here, comparing a column with each code is quicker than one scattered write for each row.
 FEW_CODES = 16
 

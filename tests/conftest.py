@@ -53,6 +53,7 @@ def miniature(monkeypatch):
         (_tuning, "LEAST_SCRATCH_BYTES", 64),
         (_tuning, "LEAST_SCRATCH_ROWS", 4),
         (_tuning, "CODED_TEXT_ROWS", 4),
+        (_tuning, "PLAIN_LIST_ITEMS", 4),
     ]:
         monkeypatch.setattr(module, name, value)
     fastroc.set_num_threads(3)

@@ -16,6 +16,7 @@ from .errors import refuse_first
 from .frames import is_arrow_table
 from .lazy import is_lazy
 from .objects import as_numbers_or_strings, is_missing
+from .plain_lists import as_plain_numbers
 from .vectors import (
     ADVICE_ON_UNEVEN_ROWS,
     Flattened,
@@ -270,7 +271,9 @@ def _convert_pandas(value: Any, name: str) -> _Converted:
     array = np.asarray(value)
     if array.ndim == 2:
         _check_integers_survived(array, getattr(value, "dtypes", ()), name)
-    return _Converted(array, np.asarray(value.isna()), "null or NaN")
+    # Among numbers only NaN can stand for a null, and NumPy finds it far sooner than pandas does.
+    missing = array != array if array.dtype.kind in "biuf" else np.asarray(value.isna())
+    return _Converted(array, missing, "null or NaN")
 
 
 def _check_integers_survived(matrix: Array, column_dtypes: Any, name: str) -> None:
@@ -288,6 +291,10 @@ def _check_integers_survived(matrix: Array, column_dtypes: Any, name: str) -> No
 
 def _convert_list(values: list[Any] | tuple[Any, ...], name: str) -> Array:
     """Convert a list or a tuple, to an array of objects wherever NumPy's choice would do harm."""
+    plain_numbers = as_plain_numbers(values)
+    if plain_numbers is not None:
+        return plain_numbers
+
     types = set(map(type, values))
     if any(hasattr(each, "__dlpack__") for each in types - {np.ndarray}):
         # The items are tensors, masked arrays or the like, and need their own routes.

@@ -6,8 +6,10 @@ Each library's function returns None for a column that is better converted row b
 from __future__ import annotations
 
 import importlib
+import itertools
 import operator
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -38,6 +40,8 @@ class Factors(NamedTuple):
 
 def factorizer_for(column: object) -> Callable[[Any], Factors | None] | None:
     """Return the function for the library that defines this column's class, or a base of it."""
+    if isinstance(column, list | tuple):
+        return _factorize_list
     for column_class in type(column).__mro__:
         library = column_class.__module__.partition(".")[0]
         if library in _FACTORIZERS:
@@ -69,6 +73,18 @@ def _binary_codes(column: Any, equal: Callable[[Any, Any], Any]) -> Array | None
         if not np.array_equal(differs, rows_equal_to(second_value)):
             return None
     return differs.view(np.uint8)
+
+
+def _factorize_list(column: list[Any] | tuple[Any, ...]) -> Factors | None:
+    """Number a list's strings as they first occur. More than 256 raise ValueError."""
+    if len(column) < _tuning.CODED_TEXT_ROWS or type(column[0]) is not str:
+        return None
+    code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.frombuffer(bytes(map(code_of.__getitem__, column)), np.uint8)
+    if any(type(value) is not str for value in code_of):
+        return None
+    distinct = np.fromiter(code_of, object)
+    return Factors(codes, lambda rows: distinct[codes[rows]])
 
 
 def _factorize_pandas(column: Any) -> Factors | None:
@@ -122,7 +138,7 @@ def _factorize_polars(column: Any) -> Factors | None:
 
     if column.dtype in (polars.Categorical, polars.Enum):
         codes = column.to_physical().to_numpy()
-    elif column.dtype == polars.String:
+    elif column.dtype == polars.String and len(column) >= _tuning.CODED_TEXT_ROWS:
         codes = _binary_codes(column, operator.eq)
         if codes is None:
             codes = column.cast(polars.Enum(column.unique())).to_physical().to_numpy()

@@ -241,4 +241,4 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
 def _as_coordinates(values: ArrayLike, name: str) -> Array:
     """Return a float64 column, since differences of unsigned integers would wrap around."""
     column = check_numeric(as_column(values, name), name)
-    return column.astype(np.float64)
+    return column.astype(np.float64, copy=False)
