@@ -54,6 +54,19 @@ def test_sum_of_counts(cell, measure, n_shards):
     assert_close(answer, numpy_auc(sample))
 
 
+@pytest.mark.parametrize("n_batches", [50, 500])
+def test_sum_of_grouped_counts(cell, measure, n_batches):
+    cell("growth", "sum() of grouped counts of 2,000 rows in 1,000 groups, by counts", n_batches)
+    y, score, _ = data.binary(n_batches * 2000)
+    ids = np.random.default_rng(1).integers(0, 1000, len(y))
+    batches = zip(*(np.array_split(column, n_batches) for column in (y, score, ids)), strict=True)
+    counts = [fastroc.grouped_counts(*batch) for batch in batches]
+
+    answer = measure(lambda: sum(counts).positives)
+
+    assert_close(answer, np.bincount(ids, y)[np.unique(ids)])
+
+
 @pytest.mark.parametrize("n_rows", [100_000, 10**6])
 @pytest.mark.parametrize("container", ["a list", "polars"])
 @pytest.mark.parametrize("others", ["1,000 ids", "an id for every two rows"])

@@ -35,7 +35,29 @@ import {module}
 auc = {call}
 print(time.perf_counter() - start, auc)
 """
-# The seconds that each run of that script has reported.
+REPEATED_SCRIPT = """
+import timeit
+
+import fastroc
+from bench import data
+
+y, score, weight = data.weighted({n_rows})
+print(min(timeit.repeat(lambda: {call}, number=1, repeat={repeat})), {call})
+"""
+REPEATED_CALLS = {
+    "AUC": "fastroc.roc_auc_score(y, score)",
+    "average precision": "fastroc.average_precision_score(y, score)",
+    "weighted AUC": "fastroc.roc_auc_score(y, score, sample_weight=weight)",
+}
+# With these settings, glibc keeps all the memory that is freed.
+ALLOCATORS = {
+    "fastroc": {},
+    "our call when glibc keeps freed memory": {
+        "MALLOC_TRIM_THRESHOLD_": str(2**32),
+        "MALLOC_MMAP_MAX_": "0",
+    },
+}
+# The seconds that each run of those scripts has reported.
 SELF_TIMED = []
 PANDAS_SCRIPT = """
 import sys
@@ -56,10 +78,10 @@ def compile_bytecode():
     compileall.compile_dir(fastroc.__path__[0], quiet=1)
 
 
-def run_python(*arguments):
+def run_python(*arguments, **variables):
     """Run Python with an empty Numba cache, as on a first run, and give what it prints."""
     with tempfile.TemporaryDirectory() as cache:
-        environment = os.environ | {"NUMBA_CACHE_DIR": cache}
+        environment = os.environ | variables | {"NUMBA_CACHE_DIR": cache}
         output = subprocess.check_output([sys.executable, *arguments], env=environment, text=True)
         if os.listdir(cache):
             pytest.fail(
@@ -111,6 +133,29 @@ def test_one_auc(benchmark, cell, side):
     benchmark.pedantic(run, rounds=data.sized(15, tiny=1))
 
     assert_close(answers[-1], numpy_areas(data.binary(n_rows))[0])
+
+
+# A process that has freed a large array keeps more memory, which would hide any page faults.
+@pytest.mark.benchmark(timer=lambda: sum(SELF_TIMED))
+@pytest.mark.parametrize("side", ALLOCATORS)
+@pytest.mark.parametrize("name", REPEATED_CALLS)
+def test_repeated_call(benchmark, cell, name, side):
+    cell("repeated", f"{name}, 100,000 float64", side)
+    n_rows = data.sized(100_000)
+    repeat = data.sized(200, tiny=1)
+    code = REPEATED_SCRIPT.format(n_rows=n_rows, call=REPEATED_CALLS[name], repeat=repeat)
+    answers = []
+
+    def run():
+        seconds, area = numbers_in(run_python("-c", code, **ALLOCATORS[side]))
+        answers.append(area)
+        SELF_TIMED.append(seconds)
+
+    benchmark.pedantic(run, rounds=data.sized(5, tiny=1))
+
+    sample = data.weighted(n_rows) if "weighted" in name else data.binary(n_rows)
+    auc, average_precision = numpy_areas(sample)
+    assert_close(answers[0], auc if "AUC" in name else average_precision)
 
 
 @pytest.fixture(scope="module")

@@ -50,6 +50,9 @@ if hasattr(os, "register_at_fork"):
 
 def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
     """Do as `np.empty` does, for an array that no caller of fastroc will be given."""
+    # The length alone settles it for small input, where looking up the dtype would show.
+    if length < _tuning.LEAST_SCRATCH_ROWS:
+        return np.empty(length, dtype)
     n_bytes = length * np.dtype(dtype).itemsize
     if n_bytes < _tuning.LEAST_SCRATCH_BYTES:
         return np.empty(length, dtype)
@@ -72,6 +75,13 @@ def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
     if is_new and held_bytes() > _tuning.LASTING_SCRATCH_BYTES:
         _start_watching()
     return array
+
+
+def workspace(n_bytes: int, n_rows: int) -> Array:
+    """Return a sort's workspace. It is never small, but a few rows touch little of it."""
+    if n_rows < _tuning.LEAST_SCRATCH_ROWS:
+        return np.empty(n_bytes, np.uint8)
+    return empty(n_bytes, np.uint8)
 
 
 def held_bytes() -> int:

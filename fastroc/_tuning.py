@@ -20,7 +20,7 @@ DEVICE_ROWS = 100_000
 # Scratch memory
 # The C library keeps smaller arrays' pages by itself.
 LEAST_SCRATCH_BYTES = 1 << 16
-# The engine for few rows needs a large workspace, but uses little of it for fewer rows than this.
+# Fewer rows than this touch too few pages to repay a lease.
 LEAST_SCRATCH_ROWS = 4096
 # This much is kept for good. It serves any call on a few hundred thousand rows.
 LASTING_SCRATCH_BYTES = 1 << 24

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import bisect
+import functools
 import math
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from . import rates
 from ._inputs.arguments import read_arguments
 from ._inputs.categories import NO_SCALES, Scales, common_scales
 from ._inputs.errors import original_columns
-from ._inputs.groups import Groups, check_key_names, joined_keys, plain_keys, united
+from ._inputs.groups import Groups, check_key_names, joined_keys, plain_keys
 from ._inputs.indexes import as_number_for_each_key, in_order_of_keys
 from ._inputs.labels import check_same_pos_label, describe, positive_label
 from ._inputs.names import in_order_of_labels
@@ -29,10 +30,10 @@ from ._inputs.values import (
 from ._sorting.rows import Rows
 from ._sorting.segments import Segments, of_groups
 from ._storage.sealing import Sealed, sealed, unsealed
-from ._tables import catalog, influences, intervals, merging, rankings, retrieval
+from ._tables import catalog, influences, intervals, keyed, merging, rankings, retrieval
 from ._tables.areas import roc_area
 from ._tables.table import Tables
-from ._types import Array, Keys, Label, MetricName
+from ._types import Array, Count, Keys, Label, MetricName
 from ._warnings import collected_warnings, warn
 from .counts import ThresholdCounts
 from .points import OperatingPoint, point_of_each_table
@@ -65,9 +66,8 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
     (['fr', 'jp'], 1.0)
     """
 
-    # Each has an entry for each group. The groups are sorted by the first, then by the second...
-    _key_columns: dict[Hashable, Array]
-    _tables: Tables
+    # The terms of a sum, which are added up when the counts are first read.
+    _terms: list[keyed.Keyed]
     _pos_label: Label
     # Any ordered categories whose ranks were the scores.
     _scales: Scales = NO_SCALES
@@ -81,11 +81,30 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
     ) -> Self:
         """Wrap keys and tables that fastroc made, with no check or copy."""
         counts = object.__new__(cls)
-        counts._key_columns = key_columns
-        counts._tables = tables
+        counts._terms = [keyed.Keyed(key_columns, tables)]
         counts._pos_label = pos_label
         counts._scales = scales
         return counts
+
+    def _whole(self) -> keyed.Keyed:
+        # Another thread may replace the terms at any time, so they are read only once.
+        terms = self._terms
+        if len(terms) > 1:
+            terms = [keyed.total(terms)]
+            self._terms = terms
+        return terms[0]
+
+    @property
+    def _key_columns(self) -> dict[Hashable, Array]:
+        return self._whole().key_columns
+
+    @property
+    def _tables(self) -> Tables:
+        return self._whole().tables
+
+    @functools.cached_property
+    def _weight(self) -> Count:
+        return self.sizes.sum().item()
 
     def __copy__(self) -> Self:
         return self
@@ -99,10 +118,10 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
     def __setstate__(self, state: Any) -> None:
         if isinstance(state[0], dict):
             # This pickle is from before there were checksums.
-            self._key_columns, columns, self._pos_label = state
+            key_columns, columns, self._pos_label = state
         else:
-            (self._key_columns, self._pos_label, self._scales), columns = unsealed(state)
-        self._tables = Tables(*columns)
+            (key_columns, self._pos_label, self._scales), columns = unsealed(state)
+        self._terms = [keyed.Keyed(key_columns, Tables(*columns))]
 
     def __len__(self) -> int:
         return len(self._tables.starts)
@@ -164,14 +183,14 @@ class GroupedCounts(Mapping[Any, ThresholdCounts]):
             return NotImplemented
         check_same_pos_label(self._pos_label, other._pos_label)
         scales = common_scales(self._scales, other._scales)
-        merging.check_countable(self.sizes.sum().item() + other.sizes.sum().item())
+        weight = self._weight + other._weight
+        merging.check_countable(weight)
 
-        # Give each side an empty table for every key that it lacks, and add the tables in pairs.
-        key_columns, positions = united(self._key_columns, other._key_columns)
-        n_groups = int(positions.max()) + 1
-        first = self._tables.placed_at(positions[: len(self)], n_groups)
-        second = other._tables.placed_at(positions[len(self) :], n_groups)
-        return GroupedCounts._of(key_columns, merging.add(first, second), self._pos_label, scales)
+        first, *later = keyed.joined(self._terms, other._terms)
+        total = GroupedCounts._of(*first, self._pos_label, scales)
+        total._terms += later
+        total._weight = weight
+        return total
 
     def __radd__(self, zero: int) -> GroupedCounts:
         """Let `sum` work, which starts from 0."""

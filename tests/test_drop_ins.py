@@ -467,3 +467,12 @@ def test_labels_rewritten_between_the_two_passes_stay_in_bounds(rewritten, monke
 @pytest.mark.parametrize("name", ["log_loss", "brier_score_loss", "top_k_accuracy_score"])
 def test_every_label_is_a_class_as_in_scikit_learn(name):
     check(name, [0, 1, -100], np.eye(3))
+
+
+@pytest.mark.parametrize("n_rows", [200, 255 * 4, 255 * 4 + 254])
+def test_wide_multilabel_counts(n_rows):
+    rng = np.random.default_rng(0)
+    y = rng.random((n_rows, 400)) < np.linspace(0, 1, 400)
+    predicted = rng.random(y.shape) < np.linspace(0.5, 1, 400)
+    ours = fastroc.multilabel_confusion_matrix(y, predicted)
+    assert np.array_equal(ours, metrics.multilabel_confusion_matrix(y, predicted))

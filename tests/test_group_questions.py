@@ -10,6 +10,7 @@ import pytest
 from sklearn import metrics
 
 import fastroc
+from fastroc._tables import merging
 from fastroc.rates import RATE_NAMES
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -226,3 +227,28 @@ def test_rankings_of_no_positives_and_of_endless_ties():
     for method in (endless.ndcg_at_k, endless.hit_rate_at_k, endless.reciprocal_rank):
         with pytest.raises(ValueError, match="k is 0"):
             method(0)
+
+
+@pytest.mark.parametrize("keys_of", [lambda rows: rows % 7, lambda rows: (rows // 9).astype(str)])
+def test_a_long_sum_merges_each_row_only_a_few_times(monkeypatch, keys_of):
+    rng = np.random.default_rng(0)
+    y, score, keys = rng.integers(0, 2, 2560), rng.random(2560), keys_of(np.arange(2560))
+    batches = zip(*(np.split(column, 128) for column in (y, score, keys)), strict=True)
+    counts = [fastroc.grouped_counts(*batch) for batch in batches]
+    merged_rows, add = [], merging.add
+
+    def counted_add(first, second):
+        merged_rows.append(len(first.tp) + len(second.tp))
+        return add(first, second)
+
+    monkeypatch.setattr(merging, "add", counted_add)
+    halves = sum(counts[:50]), sum(counts[50:])
+    assert halves[0] + halves[1] == fastroc.grouped_counts(y, score, keys)
+    assert halves[0] == fastroc.grouped_counts(y[:1000], score[:1000], keys[:1000])
+    assert sum(merged_rows) < 12 * len(y)
+
+
+def test_keys_that_do_not_compare_are_refused_at_the_plus_however_few_they_are():
+    many = fastroc.grouped_counts([0, 1] * 50, range(100), ["a"] * 100)
+    with pytest.raises((TypeError, ValueError), match="groups"):
+        many + fastroc.grouped_counts([1], [0], [7])

@@ -1,4 +1,4 @@
-"""NumPy's fixed-width text is read by codes, and gives what the same labels in a list give."""
+"""Text in NumPy's arrays and in lists is read by codes."""
 
 import numpy as np
 import pytest
@@ -19,6 +19,7 @@ LAYOUTS = {
     "plain": lambda text: text,
     "strided": lambda text: text.repeat(2)[::2],
     "swapped": lambda text: text.astype(text.dtype.newbyteorder()),
+    "list": lambda text: text.tolist(),
     "wide": lambda text: text.astype("U41"),
 }
 
@@ -50,3 +51,14 @@ def test_a_stray_label_in_the_last_row_is_found():
     y = np.r_[drawn(["no", "yes"], 0), ["Yes"]]
     with pytest.raises(ValueError, match="Yes"):
         fastroc.f1_score(y, y, pos_label="yes")
+
+
+@pytest.mark.parametrize("stray", [None, float("nan"), 1, b"no", ["no"]])
+def test_a_stray_value_in_a_long_list_is_refused_as_in_a_short_one(stray):
+    errors = []
+    for n_rows in (10, 3000):
+        y = ["no", "yes", "no", stray, *["yes"] * n_rows]
+        with pytest.raises((TypeError, ValueError)) as error:
+            fastroc.accuracy_score(y, ["no"] * len(y))
+        errors.append(str(error.value).partition(" of ")[0])
+    assert errors[0] == errors[1]

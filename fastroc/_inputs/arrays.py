@@ -232,8 +232,8 @@ def _convert_polars_or_arrow_column(column: Any, name: str) -> _Converted:
     missing = np.asarray(column.is_null()) if null_count else None
 
     polars_type = type(getattr(column, "dtype", None)).__name__
-    if polars_type in ("String", "Categorical", "Enum"):
-        # Under `np.asarray`, polars would pad every string to the length of the longest.
+    if polars_type in ("String", "Categorical", "Enum", "Int64", "Float64", "Float32"):
+        # `np.asarray` is slower, and would pad every string to the length of the longest.
         array = column.to_numpy()
     elif polars_type in ("Int128", "UInt128"):
         array = np.array(column.to_list(), object)

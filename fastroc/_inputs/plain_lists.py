@@ -20,7 +20,7 @@ _VERSION = 2
 # For each type: its tag, how it is written, and NumPy's choice of dtype for it.
 _NUMBERS = {float: (ord("g"), "<f8", np.float64), int: (ord("i"), "<i4", np.int64)}
 # A list or a tuple starts with a tag and its length.
-_SEQUENCE_TAGS = {list: ord("["), tuple: ord("(")}
+_SEQUENCE_TAGS: dict[type, int] = {list: ord("["), tuple: ord("(")}
 _HEADER = [("tag", "u1"), ("length", "<i4")]
 _HEADER_BYTES = np.dtype(_HEADER).itemsize
 

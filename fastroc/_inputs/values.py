@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from .._errors import InputError
+from .._native.dtypes import contiguous
 from .._types import Array
 from .arrays import Shaped, as_array, as_column
 from .errors import refuse_first
@@ -194,7 +195,7 @@ def as_weights(
         return None
     name = "sample_weight"
     column = check_numeric(as_column(sample_weight, name), name)
-    weights = np.require(column, np.float64, ["C_CONTIGUOUS", "ALIGNED"])
+    weights = contiguous(column.astype(np.float64, copy=False))
     check_rows(labels, weights, name, allow_empty=allow_nothing, label_name=label_name)
 
     # One pass clears the usual weights. Read as unsigned integers, the bits of a negative,

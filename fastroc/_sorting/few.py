@@ -26,9 +26,7 @@ def suits(rows: Rows) -> bool:
 def _kernel_input(rows: Rows) -> tuple[Array, int, int, Array, Array]:
     """Return the labels, their width, the bits of the label 1, the scores and a workspace."""
     labels, scores, _ = rows
-    # So few rows touch too few pages to repay a lease.
-    empty = np.empty if len(scores) < _tuning.LEAST_SCRATCH_ROWS else _scratch.empty
-    workspace = empty(few_rows_workspace_bytes(len(scores)), np.uint8)
+    workspace = _scratch.workspace(few_rows_workspace_bytes(len(scores)), len(scores))
     one = bits_of_one(labels.dtype)
     return contiguous(labels), labels.itemsize, one, contiguous(scores), workspace
 

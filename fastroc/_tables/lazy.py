@@ -147,7 +147,7 @@ class LazyCounts:
             # An exact table of this side has scores that do not suit mirrored cells.
             new_terms, _ = other._terms(bits, spacings)
         for term in new_terms:
-            while terms and _must_merge_now(terms[-1], term):
+            while terms and must_merge_now(terms[-1], term):
                 term = merging.add(terms.pop(), term)
             terms.append(term)
 
@@ -208,7 +208,7 @@ def _check_regular(spacings: Array) -> None:
         )
 
 
-def _must_merge_now(earlier: Tables, later: Tables) -> bool:
+def must_merge_now(earlier: Tables, later: Tables) -> bool:
     # Two dtypes may have no common one. That error belongs to the `+`, and not to a later read.
     if earlier.thresholds.dtype != later.thresholds.dtype:
         return True

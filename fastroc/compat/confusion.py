@@ -17,6 +17,9 @@ from .._types import Array, Count
 # Each block of rows is counted into a matrix of its own, which this many rows a cell make up for.
 _LEAST_ROWS_PER_CELL = 16
 
+# A byte can count this many bands of a multilabel matrix.
+_MOST_BANDS = 255
+
 # A matrix of this many classes takes 8 GiB. The largest image sets have about 22,000.
 MOST_CLASSES = 2**15
 
@@ -157,9 +160,17 @@ class IndicatorPairs(NamedTuple):
         return totals * self.weights
 
     def _column_totals(self, marks: Any) -> Array:
-        if self.weights is None:
+        if self.weights is not None:
+            return marks.T @ self.weights
+        if is_sparse(marks) or marks.size < _MOST_BANDS**2 or not marks.flags.c_contiguous:
             return np.asarray(marks.sum(axis=0), np.int64).ravel()
-        return marks.T @ self.weights
+
+        # NumPy is slow to add up short rows, so long bands of rows are added first.
+        n_rows, n_columns = marks.shape
+        n_banded = n_rows - n_rows % _MOST_BANDS
+        bands = marks[:n_banded].view(np.uint8).reshape(_MOST_BANDS, -1)
+        sums = bands.sum(axis=0, dtype=np.uint8).reshape(-1, n_columns)
+        return sums.sum(axis=0, dtype=np.int64) + marks[n_banded:].sum(axis=0)
 
 
 def label_pairs(true: Array, predicted: Array, weights: Array | None) -> LabelPairs:

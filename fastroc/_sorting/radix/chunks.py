@@ -99,7 +99,7 @@ class Chunk(NamedTuple):
         return self.sort()
 
     def _workspace(self) -> Array:
-        return _scratch.empty(workspace_bytes(self.longest), np.uint8)
+        return _scratch.workspace(workspace_bytes(self.longest), self.n_rows)
 
     def _histogram(self) -> Array:
         """Return space to count dense buckets in, unless the buckets are too short to be dense."""
