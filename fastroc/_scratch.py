@@ -27,7 +27,8 @@ from ._types import Array
 
 class _Lease(NamedTuple):
     array: weakref.ref[Any]
-    block: Array
+    block: memoryview
+    n_bytes: int
     start_time: float
 
 
@@ -66,11 +67,11 @@ def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
         block_bytes = n_bytes + min(n_bytes // 8, _tuning.LEAST_SCRATCH_BYTES)
         if held_bytes() + block_bytes > _tuning.MOST_SCRATCH_BYTES:
             return np.empty(length, dtype)
-        block = np.empty(block_bytes, np.uint8)
+        block = np.empty(block_bytes, np.uint8).data
 
-    # Made from a memoryview, this array is the base of all its views. The block would be otherwise.
-    array = np.frombuffer(block.data, dtype, length)
-    lease = _Lease(weakref.ref(array), block, time.monotonic())
+    # Since the block is not itself an array, this array is the base of all its views.
+    array = np.frombuffer(block, dtype, length)
+    lease = _Lease(weakref.ref(array), block, len(block), time.monotonic())
     _leases[id(lease)] = lease
     if is_new and held_bytes() > _tuning.LASTING_SCRATCH_BYTES:
         _start_watching()
@@ -86,16 +87,15 @@ def workspace(n_bytes: int, n_rows: int) -> Array:
 
 def held_bytes() -> int:
     """Return the size of all the blocks, whether leased or idle."""
-    return sum(len(lease.block) for lease in _leases.copy().values())
+    return sum(lease.n_bytes for lease in _leases.copy().values())
 
 
-def _claim_idle_block(n_bytes: int) -> Array | None:
-    """Return the smallest idle block that suits. Of equals, the latest may be in the cache."""
-    latest_first = reversed(_leases.copy().values())
-    suitable = [lease for lease in latest_first if n_bytes <= len(lease.block) <= 2 * n_bytes]
-    suitable.sort(key=lambda lease: len(lease.block))
-    for lease in suitable:
-        if lease.array() is None and _leases.pop(id(lease), None) is lease:
+def _claim_idle_block(n_bytes: int) -> memoryview | None:
+    """Return the latest idle block that suits, which is the likeliest to be in the cache."""
+    most_bytes = n_bytes + n_bytes // 2
+    for lease in reversed(_leases.copy().values()):
+        is_free = n_bytes <= lease.n_bytes <= most_bytes and lease.array() is None
+        if is_free and _leases.pop(id(lease), None) is lease:
             return lease.block
     return None
 
@@ -106,8 +106,8 @@ def release(keep_bytes: int = 0, min_age: float = 0.0) -> None:
     for key, lease in reversed(_leases.copy().items()):
         if lease.array() is not None:
             continue
-        if len(lease.block) <= keep_bytes:
-            keep_bytes -= len(lease.block)
+        if lease.n_bytes <= keep_bytes:
+            keep_bytes -= lease.n_bytes
         elif now - lease.start_time >= min_age:
             _leases.pop(key, None)
 

@@ -21,7 +21,7 @@ DEVICE_ROWS = 100_000
 # The C library keeps smaller arrays' pages by itself.
 LEAST_SCRATCH_BYTES = 1 << 16
 # Fewer rows than this touch too few pages to repay a lease.
-LEAST_SCRATCH_ROWS = 4096
+LEAST_SCRATCH_ROWS = 16_384
 # This much is kept for good. It serves any call on a few hundred thousand rows.
 LASTING_SCRATCH_BYTES = 1 << 24
 # No more than this is ever kept. It serves an area of 10M float64 scores.

@@ -117,15 +117,14 @@ def test_no_result_holds_a_block(call, is_weighted, n):
     del result
 
 
-def test_a_repeated_call_takes_no_new_block():
+def test_a_repeated_call_soon_takes_no_new_block():
     y, score = labels_of(LENGTH), scores_of("probabilities", LENGTH, float)
     fastroc.set_num_threads(1)
     held = []
-    for _ in range(3):
+    for _ in range(10):
         fastroc.average_precision_score(y, score)
         held.append(_scratch.held_bytes())
-    assert held[0] > 8 * LENGTH
-    assert held == [held[0]] * 3
+    assert 8 * LENGTH < held[2] == held[-1]
 
 
 def test_threads_never_share_a_block():

@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from .. import _scratch, _tuning
+from .. import _tuning
 from .._constants import few_rows_workspace_bytes
 from .._native import kernels
 from .._native.dtypes import FLOAT_DTYPES, bits_of_one, contiguous
@@ -26,7 +26,7 @@ def suits(rows: Rows) -> bool:
 def _kernel_input(rows: Rows) -> tuple[Array, int, int, Array, Array]:
     """Return the labels, their width, the bits of the label 1, the scores and a workspace."""
     labels, scores, _ = rows
-    workspace = _scratch.workspace(few_rows_workspace_bytes(len(scores)), len(scores))
+    workspace = np.empty(few_rows_workspace_bytes(len(scores)), np.uint8)
     one = bits_of_one(labels.dtype)
     return contiguous(labels), labels.itemsize, one, contiguous(scores), workspace
 
