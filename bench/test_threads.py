@@ -67,7 +67,7 @@ def test_threads(cell, measure, set_threads, case, n_threads):
 
 
 @pytest.fixture
-def kernel_times(monkeypatch):
+def kernel_times(monkeypatch, case):
     """Give a list, to which every call of a kernel then adds its time."""
     from fastroc._native import kernels
 
@@ -82,13 +82,12 @@ def kernel_times(monkeypatch):
 
         return call
 
-    # This loads every module of kernels, as a namespace of functions.
-    fastroc.warmup()
+    # The first call loads the modules of kernels that the case needs.
+    case.call()
     for module in vars(kernels).values():
-        if not isinstance(module, types.SimpleNamespace):
-            continue
-        for name, kernel in vars(module).items():
-            monkeypatch.setattr(module, name, timed(kernel))
+        for name, kernel in getattr(module, "__dict__", {}).copy().items():
+            if isinstance(kernel, types.BuiltinFunctionType) and kernel.__self__ is module:
+                monkeypatch.setattr(module, name, timed(kernel))
     return times
 
 
