@@ -85,8 +85,10 @@ def kernel_times(monkeypatch, case):
     # The first call loads the modules of kernels that the case needs.
     case.call()
     for module in vars(kernels).values():
-        for name, kernel in getattr(module, "__dict__", {}).copy().items():
-            if isinstance(kernel, types.BuiltinFunctionType) and kernel.__self__ is module:
+        if not isinstance(module, types.ModuleType):
+            continue
+        for name, kernel in vars(module).items():
+            if isinstance(kernel, types.BuiltinFunctionType):
                 monkeypatch.setattr(module, name, timed(kernel))
     return times
 

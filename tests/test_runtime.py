@@ -15,6 +15,7 @@ import pytest
 
 import fastroc
 from fastroc import _cpus, _scratch, _threads
+from fastroc._native import loader, manifest
 
 from .samples import labels_of, run_python, scores_of
 
@@ -149,8 +150,14 @@ def test_a_call_that_found_no_free_helper_leaves_no_array_in_the_queue(monkeypat
     job()
 
 
+@pytest.fixture
+def packaged_code():
+    if not loader.library()._name.startswith(manifest.FOLDER):
+        pytest.skip("the first call imports the build tools here")
+
+
 @pytest.mark.skipif(not hasattr(signal, "setitimer"), reason="needs a timer signal")
-def test_interrupts_during_the_first_call_leave_later_calls_working():
+def test_interrupts_during_the_first_call_leave_later_calls_working(packaged_code):
     code = """
         import signal, fastroc
         signal.signal(signal.SIGALRM, signal.default_int_handler)
@@ -166,7 +173,7 @@ def test_interrupts_during_the_first_call_leave_later_calls_working():
     assert run_python(code) == "1.0"
 
 
-def test_the_first_call_imports_nothing_where_an_interrupt_can_land():
+def test_the_first_call_imports_nothing_where_an_interrupt_can_land(packaged_code):
     code = """
         import sys, threading, numpy as np, fastroc
         imported = []
