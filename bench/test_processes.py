@@ -116,6 +116,17 @@ def test_start(benchmark, cell, start_case, side):
     assert_close(answer, expected)
 
 
+def run_self_timed(benchmark, code, rounds, **variables):
+    """Benchmark a script that prints its own time and an area, and give the area."""
+
+    def run():
+        seconds, area = numbers_in(run_python("-c", code, **variables))
+        SELF_TIMED.append(seconds)
+        return area
+
+    return benchmark.pedantic(run, rounds=data.sized(rounds, tiny=1))
+
+
 # The script times itself, so that starting Python and NumPy counts for neither side.
 @pytest.mark.benchmark(timer=lambda: sum(SELF_TIMED))
 @pytest.mark.parametrize("side", ONE_AUC)
@@ -123,16 +134,10 @@ def test_one_auc(benchmark, cell, side):
     cell("start", "the import and one AUC of 1M rows, NumPy aside", side)
     n_rows = data.sized(10**6)
     code = ONE_AUC_SCRIPT.format(n_rows=n_rows, module=side, call=ONE_AUC[side])
-    answers = []
 
-    def run():
-        seconds, auc = numbers_in(run_python("-c", code))
-        answers.append(auc)
-        SELF_TIMED.append(seconds)
+    auc = run_self_timed(benchmark, code, 15)
 
-    benchmark.pedantic(run, rounds=data.sized(15, tiny=1))
-
-    assert_close(answers[-1], numpy_areas(data.binary(n_rows))[0])
+    assert_close(auc, numpy_areas(data.binary(n_rows))[0])
 
 
 # A process that has freed a large array keeps more memory, which would hide any page faults.
@@ -144,18 +149,12 @@ def test_repeated_call(benchmark, cell, name, side):
     n_rows = data.sized(100_000)
     repeat = data.sized(200, tiny=1)
     code = REPEATED_SCRIPT.format(n_rows=n_rows, call=REPEATED_CALLS[name], repeat=repeat)
-    answers = []
 
-    def run():
-        seconds, area = numbers_in(run_python("-c", code, **ALLOCATORS[side]))
-        answers.append(area)
-        SELF_TIMED.append(seconds)
-
-    benchmark.pedantic(run, rounds=data.sized(5, tiny=1))
+    area = run_self_timed(benchmark, code, 5, **ALLOCATORS[side])
 
     sample = data.weighted(n_rows) if "weighted" in name else data.binary(n_rows)
     auc, average_precision = numpy_areas(sample)
-    assert_close(answers[0], auc if "AUC" in name else average_precision)
+    assert_close(area, auc if "AUC" in name else average_precision)
 
 
 @pytest.fixture(scope="module")

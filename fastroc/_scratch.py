@@ -78,13 +78,6 @@ def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
     return array
 
 
-def workspace(n_bytes: int, n_rows: int) -> Array:
-    """Return a sort's workspace. It is never small, but a few rows touch little of it."""
-    if n_rows < _tuning.LEAST_SCRATCH_ROWS:
-        return np.empty(n_bytes, np.uint8)
-    return empty(n_bytes, np.uint8)
-
-
 def held_bytes() -> int:
     """Return the size of all the blocks, whether leased or idle."""
     return sum(lease.n_bytes for lease in _leases.copy().values())

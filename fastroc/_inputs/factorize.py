@@ -79,6 +79,7 @@ def _factorize_list(column: list[Any] | tuple[Any, ...]) -> Factors | None:
     """Number a list's strings as they first occur. More than 256 raise ValueError."""
     if len(column) < _tuning.CODED_TEXT_ROWS or type(column[0]) is not str:
         return None
+    # Looking up a string for the first time gives it the next code.
     code_of: dict[Any, int] = defaultdict(itertools.count().__next__)
     codes = np.frombuffer(bytes(map(code_of.__getitem__, column)), np.uint8)
     if any(type(value) is not str for value in code_of):

@@ -180,13 +180,17 @@ def sum_pulls(
         each row gets its pull.
     """
     n_tables = len(tables.offsets) - 1
+    # For each table: its value, and for recall the false positives and the slope at the cut.
     settings = np.zeros((3, n_tables))
     settings[0] = values
+    # The rows are the fields of `PullSums`, with two each for the squares and the reaches.
     sums = np.zeros((8, n_tables))
     if analytic.kind == OF_RECALL:
         left, right = _likely_rates(analytic.fpr, tables.negatives / negative_weight)
-        fall = sums[5] = values - _recall(tables, left)
-        rise = sums[6] = _recall(tables, right) - values
+        fall = values - _recall(tables, left)
+        rise = _recall(tables, right) - values
+        sums[5] = fall
+        sums[6] = rise
         settings[1] = summaries.point_at_fpr(tables, analytic.fpr).fp
         settings[2] = (fall + rise) / (right - left)
 

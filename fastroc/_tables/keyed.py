@@ -9,7 +9,7 @@ from typing import NamedTuple
 from .._inputs.groups import united
 from .._types import Array
 from . import merging
-from .lazy import must_merge_now
+from .lazy import joined_terms, must_merge_now
 from .table import Tables
 
 
@@ -22,12 +22,7 @@ class Keyed(NamedTuple):
 
 def joined(terms: list[Keyed], new_terms: list[Keyed]) -> list[Keyed]:
     """Return the terms of a sum. Keys or scores that cannot be added raise now, and not later."""
-    terms = list(terms)
-    for term in new_terms:
-        while terms and _must_merge_now(terms[-1], term):
-            term = _add(terms.pop(), term)
-        terms.append(term)
-    return terms
+    return joined_terms(terms, new_terms, _must_merge_now, _add)
 
 
 def total(terms: list[Keyed]) -> Keyed:
@@ -42,7 +37,11 @@ def _must_merge_now(earlier: Keyed, later: Keyed) -> bool:
 
 def _kinds_of_keys(keyed: Keyed) -> list[tuple[object, ...]]:
     """Return what tells whether keys can be sorted together. Objects need their type too."""
-    return [(title, keys.dtype, *map(type, keys[:1])) for title, keys in keyed.key_columns.items()]
+    kinds: list[tuple[object, ...]] = []
+    for title, keys in keyed.key_columns.items():
+        first_type = type(keys[0]) if len(keys) else None
+        kinds.append((title, keys.dtype, first_type))
+    return kinds
 
 
 def _add(first: Keyed, second: Keyed) -> Keyed:

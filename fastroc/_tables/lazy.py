@@ -12,7 +12,7 @@ from __future__ import annotations
 
 import functools
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 
@@ -22,6 +22,8 @@ from . import merging
 from .areas import Area
 from .cells import Cells, Spacing, cells_of
 from .table import Tables
+
+_Term = TypeVar("_Term")
 
 
 class UnsortedRows(NamedTuple):
@@ -146,10 +148,7 @@ class LazyCounts:
         if not _are_equal(spacings, new_spacings):
             # An exact table of this side has scores that do not suit mirrored cells.
             new_terms, _ = other._terms(bits, spacings)
-        for term in new_terms:
-            while terms and must_merge_now(terms[-1], term):
-                term = merging.add(terms.pop(), term)
-            terms.append(term)
+        terms = joined_terms(terms, new_terms, must_merge_now, merging.add)
 
         score_dtype = None
         if self.score_dtype == other.score_dtype:
@@ -189,6 +188,21 @@ class LazyCounts:
         # The terms are added first, since one stray score decides the spacing of all.
         tables, _, spacings = merging.coarsen(self.tables(), bits, spacings)
         return [tables], spacings
+
+
+def joined_terms(
+    terms: list[_Term],
+    new_terms: list[_Term],
+    must_merge: Callable[[_Term, _Term], bool],
+    add: Callable[[_Term, _Term], _Term],
+) -> list[_Term]:
+    """Return the terms of a sum. Each new term takes in the latest ones that cannot wait."""
+    terms = list(terms)
+    for term in new_terms:
+        while terms and must_merge(terms[-1], term):
+            term = add(terms.pop(), term)
+        terms.append(term)
+    return terms
 
 
 def _are_equal(first: Array, second: Array) -> bool:

@@ -99,7 +99,11 @@ class Chunk(NamedTuple):
         return self.sort()
 
     def _workspace(self) -> Array:
-        return _scratch.workspace(workspace_bytes(self.longest), self.n_rows)
+        n_bytes = workspace_bytes(self.longest)
+        if self.n_rows < _tuning.LEAST_SCRATCH_ROWS:
+            # A workspace is never small, but a few rows touch little of it.
+            return np.empty(n_bytes, np.uint8)
+        return _scratch.empty(n_bytes, np.uint8)
 
     def _histogram(self) -> Array:
         """Return space to count dense buckets in, unless the buckets are too short to be dense."""
