@@ -62,6 +62,7 @@ def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
     is_new = block is None
     if block is None:
         # The idle blocks do not suit this call, so they must not add to its peak of memory.
+        _drop_outgrown_block(n_bytes)
         release(keep_bytes=_tuning.LASTING_SCRATCH_BYTES)
         # The spare room suits later arrays that are a little longer. Unused pages cost nothing.
         block_bytes = n_bytes + min(n_bytes // 8, _tuning.LEAST_SCRATCH_BYTES)
@@ -91,6 +92,18 @@ def _claim_idle_block(n_bytes: int) -> memoryview | None:
         if is_free and _leases.pop(id(lease), None) is lease:
             return lease.block
     return None
+
+
+def _drop_outgrown_block(n_bytes: int) -> None:
+    """Free the largest idle block that is too small, so that a new one takes its place."""
+    outgrown = [
+        lease
+        for lease in _leases.copy().values()
+        if lease.n_bytes < n_bytes and lease.array() is None
+    ]
+    if outgrown:
+        largest = max(outgrown, key=lambda lease: lease.n_bytes)
+        _leases.pop(id(largest), None)
 
 
 def release(keep_bytes: int = 0, min_age: float = 0.0) -> None:

@@ -54,6 +54,12 @@ def test_large_blocks_that_do_not_suit_a_call_are_freed_before_it_takes_more(mon
     assert _scratch.held_bytes() < 8 * 4 * LENGTH
 
 
+def test_growing_arrays_leave_only_one_block_behind():
+    for length in range(LENGTH, 4 * LENGTH, LENGTH // 2):
+        _scratch.empty(length)
+    assert _scratch.held_bytes() < 8 * 4 * LENGTH
+
+
 def test_large_blocks_go_back_once_they_lie_idle(monkeypatch):
     monkeypatch.setattr(_tuning, "LASTING_SCRATCH_BYTES", 10 * LENGTH)
     monkeypatch.setattr(_tuning, "SCRATCH_IDLE_SECONDS", 0.01)
