@@ -13,8 +13,8 @@ from .decorators import (
     dtypes,
     kernel,
 )
-from .floats import small_count_as_float
-from .machine import window
+from .floats import count_as_float, small_count_as_float
+from .machine import float_bits, float_from_bits, window
 
 # A step is gentle if it adds at most 1/2048 to the flagged rows. A blend is then right to 1e-15.
 _GENTLE_GROWTH = 2048
@@ -33,10 +33,16 @@ def largest_gaps(
 ) -> None:
     """Write the greatest distance in each table between its two columns, once each is scaled."""
     for table in range(len(ends)):
-        gap = 0.0
-        for i in range(starts[table], ends[table]):
-            gap = max(gap, abs(tp[i] * tp_scales[table] - fp[i] * fp_scales[table]))
-        gaps[table] = gap
+        size = ends[table] - starts[table]
+        table_tp = window(tp, starts[table], size)
+        table_fp = window(fp, starts[table], size)
+        # The bits of a distance order it as well, and a maximum of integers runs in vectors.
+        widest = 0
+        for i in range(size):
+            scaled_tp = count_as_float(table_tp[i]) * tp_scales[table]
+            scaled_fp = count_as_float(table_fp[i]) * fp_scales[table]
+            widest = max(widest, float_bits(abs(scaled_tp - scaled_fp)))
+        gaps[table] = float_from_bits(widest)
 
 
 @kernel

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from .._kernels import partition as partition
     from .._kernels import places as places
     from .._kernels import planning as planning
+    from .._kernels import pulls as pulls
     from .._kernels import rankings as rankings
     from .._kernels import resample as resample
     from .._kernels import row_values as row_values

@@ -199,7 +199,7 @@ def sum_pulls(
         row_losses = analytic.losses(tables.thresholds)
         sums[7] = tables.reduce(np.maximum, row_losses.max(axis=0))
 
-    kernels.influences.sum_pulls(
+    kernels.pulls.sum_pulls(
         analytic.kind, tables.tp, tables.fp, tables.offsets, settings, row_losses, *rows, sums
     )
     figures = sums if isinstance(values, np.ndarray) else sums.ravel().tolist()

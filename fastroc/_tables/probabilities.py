@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from .. import _tuning
+from .. import _scratch, _tuning
 from .._inputs.probabilities import not_a_probability
 from .._native import kernels
 from .._native.dtypes import contiguous
@@ -60,7 +60,7 @@ def written_row_terms(tables: Tables, write: Callable[[Array, Array, Array, Arra
     """
     check_probabilities(tables)
     n_rows = len(tables.tp)
-    terms = np.empty(n_rows)
+    terms = _scratch.empty(n_rows)
 
     def fill(rows: slice) -> None:
         scores = contiguous(np.asarray(tables.thresholds[rows], np.float64))
@@ -73,8 +73,8 @@ def written_row_terms(tables: Tables, write: Callable[[Array, Array, Array, Arra
 
 def own_counts(tables: Tables, rows: slice) -> tuple[Array, Array]:
     """Return the positives and the negatives that each of some rows adds, as float64."""
-    positives = np.empty(rows.stop - rows.start)
-    negatives = np.empty(rows.stop - rows.start)
+    positives = _scratch.empty(rows.stop - rows.start)
+    negatives = _scratch.empty(rows.stop - rows.start)
     kernels.calibration.write_own_counts(
         tables.tp, tables.fp, tables.offsets, rows.start, positives, negatives
     )

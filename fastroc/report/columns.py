@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -11,10 +12,11 @@ import numpy as np
 from .._errors import InputError
 from .._inputs.arguments import Arguments
 from .._inputs.classes import as_class_options, class_rows
-from .._inputs.groups import as_grouping
+from .._inputs.groups import Groups, as_grouping
 from .._inputs.labels import positive_label
 from .._inputs.rows import checked_rows
 from .._inputs.values import OptionError
+from .._sorting.segments import gather_by_group
 from .._types import Array, Label
 
 
@@ -60,15 +62,21 @@ class ScoredRows:
             return self.labels == column_index
         return self.labels
 
-    def take(self, indices: Array) -> ScoredRows:
-        """Return a copy of the rows at these indices."""
-        return replace(
-            self,
-            labels=self.labels[indices],
-            scores={name: column[indices] for name, column in self.scores.items()},
-            weights=None if self.weights is None else self.weights[indices],
-            clusters=None if self.clusters is None else self.clusters[indices],
-        )
+    def by_group(self, groups: Groups) -> list[ScoredRows]:
+        """Return a copy of the rows of each group."""
+        optional = {"weights": self.weights, "clusters": self.clusters}
+        given = {name: column for name, column in optional.items() if column is not None}
+        columns = [self.labels, *self.scores.values(), *given.values()]
+        gathered, offsets = gather_by_group(groups.codes, groups.n_groups, columns)
+
+        parts = []
+        for start, stop in itertools.pairwise(offsets.tolist()):
+            cut = (column[start:stop] for column in gathered)
+            labels = next(cut)
+            scores = {name: next(cut) for name in self.scores}
+            others = {name: next(cut) for name in given}
+            parts.append(replace(self, labels=labels, scores=scores, **others))
+        return parts
 
 
 def of_two_classes(

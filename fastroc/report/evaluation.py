@@ -151,7 +151,7 @@ def evaluate(
         column_names = tuple(map(str, groups.columns))
         slices = measuring.split_into_slices(rows, groups)
         del groups  # Its codes are as long as the rows, and memory peaks in the next step.
-        report = measuring.measure_slices(rows, slices, options, replace(report, by=column_names))
+        report = measuring.measure_slices(slices, options, replace(report, by=column_names))
 
     all_notes = (
         *comparison.findings(report),

@@ -13,9 +13,8 @@ import numpy as np
 
 from .. import _tuning
 from .._inputs.groups import Groups, plain_keys
-from .._sorting.segments import gather_by_group
 from .._tables import calibration_line
-from .._tables.influences import AVERAGE_PRECISION, ROC_AUC, Analytic
+from .._tables.influences import Analytic
 from .._tables.intervals import AucMethod, as_gini, interval
 from .._tables.variance import FEW_UNITS, Estimate
 from .._threads import run_tasks, threads_for
@@ -36,7 +35,7 @@ from ..uncertainty.results import Interval, PairedTest
 from ..uncertainty.significance import TestMethod
 from . import notes
 from .columns import ScoredRows
-from .counting import CountedModel, count_models
+from .counting import TESTED_METRICS, CountedModel, count_models
 from .records import RATES_WITH_INTERVALS, CalibrationSummary, ModelReport, Overall
 from .results import Report
 from .rules import BestThreshold, GivenThresholds, ThresholdRule
@@ -69,10 +68,10 @@ class ReportOptions:
 
 
 class Slice(NamedTuple):
-    """A slice's value in each of the columns that slice the rows, and the indices of its rows."""
+    """A slice's value in each of the columns that slice the rows, and its rows."""
 
     key: tuple[Any, ...]
-    indices: Array
+    rows: ScoredRows
 
 
 def find_probability_models(rows: ScoredRows) -> frozenset[str]:
@@ -91,22 +90,16 @@ def split_into_slices(rows: ScoredRows, groups: Groups) -> list[Slice]:
     key_columns = [plain_keys(column) for column in groups.columns.values()]
     keys = zip(*key_columns, strict=True)
 
-    row_numbers = np.arange(len(groups.codes))
-    (order,), offsets = gather_by_group(groups.codes, groups.n_groups, [row_numbers])
-
     slices = []
-    weights = rows.weights
-    for key, indices in zip(keys, np.split(order, offsets[1:-1]), strict=True):
+    for key, part in zip(keys, rows.by_group(groups), strict=True):
         # Rows of no weight count as absent, and so does a slice that has no others. The
         # first row usually shows that it has some.
-        if weights is None or weights[indices[0]] > 0 or weights[indices].any():
-            slices.append(Slice(key, indices))
+        if part.weights is None or part.weights[0] > 0 or part.weights.any():
+            slices.append(Slice(key, part))
     return slices
 
 
-def measure_slices(
-    rows: ScoredRows, slices: list[Slice], options: ReportOptions, report: Report
-) -> Report:
+def measure_slices(slices: list[Slice], options: ReportOptions, report: Report) -> Report:
     """Return the report of all rows with a report for each slice, at the same thresholds."""
     if isinstance(options.rule, BestThreshold):
         thresholds = {}
@@ -117,13 +110,13 @@ def measure_slices(
         options = replace(options, rule=rule)
 
     def measure_slice(part: Slice) -> tuple[Report, list[Estimate]]:
-        part_report, aucs = measure(rows.take(part.indices), options)
+        part_report, aucs = measure(part.rows, options)
         return replace(part_report, key=part.key), aucs
 
     # A short slice's time goes mostly to Python, which runs on one thread at a time.
     threads = 1
-    if len(rows.labels) >= len(slices) * _tuning.THREADED_SLICE_ROWS:
-        threads = threads_for(len(rows.labels))
+    if report.rows >= len(slices) * _tuning.THREADED_SLICE_ROWS:
+        threads = threads_for(report.rows)
     parts, aucs = zip(*run_tasks(measure_slice, slices, threads), strict=True)
     return replace(report, slices=parts, _weak_slices=find_weak_slices(aucs, options.confidence))
 
@@ -210,8 +203,11 @@ def _measure_model(
 ) -> tuple[ModelReport, Estimate]:
     """Return a model's metrics, with tests against any `first_model`, and its AUC's estimate."""
     counts = model.counts
-    auc = _measure_with_interval(ROC_AUC, model, first_model, options)
-    average_precision = _measure_with_interval(AVERAGE_PRECISION, model, first_model, options)
+
+    def of_metric(analytic: Analytic) -> _Measured:
+        return _measure_with_interval(analytic, model, first_model, options)
+
+    auc, average_precision = run_tasks(of_metric, TESTED_METRICS, threads_for(len(is_positive)))
     intervals = {
         "roc_auc": auc.interval,
         "gini": as_gini(auc.interval),
