@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -21,7 +21,9 @@ _Result = TypeVar("_Result")
 
 def may_be_plain(y_score: object) -> bool:
     """Whether scores are in a container that an engine reads, and that says nothing more."""
-    return type(y_score) is np.ndarray or tensors.stays_on_device(y_score)
+    if type(y_score) is np.ndarray:
+        return True
+    return tensors.stays_on_device(y_score) or tensors.is_long_bfloat16(y_score)
 
 
 def solve(
@@ -91,16 +93,18 @@ def _plain_rows(
     """
     if pos_label is not None and pos_label != 1:
         return None
-    if type(labels) is not np.ndarray or type(scores) is not np.ndarray:
-        if not tensors.stays_on_device(scores):
-            return None
-        on_device = tensors.on_device(labels, scores, weights, ignore_label, form)
-        return None if on_device is None else Rows(*on_device)
+    if type(labels) is not np.ndarray or type(scores) is not np.ndarray or not kernels_read(scores):
+        columns: tuple[Any, ...] | None = None
+        if tensors.stays_on_device(scores):
+            columns = tensors.on_device(labels, scores, weights, ignore_label, form)
+        elif weights is None and ignore_label is None and tensors.is_long_bfloat16(scores):
+            columns = tensors.with_bfloat16_bits(labels, scores)
+        return None if columns is None else Rows(*columns)
 
     shape = scores.shape
     if ignore_label is not None or len(shape) != 1 or labels.shape != shape or shape[0] == 0:
         return None
-    if not (kernels_read(labels) and kernels_read(scores)):
+    if not kernels_read(labels):
         return None
     if weights is None:
         return Rows(labels, scores)

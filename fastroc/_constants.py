@@ -67,9 +67,10 @@ def workspace_bytes(longest_bucket: int) -> int:
 def few_rows_workspace_bytes(n_rows: int) -> int:
     """Return the size of the workspace of the kernels that answer in one call.
 
-    Besides sorting, they keep each row's item, block and table row, which takes up to 25 bytes.
+    Besides sorting, they keep each row's item, block and table row, which takes up to 25 bytes. A
+    weighted row takes 34, with its weight and its sorted copy.
     """
-    return SORT_SCRATCH_BYTES + (17 + 25) * n_rows
+    return SORT_SCRATCH_BYTES + (17 + 34) * n_rows
 
 
 def kernel_symbol(module: str, name: str) -> str:

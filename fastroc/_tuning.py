@@ -69,16 +69,16 @@ HISTOGRAM_ROWS = 20_000
 HISTOGRAM_PART_ROWS = 1 << 26
 
 # Many problems at once
-# From here a segment is worth all the threads. Shorter ones get one each.
+# From here a segment is worth a partition pass of its own.
 LONG_SEGMENT = 200_000
+# From here it keeps all the threads busy, and no other is counted beside it.
+LONE_SEGMENT = 1_000_000
 # Short segments share a call. In smaller batches, Python's steps hold up the threads.
 SEGMENT_BATCH_ROWS = 1 << 17
 # A matrix is summed, transposed or put through a softmax in bands that fit the second-level cache.
 BAND_SCORES = 1 << 16
 # Likewise for the tables that a micro average turns back into rows.
 POOLING_ROWS = 1 << 16
-# NumPy is slow along rows this short, so their softmax runs down the columns.
-NARROW_COLUMNS = 32
 
 # The wide engine
 # Its vectors run across 32 columns at a time, and two threads need twice that.
@@ -103,7 +103,7 @@ NARROWED_RELEVANT = 32
 # Input
 # Enough to meet a column's common labels, and so to spare a pass over all of it.
 HEAD_ROWS = 256
-# From here, coding the text of NumPy, polars or a list is quicker than comparing it.
+# From here, coding a column of text is quicker than comparing it.
 CODED_TEXT_ROWS = 1000
 # From here, reading a list through `marshal` repays its fixed cost.
 PLAIN_LIST_ITEMS = 250

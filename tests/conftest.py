@@ -36,6 +36,7 @@ def miniature(monkeypatch):
         (_tuning, "DENSE_ROWS", 12),
         (_tuning, "WEIGHT_RUN", 7),
         (_tuning, "LONG_SEGMENT", 60),
+        (_tuning, "LONE_SEGMENT", 200),
         (_tuning, "SEGMENT_BATCH_ROWS", 40),
         (_tuning, "BAND_SCORES", 64),
         (_tuning, "RANKING_BAND_SCORES", 64),

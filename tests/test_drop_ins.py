@@ -476,3 +476,16 @@ def test_wide_multilabel_counts(n_rows):
     predicted = rng.random(y.shape) < np.linspace(0.5, 1, 400)
     ours = fastroc.multilabel_confusion_matrix(y, predicted)
     assert np.array_equal(ours, metrics.multilabel_confusion_matrix(y, predicted))
+
+
+@pytest.mark.parametrize("layout", [np.asarray, np.asfortranarray, lambda each: each[::-1]])
+@pytest.mark.parametrize("dtype", ["i8", "u1", "f2", "f4", ">i4", "g"])
+def test_indicators_of_any_dtype_and_layout(both_scales, dtype, layout):
+    y, predicted = (layout(each) for each in np.random.default_rng(0).integers(0, 2, (2, 90, 7)))
+    expected = metrics.multilabel_confusion_matrix(y, predicted)
+    given = y.astype(dtype)
+    assert np.array_equal(fastroc.multilabel_confusion_matrix(given, predicted), expected)
+
+    given[89, 5] = 2
+    with pytest.raises(ValueError, match="must hold 0 and 1"):
+        fastroc.multilabel_confusion_matrix(given, predicted)

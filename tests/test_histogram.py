@@ -7,7 +7,7 @@ from fastroc._sorting import engines, histogram, portable, radix
 from fastroc._sorting.rows import Rows
 from fastroc._tables.areas import PAIR_AREA, PRECISION_AREA, RecallArea
 
-from .samples import assert_same_counts, labels_of
+from .samples import assert_same_counts, assert_same_result, labels_of
 
 pytestmark = pytest.mark.usefixtures("miniature")
 
@@ -78,3 +78,48 @@ def test_bad_rows_are_named(dtype, label, score):
     y[433], scores[433] = label, score
     with pytest.raises(ValueError, match="at row 433"):
         fastroc.threshold_counts(y, scores)
+
+
+def as_bfloat16(scores, library):
+    if library == "torch":
+        return pytest.importorskip("torch").tensor(scores, requires_grad=True).bfloat16()
+    return scores.astype(pytest.importorskip("ml_dtypes").bfloat16)
+
+
+@pytest.mark.parametrize("step", [1, 2])
+@pytest.mark.parametrize("library", ["torch", "ml_dtypes"])
+def test_bfloat16_is_counted_by_its_bits_and_reads_as_float32(monkeypatch, library, step):
+    y, score = labels_of(1400)[::step], narrow("bfloat16", 1400)
+    given, score = as_bfloat16(score, library)[::step], score[::step]
+    expected_counts, expected_curve = (
+        fastroc.threshold_counts(y, score),
+        fastroc.roc_curve(y, score),
+    )
+
+    counted, count = [], histogram._count
+    monkeypatch.setattr(histogram, "_count", lambda rows: counted.append(rows) or count(rows))
+    assert_same_counts(fastroc.threshold_counts(y, given), expected_counts)
+    assert_same_result(fastroc.roc_curve(y, given), expected_curve)
+    assert fastroc.roc_auc_score(y, given) == expected_counts.roc_auc()
+    assert [rows.scores.itemsize for rows in counted] == [2, 2, 2]
+
+
+@pytest.mark.parametrize("library", ["torch", "ml_dtypes"])
+def test_bfloat16_beside_input_that_needs_validation(library):
+    y, score = labels_of(600), narrow("bfloat16", 600)
+    given, weight = as_bfloat16(score, library), np.arange(600.0)
+    for labels, options in [
+        (2 * y - 1, {}),
+        (y.tolist(), {}),
+        (y, {"pos_label": 0}),
+        (y, {"sample_weight": weight}),
+        (np.where(weight < 9, -1, y), {"ignore_label": -1}),
+    ]:
+        ours = fastroc.threshold_counts(labels, given, **options)
+        assert_same_counts(ours, fastroc.threshold_counts(labels, score, **options))
+
+    with pytest.raises(ValueError, match="599 rows"):
+        fastroc.roc_auc_score(y[1:], given)
+    score[433] = np.nan
+    with pytest.raises(ValueError, match="at row 433"):
+        fastroc.roc_auc_score(y, as_bfloat16(score, library))

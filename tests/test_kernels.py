@@ -14,9 +14,10 @@ from fastroc._kernels import flags, network, prefixes, ranks, sort
 from fastroc._sorting import engines, portable, radix
 from fastroc._sorting.radix import partitioning
 from fastroc._sorting.rows import Rows
+from fastroc._tables.areas import PRECISION_AREA, RecallArea
 
 from . import oracle, reference
-from .samples import SHAPES, labels_of, problem, scores_of
+from .samples import SHAPES, assert_same_counts, labels_of, problem, scores_of
 
 FLOATS = [np.float32, np.float64]
 SWITCHES = [
@@ -188,6 +189,17 @@ def test_large_input_is_shared_among_threads(monkeypatch):
         assert len(asked) == helpers
 
 
+@pytest.mark.parametrize("dtype", FLOATS)
+@pytest.mark.parametrize("shape", SHAPES)
+def test_few_weighted_rows_get_the_radix_engines_bits(shape, dtype):
+    for n in (2, 1000, _tuning.FEW_ROWS):
+        weight = np.random.default_rng(n).random(n) * (np.arange(n) % 7 < 6)
+        rows = Rows(labels_of(n), scores_of(shape, n, dtype), weight)
+        assert_same_counts(engines.few.table(rows), radix.table(rows))
+        for area in (RecallArea(1.0), RecallArea(0.3), PRECISION_AREA):
+            assert engines.few.area(rows, area) == radix.area(rows, area)
+
+
 def test_the_chooser():
     labels = labels_of(_tuning.HISTOGRAM_ROWS)
     half = scores_of("logits", _tuning.HISTOGRAM_ROWS, np.float16)
@@ -196,7 +208,7 @@ def test_the_chooser():
     assert engines.choose(Rows(labels, half)) is engines.histogram
     assert engines.choose(few) is engines.few
     assert engines.choose(rows.cut(slice(_tuning.FEW_ROWS + 1))) is radix
-    assert engines.choose(few._replace(weights=few.scores)) is radix
+    assert engines.choose(few._replace(weights=few.scores)) is engines.few
 
 
 @pytest.mark.parametrize("dtype", FLOATS)

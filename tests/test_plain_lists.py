@@ -5,6 +5,7 @@ from decimal import Decimal
 import numpy as np
 import pytest
 
+from fastroc._inputs.arrays import as_array
 from fastroc._inputs.plain_lists import as_plain_numbers
 
 FLOATS = [0.5, -0.0, np.inf, np.nan, 5e-324, 1e300] * 100
@@ -45,3 +46,9 @@ def test_uneven_rows_of_the_right_total_length_are_left_to_it():
     rows = in_rows(FLOATS)
     rows[5].append(rows[6].pop())
     assert as_plain_numbers(rows) is None
+
+
+@pytest.mark.parametrize("last", [255, 256, -1, True, np.int8(3), 0.5, 2**40])
+def test_small_labels_with_any_last_number(last):
+    values = [0, 1, 2] * 100 + [last]
+    np.testing.assert_array_equal(as_array(values, "y_true"), np.asarray(values), strict=True)

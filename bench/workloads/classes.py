@@ -3,6 +3,9 @@
 from functools import partial
 from types import SimpleNamespace
 
+import numpy as np
+from sklearn import metrics
+
 import fastroc
 
 from .. import data
@@ -14,6 +17,16 @@ def multilabel():
     sample = data.binary(10**7, "float32", prevalence=0.05)
     n_labels = data.sized(1000, tiny=4)
     return data.Sample(sample.y.reshape(-1, n_labels), sample.score.reshape(-1, n_labels))
+
+
+def weighted_classes():
+    sample = data.multiclass(300_000, 7)
+    return sample._replace(weight=np.random.default_rng(1).random(len(sample.y)))
+
+
+def weighted_auc(library, sample):
+    y, score, weight = sample
+    return library.roc_auc_score(y, score, multi_class="ovr", sample_weight=weight)
 
 
 def with_class_counts(library, sample):
@@ -44,6 +57,12 @@ WORKLOADS = [
         "roc_auc_score",
         multi_class="ovr",
         slow_peers=True,
+    ),
+    Workload(
+        "weighted one-vs-rest AUC, 300,000 x 7 float64",
+        weighted_classes,
+        weighted_auc,
+        {"scikit-learn": partial(weighted_auc, metrics)},
     ),
     drop_in("multilabel AUC, 10,000 x 1,000 float32", multilabel, "roc_auc_score", slow_peers=True),
     drop_in(

@@ -16,6 +16,11 @@ def binary_predictions(n_rows=10**6):
     return data.Sample(sample.y, (sample.score >= 0.6).astype(np.int64))
 
 
+def multilabel_predictions():
+    y, predicted, _ = binary_predictions(300_000 * 20)
+    return data.Sample(y.reshape(-1, 20), predicted.reshape(-1, 20))
+
+
 def two_columns():
     sample = data.binary(10**6)
     return data.Sample(sample.y, np.column_stack([1 - sample.score, sample.score]))
@@ -33,6 +38,7 @@ def ten_class_predictions():
 WORKLOADS = [
     drop_in("f1_score, 1,000 int64", partial(binary_predictions, 1000), "f1_score"),
     drop_in("f1_score, 1M int64", binary_predictions, "f1_score"),
+    drop_in("f1_score, 300,000 x 20 int64", multilabel_predictions, "f1_score", average="macro"),
     drop_in("confusion_matrix, 1,000 int64", partial(binary_predictions, 1000), "confusion_matrix"),
     drop_in("confusion_matrix, 1M int64", binary_predictions, "confusion_matrix"),
     drop_in("classification_report, 1M int64", binary_predictions, "classification_report"),

@@ -41,6 +41,21 @@ def narrow_scores(dtype):
     )
 
 
+def bfloat16_beside_float16():
+    def make():
+        y, score, _ = data.binary(10**7, "float32")
+        # These values are exact in both formats, so that the two sides have one answer.
+        half = torch.from_numpy(score).bfloat16().half()
+        return SimpleNamespace(y=y, score=half.bfloat16(), half=half)
+
+    return Workload(
+        "AUC, 10M bfloat16",
+        make=make,
+        ours=lambda library, rows: library.roc_auc_score(rows.y, rows.score),
+        peers={"our float16": lambda rows: fastroc.roc_auc_score(rows.y, rows.half)},
+    )
+
+
 def tensor_stream(n_rows, dtype, batch_rows):
     """Draw binary rows as two tensors, and as a list of (y, score) batches of them."""
     sample = data.binary(n_rows, "float32")
@@ -115,6 +130,7 @@ def counted_shards(library, sample, n_shards):
 WORKLOADS = [
     narrow_scores("float16"),
     narrow_scores("bfloat16"),
+    bfloat16_beside_float16(),
     narrow_scores("uint8"),
     binary_stream(100_000, "float32", 32, with_torchmetrics=True),
     binary_stream(10**6, "float32", 1024, with_torchmetrics=True),

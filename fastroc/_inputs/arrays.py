@@ -13,7 +13,7 @@ import numpy as np
 from .._types import Array
 from .devices import from_dlpack, from_tensor
 from .errors import refuse_first
-from .frames import is_arrow_table
+from .frames import class_has, is_arrow_table
 from .lazy import is_lazy
 from .objects import as_numbers_or_strings, is_missing
 from .plain_lists import as_plain_numbers
@@ -59,7 +59,7 @@ def is_tensor(value: object) -> bool:
 
 
 def is_sparse(value: object) -> bool:
-    return hasattr(type(value), "tocsr")
+    return class_has(type(value), "tocsr")
 
 
 def refuse_sparse(name: str) -> NoReturn:
@@ -184,9 +184,9 @@ def _convert(value: Any, name: str) -> _Converted:
         )
     if is_arrow_table(value):
         return _convert_arrow_table(value, name)
-    if hasattr(container_type, "is_null"):
+    if class_has(container_type, "is_null"):
         return _convert_polars_or_arrow_column(value, name)
-    if hasattr(container_type, "isna"):
+    if class_has(container_type, "isna"):
         return _convert_pandas(value, name)
     if hasattr(value, "__dlpack__") and not isinstance(value, np.ndarray):
         return _Converted(from_dlpack(value, name))
@@ -221,7 +221,7 @@ def _convert_polars_or_arrow_column(column: Any, name: str) -> _Converted:
     vectors = flatten_vectors(column, name)
     if vectors is not None:
         return _convert_vectors(vectors, name)
-    if hasattr(type(column), "dictionary_decode"):
+    if class_has(type(column), "dictionary_decode"):
         # Arrow converts a dictionary of string views only as a chunked array.
         column = sys.modules["pyarrow"].chunked_array([column])
 
@@ -272,7 +272,7 @@ def _convert_pandas(value: Any, name: str) -> _Converted:
     if array.ndim == 2:
         _check_integers_survived(array, getattr(value, "dtypes", ()), name)
     # Among numbers only NaN can stand for a null, and NumPy finds it far sooner than pandas does.
-    missing = array != array if array.dtype.kind in "biuf" else np.asarray(value.isna())
+    missing = array != array if array.dtype.kind in "biuf" else sys.modules["pandas"].isna(array)
     return _Converted(array, missing, "null or NaN")
 
 

@@ -99,11 +99,14 @@ def _factorize_pandas(column: Any) -> Factors | None:
 
     if isinstance(array, pandas.Categorical):
         return Factors(array.codes, lambda rows: array.categories.take(array.codes[rows]))
+    is_text = array.dtype.name in ("object", "str", "string")
+    if is_text and len(array) < _tuning.CODED_TEXT_ROWS:
+        return None
     if isinstance(array, pandas.arrays.ArrowExtensionArray):
         factors = _factorize_arrow(array.__arrow_array__())
         if factors is not None:
             return factors
-    if array.dtype.name in ("object", "str", "string"):
+    if is_text:
         return _factorize_objects(np.asarray(array), pandas.factorize)
     if array.dtype.kind == "O" or getattr(array.dtype, "tz", None):
         # NumPy would make a Python object of every period, interval or time with a zone.

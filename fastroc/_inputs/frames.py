@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import functools
+from collections.abc import Callable, Mapping
 from typing import Any
+
+# This remembers its answers, since polars takes microseconds to say that a class lacks a name.
+class_has: Callable[[type, str], bool] = functools.lru_cache(maxsize=1024)(hasattr)
 
 
 def is_arrow_table(value: object) -> bool:
-    return hasattr(type(value), "itercolumns")
+    return class_has(type(value), "itercolumns")
 
 
 def _is_polars_frame(value: object) -> bool:
-    return hasattr(type(value), "iter_columns")
+    return class_has(type(value), "iter_columns")
 
 
 def is_frame(value: object) -> bool:
-    return hasattr(type(value), "iterrows") or _is_polars_frame(value) or is_arrow_table(value)
+    return class_has(type(value), "iterrows") or _is_polars_frame(value) or is_arrow_table(value)
 
 
 def column_names(value: Any) -> list[Any] | None:
@@ -31,7 +35,7 @@ def names_of_entries(value: Any) -> list[Any] | None:
     """Do as `column_names` does, also for the fields of a polars struct and for an xarray."""
     if type(getattr(value, "dtype", None)).__name__ == "Struct":
         return list(value.struct.fields)
-    if hasattr(type(value), "get_index") and value.ndim == 2:
+    if class_has(type(value), "get_index") and value.ndim == 2:
         return list(value.get_index(value.dims[1]).tolist())
     return column_names(value)
 

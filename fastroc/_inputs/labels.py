@@ -9,13 +9,18 @@ from typing import Any, cast
 import numpy as np
 
 from .._errors import InputError
+from .._native import kernels
+from .._native.dtypes import bits_of_one, contiguous
+from .._threads import even_slices, run_tasks, threads_for
 from .._types import Array, Label
 from .arrays import as_array, is_sparse
 from .coded import Coded, as_coded, coded_text
 from .errors import refuse_first
-from .values import OptionError, check_finite
+from .values import OptionError, check_finite, kernels_read
 
 _MOST_CLASSES_SHOWN = 6
+# Reading this many labels takes as long as sorting one row.
+_CELLS_PER_SORTED_ROW = 8
 
 ADVICE_ON_GRADES = (
     "If the labels are grades of relevance, use ndcg_score, or make them 0 and 1 as "
@@ -109,6 +114,9 @@ def as_indicators(matrix: Any, name: str) -> Any:
         return _as_sparse_indicators(matrix, name)
     if matrix.dtype == bool:
         return matrix
+    marks = _marks_of_zeros_and_ones(matrix)
+    if marks is not None:
+        return marks
 
     is_one = rows_equal(matrix, 1)
     is_stray = ~(is_one | rows_equal(matrix, 0))
@@ -122,6 +130,24 @@ def as_indicators(matrix: Any, name: str) -> Any:
             why += f" {ADVICE_ON_GRADES}"
         refuse_first(is_stray, matrix, name, why)
     return is_one
+
+
+def _marks_of_zeros_and_ones(matrix: Array) -> Array | None:
+    """Check and convert a matrix in one pass, or return None unless it is plain 0 and 1."""
+    if type(matrix) is not np.ndarray or not (kernels_read(matrix) and matrix.flags.forc):
+        return None
+    marks = np.empty_like(matrix, bool)
+    flat_labels = contiguous(matrix.ravel("K"))
+    flat_marks = marks.ravel("K")
+    one = bits_of_one(matrix.dtype)
+
+    def read(cells: slice) -> bool:
+        labels = flat_labels[cells]
+        return kernels.labels.read_labels(labels, labels.itemsize, one, flat_marks[cells])
+
+    threads = threads_for(matrix.size // _CELLS_PER_SORTED_ROW)
+    are_valid = all(run_tasks(read, even_slices(matrix.size, threads), threads))
+    return marks if are_valid else None
 
 
 def _as_sparse_indicators(matrix: Any, name: str) -> Any:

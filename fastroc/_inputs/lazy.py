@@ -12,6 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from .frames import class_has
+
 # The usual types of argument. They are never lazy, and have no index, names or categories. Checks
 # for those skip them at once, since a closer look would slow small batches.
 PLAIN_TYPES = frozenset({np.ndarray, list, type(None)})
@@ -23,7 +25,7 @@ def are_plain(*arguments: object) -> bool:
 
 def is_lazy(value: Any) -> bool:
     """Whether this is a Dask collection."""
-    if not hasattr(type(value), "__dask_graph__"):
+    if not class_has(type(value), "__dask_graph__"):
         return False
     # xarray has that method even when it holds plain arrays, so Dask has the last word.
     dask = sys.modules.get("dask")
@@ -75,7 +77,7 @@ def check_one_order(lazy_values: list[Any]) -> None:
 
 
 def _is_array(lazy_value: Any) -> bool:
-    return hasattr(type(lazy_value), "chunks")
+    return class_has(type(lazy_value), "chunks")
 
 
 def _shuffles_behind(lazy_value: Any) -> frozenset[str]:

@@ -7,6 +7,7 @@ all the tags are as expected, its output is an array of records.
 
 from __future__ import annotations
 
+import contextlib
 import marshal
 from typing import Any
 
@@ -35,6 +36,11 @@ def as_plain_numbers(values: list[Any] | tuple[Any, ...]) -> Array | None:
     width = len(first_row)
     if len(values) * width < _tuning.PLAIN_LIST_ITEMS or type(first_row[0]) not in _NUMBERS:
         return None
+
+    if type(first) is int:
+        # Class labels mostly fit bytes, which Python makes several times as quickly.
+        with contextlib.suppress(TypeError, ValueError):
+            return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)
 
     tag, written_dtype, dtype = _NUMBERS[type(first_row[0])]
     record = np.dtype([("tag", "u1"), ("number", written_dtype)])

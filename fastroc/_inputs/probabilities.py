@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import numpy as np
 
-from .. import _tuning
+from .. import _scratch, _tuning
 from .._errors import InputError, spelt
+from .._native import kernels
 from .._threads import blocks, even_slices, run_tasks, threads_for
 from .._types import Array
 from .errors import refuse_first
@@ -21,6 +22,9 @@ ROUNDED_SUM_TOLERANCE = 0.05
 
 # The accepted chance that logits are mistaken for probabilities. A run has many batches.
 _CHANCE_OF_MISTAKE = 1e-9
+
+# A logit that leads another by less than this does not get a probability of 1 in float64.
+_SAFE_LEAD = 35
 
 # These first rows rule most multilabel input out as one-hot, without a pass over all of it.
 _FIRST_ROWS = 32
@@ -176,21 +180,15 @@ def softmax(logits: Array, out: Array | None = None) -> Array:
     So equal rows tie, however they were split into batches.
     """
     result = np.empty(logits.shape) if out is None else out
-    # NumPy is slow along short rows, so a narrow matrix is laid out by columns.
-    is_narrow = logits.shape[1] <= _tuning.NARROW_COLUMNS
 
     def fill(rows: slice) -> None:
-        powers = logits[rows].astype(np.float64, order="F" if is_narrow else "C")
-        powers -= powers.max(axis=1, keepdims=True)
+        band = logits[rows]
+        powers = _scratch.empty(band.size).reshape(band.shape)
+        powers[...] = band
+        kernels.softmax.subtract_maxima(powers)
         np.exp(powers, out=powers)
-
-        # An ordinary sum depends on its order. Adding and subtracting a large number rounds each
-        # power to a multiple of 2**-30, and the remainder to a multiple of 2**-66. Such multiples
-        # add up exactly, in any order.
-        leading = powers + 2.0**22 - 2.0**22
-        trailing = powers - leading + 2.0**-14 - 2.0**-14
-        sums = leading.sum(axis=1) + trailing.sum(axis=1)
-        np.divide(powers, sums[:, None], out=result[rows])
+        kernels.softmax.divide_by_sums(powers)
+        result[rows] = powers
 
     with np.errstate(over="ignore", under="ignore"):
         run_tasks(fill, _row_blocks(logits), threads_for(logits.size))
@@ -202,15 +200,18 @@ def check_not_saturated(logits: Array, labels: Array, name: str) -> None:
 
     Ties at 1 change no ranking while they are all right answers.
     """
+    # That takes a long lead over the true class's logit, which the range of all often rules out.
+    greatest = float(logits.max())
+    if greatest < float(logits.min()) + _SAFE_LEAD:
+        return
     if labels.ndim == 2:
         true_logits = logits[labels]
     else:
-        true_logits = np.take_along_axis(logits, labels[:, None], axis=1)[:, 0]
+        true_logits = logits[np.arange(len(labels)), labels]
 
-    # That takes a logit over 36 above the true class's, so few rows need their softmax here.
-    # The greatest logit of all is quicker to find than each row's, and usually settles it.
-    limits = true_logits.astype(np.float64) + 35
-    if logits.max() < limits.min():
+    # The greatest logit of all is quicker to find than each row's, so few rows need their softmax.
+    limits = true_logits.astype(np.float64) + _SAFE_LEAD
+    if greatest < limits.min():
         return
     row_maxima = logits.max(axis=1)
     is_suspect = (row_maxima >= limits) & (row_maxima > true_logits)

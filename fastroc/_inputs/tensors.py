@@ -1,6 +1,6 @@
-"""Leave large tensors on their device, so that they are counted there.
+"""Spare large tensors a copy: count them on their device, and bfloat16 without widening it.
 
-This accepts only plain, valid tensors. Anything else goes to the host, where validation converts
+This accepts only plain, valid tensors. Anything else goes to validation, which converts
 it or explains what is wrong.
 """
 
@@ -10,11 +10,16 @@ import math
 import sys
 from typing import Any
 
+import numpy as np
+
 from .. import _tuning
+from .._native.dtypes import BFLOAT16_BITS
 from .._types import Array, Label
 from .arrays import is_matrix, is_tensor
+from .devices import from_tensor
 from .padding import as_ignore_label
 from .rows import Form
+from .values import kernels_read
 
 _MOST_ROWS = 2**31  # Up to here, counts of pairs fit int64.
 _MOST_WEIGHT = 1e200  # Beyond this, sums of weights could overflow while they are scaled.
@@ -39,6 +44,29 @@ def stays_on_device(scores: Any) -> bool:
         and _tuning.DEVICE_ROWS <= scores.numel() < _MOST_ROWS
         and scores.device.type in _tuning.DEVICE_TYPES
     )
+
+
+def is_long_bfloat16(scores: Any) -> bool:
+    """Return whether scores are a tensor or an array of bfloat16 that suits a histogram."""
+    if type(scores) is np.ndarray:
+        is_bfloat16 = scores.dtype.name == "bfloat16" and scores.dtype.isnative
+    elif is_tensor(scores):
+        is_bfloat16 = scores.dtype == sys.modules["torch"].bfloat16 and _is_plain(scores)
+    else:
+        return False
+    return is_bfloat16 and scores.ndim == 1 and len(scores) >= _tuning.HISTOGRAM_ROWS
+
+
+def with_bfloat16_bits(labels: Any, scores: Any) -> tuple[Array, Array] | None:
+    """Return labels and such scores on the host, or None unless the labels are plain too."""
+    if is_tensor(labels):
+        labels = from_tensor(labels, "y_true")
+    if type(labels) is not np.ndarray or labels.shape != scores.shape or not kernels_read(labels):
+        return None
+    if is_tensor(scores):
+        as_integers = scores.detach().resolve_neg().view(sys.modules["torch"].int16)
+        scores = from_tensor(as_integers, "y_score")
+    return labels, scores.view(BFLOAT16_BITS)
 
 
 def memory_errors() -> tuple[type[Exception], ...]:

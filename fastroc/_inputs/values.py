@@ -200,7 +200,7 @@ def as_weights(
 
     # One pass clears the usual weights. Read as unsigned integers, the bits of a negative,
     # infinite or NaN weight are greater than those of any valid one, so the maximum finds them.
-    largest = weights.view(np.uint64).max(initial=0).view(np.float64)
+    largest = weights.item(weights.view(np.uint64).argmax()) if len(weights) else 0
     if 0 < largest <= MOST_WEIGHT / (2 * len(weights) + 1):
         return weights
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from .._types import Array
 from .errors import refuse_first
+from .frames import class_has
 
 _POLARS_VECTORS = ("List", "Array")
 _ARROW_VECTORS = ("list", "large_list", "fixed_size_list")
@@ -44,7 +45,7 @@ def holds_vectors(objects: Array) -> bool:
 def flatten_vectors(column: Any, name: str) -> Flattened | None:
     """Flatten a polars or Arrow column of vectors. Return None for any other column."""
     is_polars = type(getattr(column, "dtype", None)).__name__ in _POLARS_VECTORS
-    is_arrow = str(getattr(column, "type", "")).startswith(_ARROW_VECTORS)
+    is_arrow = class_has(type(column), "type") and str(column.type).startswith(_ARROW_VECTORS)
     if not (is_polars or is_arrow) or len(column) == 0:
         return None
 

@@ -1,4 +1,4 @@
-"""From a few thousand unweighted rows to a result in one call.
+"""From a few thousand rows to a result in one call.
 
 For so few rows, each step in Python would cost as much as the sort. These kernels take the same
 steps as the radix engine. Each first returns the number of positives, or -1 as `pack` does.
@@ -9,16 +9,20 @@ import numpy as np
 
 from .._constants import BLOCK, BLOCK_ROWS, BUCKET, PRECISION, ROC
 from .areas import sum_area
-from .chunks import count_buckets, rank_buckets
+from .chunks import count_buckets, find_thresholds, rank_buckets, sort_buckets
+from .counting import tabulate_weights
 from .curves import copy_thresholds, find_corners, write_rates
 from .decorators import (
     BlocksOut,
     BucketsOut,
     BytesIn,
     BytesOut,
+    FloatsIn,
     FloatsOut,
     In,
     IntsOut,
+    MaybeIn,
+    MaybeOut,
     Out,
     dtypes,
     helper,
@@ -32,22 +36,36 @@ _FLOATS = [np.float32, np.float64]
 
 
 @helper
-def _pack(
-    labels: BytesIn, width: int, one: int, scores: In, workspace: BytesOut
-) -> tuple[int, Out, BlocksOut, BucketsOut, BytesOut]:
-    """Pack the rows into the workspace.
-
-    Returns what `pack` does, then the items, blocks and buckets, and the rest of the workspace.
-    """
+def _pack_into(
+    labels: BytesIn,
+    width: int,
+    one: int,
+    scores: In,
+    weights: MaybeIn,
+    items: Out,
+    workspace: BytesOut,
+) -> tuple[int, BlocksOut, BucketsOut, BytesOut]:
+    """Return what `pack` does, then the blocks and buckets, and the rest of the workspace."""
     n_rows = len(scores)
-    items, workspace = take_space(workspace, n_rows, type(as_key(0, scores)))
     blocks, workspace = take_space(workspace, n_rows // BLOCK_ROWS + 2, BLOCK)
     buckets, workspace = take_space(workspace, 2, BUCKET)
-    is_positive = window(workspace, 0, n_rows)
+    marks = window(workspace, 0, n_rows)
     offsets = stack_array(2, np.int64)
     offsets[0] = 0
     offsets[1] = n_rows
-    positives = pack(labels, width, one, scores, None, offsets, is_positive, items, blocks, buckets)
+    positives = pack(labels, width, one, scores, weights, offsets, marks, items, blocks, buckets)
+    return positives, blocks, buckets, workspace
+
+
+@helper
+def _pack(
+    labels: BytesIn, width: int, one: int, scores: In, workspace: BytesOut
+) -> tuple[int, Out, BlocksOut, BucketsOut, BytesOut]:
+    """Do as `_pack_into` does for unweighted rows, and return their items too."""
+    items, workspace = take_space(workspace, len(scores), type(as_key(0, scores)))
+    positives, blocks, buckets, workspace = _pack_into(
+        labels, width, one, scores, None, items, workspace
+    )
     return positives, items, blocks, buckets, workspace
 
 
@@ -102,6 +120,38 @@ def count_rows(
         return -1, 0
     no_histogram = window(workspace, 0, 0)
     size = count_buckets(items, blocks, buckets, False, no_histogram, workspace, thresholds, tp, fp)
+    return positives, size
+
+
+@kernel
+@dtypes("scores, thresholds", [*_FLOATS, *[(dtype, None) for dtype in _FLOATS]])
+def weigh_rows(
+    labels: BytesIn,
+    width: int,
+    one: int,
+    scores: In,
+    workspace: BytesOut,
+    weights: FloatsIn,
+    run: int,
+    thresholds: MaybeOut,
+    tp: FloatsOut,
+    fp: FloatsOut,
+) -> tuple[int, int]:
+    """Do as `count_rows` does, with weights that are summed `run` at a time."""
+    n_rows = len(scores)
+    items, workspace = take_space(workspace, 2 * n_rows, np.uint64)
+    positives, blocks, buckets, workspace = _pack_into(
+        labels, width, one, scores, weights, items, workspace
+    )
+    if positives < 0:
+        return -1, 0
+    sorted_items, workspace = take_space(workspace, n_rows, np.uint64)
+    sorted_weights, workspace = take_space(workspace, n_rows, np.float64)
+    marks, workspace = take_space(workspace, n_rows, np.uint8)
+    sort_buckets(items, blocks, buckets, workspace, sorted_items, sorted_weights, marks)
+    size = tabulate_weights(marks, sorted_weights, run, 0.0, 0.0, tp, fp)
+    if thresholds is not None:
+        find_thresholds(sorted_items, marks, buckets, thresholds)
     return positives, size
 
 

@@ -16,6 +16,8 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
+from .decorators import helper
+
 N_LANES = 4
 
 _LLVM_VECTOR = ir.VectorType(ir.DoubleType(), N_LANES)
@@ -104,6 +106,15 @@ def load_padded(typing: Any, array: Any, start: Any, padding: Any) -> Any:
         return builder.select(is_inside, loaded, args[2])
 
     return _VECTOR(array, types.intp, _VECTOR), generate
+
+
+@helper
+def first_start(n_columns: int) -> int:
+    """Return the column, from -3 to 0, at which to start so that vectors end with the row.
+
+    Only the first vector then needs padding, and the loop over the others has no branch.
+    """
+    return -(-n_columns % N_LANES)
 
 
 @intrinsic

@@ -6,7 +6,7 @@ bits `one`. For bools `one` is 0, since any byte but 0 is true.
 
 import numpy as np
 
-from .decorators import BytesIn, BytesOut, In, Out, Word, helper, routine
+from .decorators import BytesIn, BytesOut, In, Out, Word, helper, kernel, routine
 from .machine import viewed
 
 PADDING = 2  # What `read_padded_labels` writes for a row that is to be dropped.
@@ -25,7 +25,7 @@ def _read(labels: In, one: Word, marks: Out) -> bool:
     return stray_bits == 0
 
 
-@routine
+@kernel
 def read_labels(labels: BytesIn, width: int, one: int, marks: BytesOut) -> bool:
     """Write 1 or 0 for each label, and return whether each was one of the two."""
     if width == 8:

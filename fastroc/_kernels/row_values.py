@@ -10,6 +10,7 @@ import numpy as np
 from .decorators import FloatsIn, FloatsOut, In, IntsIn, MatrixIn, dtypes, helper, kernel
 from .float_vectors import (
     N_LANES,
+    first_start,
     lane_numbers,
     load,
     load_padded,
@@ -36,15 +37,6 @@ def set_of_labels(labels: IntsIn) -> int:
     if all_bits & ~31:
         return -1
     return label_set
-
-
-@helper
-def _first_start(n_columns: int) -> int:
-    """Return the column, from -3 to 0, at which to start so that vectors end with the row.
-
-    Only the first vector then needs padding, and the loop over the others has no branch.
-    """
-    return -(-n_columns % N_LANES)
 
 
 @helper
@@ -80,7 +72,7 @@ def _scan_rows(
     if n_columns == 1:
         return _scan_column(columns, proba, values, is_brier), 0.0
 
-    first_start = _first_start(n_columns)
+    first_column = first_start(n_columns)
     zeros = repeated(0)
     lowest = zeros
     highest = zeros
@@ -91,7 +83,7 @@ def _scan_rows(
         true_column = repeated(columns[row])
         sums = zeros
         squares = zeros
-        start = first_start
+        start = first_column
         cell_columns = lane_numbers() + repeated(start)
         probabilities = load_padded(cells, start, zeros)
         while True:
@@ -157,7 +149,7 @@ def mark_top_k(columns: IntsIn, scores: MatrixIn, k: int, values: FloatsOut) -> 
     Of two equal scores, that in the later column is the higher. Returns whether all are finite.
     """
     n_columns = scores.shape[1]
-    first_start = _first_start(n_columns)
+    first_column = first_start(n_columns)
     zeros = repeated(0)
     nan_unless_finite = zeros
     for row in range(len(values)):
@@ -166,7 +158,7 @@ def mark_top_k(columns: IntsIn, scores: MatrixIn, k: int, values: FloatsOut) -> 
         true_score = repeated(_true_cell(cells, columns[row]))
         n_above = zeros
         row_nans = zeros
-        start = first_start
+        start = first_column
         cell_columns = lane_numbers() + repeated(start)
         # The padding ties with the true class and comes before it, so it is never above it.
         others = load_padded(cells, start, true_score)

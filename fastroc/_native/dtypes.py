@@ -13,6 +13,8 @@ from .._types import Array
 _WIDENED = {"e": np.dtype(np.float32)} | dict.fromkeys("bBhH", np.dtype(np.int32))
 _KEY_DTYPES: dict[int, np.dtype[Any]] = {4: np.dtype(np.uint32), 8: np.dtype(np.uint64)}
 FLOAT_DTYPES: frozenset[np.dtype[Any]] = frozenset({np.dtype(np.float32), np.dtype(np.float64)})
+# NumPy has no bfloat16. Many such scores go to the histogram engine as their bits, with no copy.
+BFLOAT16_BITS = np.dtype([("bfloat16", np.uint16)])
 
 
 def _in_native_order(dtype: np.dtype[Any]) -> np.dtype[Any]:

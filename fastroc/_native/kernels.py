@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from .._kernels import few as few
     from .._kernels import histogram as histogram
     from .._kernels import influences as influences
+    from .._kernels import labels as labels
     from .._kernels import merging as merging
     from .._kernels import packing as packing
     from .._kernels import pairs as pairs
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from .._kernels import resample as resample
     from .._kernels import row_values as row_values
     from .._kernels import segments as segments
+    from .._kernels import softmax as softmax
     from .._kernels import summaries as summaries
     from .._kernels import text as text
     from .._kernels import ties as ties

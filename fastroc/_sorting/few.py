@@ -1,4 +1,4 @@
-"""The engine for a few thousand unweighted floats: the radix engine's steps, in one kernel call."""
+"""The engine for a few thousand floats: the radix engine's steps, in one kernel call."""
 
 from __future__ import annotations
 
@@ -11,16 +11,15 @@ from .._constants import few_rows_workspace_bytes
 from .._native import kernels
 from .._native.dtypes import FLOAT_DTYPES, bits_of_one, contiguous
 from .._tables.areas import PAIR_AREA, PRECISION_AREA, Area, in_fine_units
-from .._tables.curves import Points, empty_columns
-from .._tables.table import Table, Totals, shorten
+from .._tables.curves import Points, empty_columns, points_of_table
+from .._tables.table import NO_THRESHOLDS, Table, Totals, shorten
 from .._types import Array
 from .radix.ranks import auc_of_ranks
-from .rows import InvalidValues, Rows
+from .rows import ONE_RUN, InvalidValues, Rows
 
 
 def suits(rows: Rows) -> bool:
-    _, scores, weights = rows
-    return weights is None and len(scores) <= _tuning.FEW_ROWS and scores.dtype in FLOAT_DTYPES
+    return len(rows.scores) <= _tuning.FEW_ROWS and rows.scores.dtype in FLOAT_DTYPES
 
 
 def _kernel_input(rows: Rows) -> tuple[Array, int, int, Array, Array]:
@@ -31,9 +30,25 @@ def _kernel_input(rows: Rows) -> tuple[Array, int, int, Array, Array]:
     return contiguous(labels), labels.itemsize, one, contiguous(scores), workspace
 
 
+def _weigh(rows: Rows, weights: Array, run: int, thresholds: Array | None) -> tuple[Array, Array]:
+    """Return the running weights, which are summed `run` at a time, and write any thresholds."""
+    tp = np.empty(len(weights))
+    fp = np.empty(len(weights))
+    positives, size = kernels.few.weigh_rows(*_kernel_input(rows), weights, run, thresholds, tp, fp)
+    if positives < 0:
+        raise InvalidValues
+    shorten((tp, fp), size)
+    return tp, fp
+
+
 def table(rows: Rows) -> Table:
+    thresholds = np.empty(len(rows.scores), rows.scores.dtype)
+    if rows.weights is not None:
+        tp, fp = _weigh(rows, rows.weights, ONE_RUN, thresholds)
+        shorten((thresholds,), len(tp))
+        return Table(thresholds, tp, fp)
+
     labels, width, one, scores, workspace = _kernel_input(rows)
-    thresholds = np.empty(len(scores), scores.dtype)
     tp = np.empty(len(scores), np.int64)
     fp = np.empty(len(scores), np.int64)
     positives, n_distinct = kernels.few.count_rows(
@@ -47,6 +62,9 @@ def table(rows: Rows) -> Table:
 
 
 def area(rows: Rows, area: Area) -> float:
+    if rows.weights is not None:
+        tp, fp = _weigh(rows, rows.weights, _tuning.WEIGHT_RUN, None)
+        return area.of_table(Table(NO_THRESHOLDS, tp, fp))
     if area is PAIR_AREA:
         return _roc_auc(rows)
     if area is PRECISION_AREA:
@@ -74,6 +92,8 @@ def _average_precision(rows: Rows) -> float:
 
 
 def points(rows: Rows, curve: int, only_corners: bool) -> Points:
+    if rows.weights is not None:
+        return points_of_table(curve, table(rows), only_corners)
     labels, width, one, scores, workspace = _kernel_input(rows)
     x, y, thresholds = columns = empty_columns(curve, len(scores), scores.dtype)
     positives, n_points = kernels.few.draw_curve(

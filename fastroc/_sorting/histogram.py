@@ -1,6 +1,7 @@
 """The engine for scores of 16 bits or fewer: a count for each possible score, and no sort.
 
-bfloat16 and float8 arrive widened to float32, where the last 16 bits of every score are zero.
+bfloat16 may arrive as its bits. Otherwise it and float8 are widened to float32, where the last 16
+bits of every score are zero.
 """
 
 from __future__ import annotations
@@ -11,7 +12,7 @@ import numpy as np
 
 from .. import _scratch, _tuning
 from .._native import kernels
-from .._native.dtypes import bits_of_one, contiguous
+from .._native.dtypes import BFLOAT16_BITS, bits_of_one, contiguous
 from .._tables.areas import Area
 from .._tables.curves import Points, points_of_table
 from .._tables.table import Table
@@ -36,7 +37,7 @@ def suits(rows: Rows) -> bool:
 
 
 def _count(rows: Rows) -> Table | None:
-    """Return the table, or None if a label is invalid or a score has more than 16 bits."""
+    """Return the table, or None if the scores are float32 and need another engine."""
     labels, scores, _ = rows
     words = scores.view(f"u{scores.itemsize}")
     one = bits_of_one(labels.dtype)
@@ -65,8 +66,11 @@ def _count(rows: Rows) -> Table | None:
         return True
 
     if not all(run_tasks(count_part, range(n_parts), threads)):
+        if scores.itemsize <= 2:
+            raise InvalidValues
         return None
-    return tabulate(histograms, scores.dtype)
+    dtype = np.dtype(np.float32) if scores.dtype == BFLOAT16_BITS else scores.dtype
+    return tabulate(histograms, dtype)
 
 
 def tabulate(histograms: Array, dtype: np.dtype[np.generic]) -> Table:

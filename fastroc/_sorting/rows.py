@@ -9,6 +9,8 @@ from .._tables.curves import Points
 from .._tables.table import Table
 from .._types import Array
 
+ONE_RUN = 2**62  # More weights than there can be, so that they are summed in one sequence.
+
 
 class Rows(NamedTuple):
     """A binary problem: one or more rows, as NumPy arrays or as tensors on one device.

@@ -1,6 +1,7 @@
 """Many binary problems at once, each a *segment* of the same arrays.
 
-Short segments are counted in batches, with one thread for each batch. A long one gets all threads.
+Short segments are counted in batches, with one thread for each batch. A long one is counted by
+itself, and takes any threads that are free.
 """
 
 from __future__ import annotations
@@ -75,19 +76,18 @@ class Segments(NamedTuple):
 
         def run_batch(batch: tuple[int, int]) -> _Result:
             part = self._part(batch)
+            if is_long[batch[0]]:
+                return of_long(part.rows)
             return of_batch(part.rows, part.offsets)
 
-        short_batches = [batch for batch in batches if not is_long[batch[0]]]
-        threads = threads_for(len(self.rows.scores))
-        short_results = iter(run_tasks(run_batch, short_batches, threads))
-
-        results = []
-        for batch in batches:
-            if is_long[batch[0]]:
-                results.append(of_long(self._part(batch).rows))
-            else:
-                results.append(next(short_results))
-        return results
+        # Threads wait for each other less if each has a batch of its own. But that takes scratch
+        # memory for each, so the longest segments take turns.
+        is_alone = np.diff(self.offsets) >= _tuning.LONE_SEGMENT
+        shared = [batch for batch in batches if not is_alone[batch[0]]]
+        shared_results = iter(run_tasks(run_batch, shared, threads_for(len(self.rows.scores))))
+        return [
+            run_batch(batch) if is_alone[batch[0]] else next(shared_results) for batch in batches
+        ]
 
     def _part(self, batch: tuple[int, int]) -> Segments:
         first, stop = batch

@@ -140,18 +140,19 @@ class IndicatorPairs(NamedTuple):
             predicted = predicted[:, columns]
         n_rows, n_columns = true.shape
 
-        # Comparisons keep a sparse matrix sparse, which negating it would not.
         is_tp = true.multiply(predicted) if is_sparse(true) else true & predicted
-        is_fp = predicted > true
-        is_fn = true > predicted
-
         if by_row:
             total = n_columns if self.weights is None else n_columns * self.weights
             add_up = self._row_totals
         else:
             total = n_rows if self.weights is None else self.weights.sum()
             add_up = self._column_totals
-        return Outcomes(add_up(is_tp), add_up(is_fp), add_up(is_fn), total)
+        tp = add_up(is_tp)
+        if self.weights is None:
+            return Outcomes(tp, add_up(predicted) - tp, add_up(true) - tp, total)
+
+        # Differences of weights would round. Comparisons keep a sparse matrix sparse.
+        return Outcomes(tp, add_up(predicted > true), add_up(true > predicted), total)
 
     def _row_totals(self, marks: Any) -> Array:
         totals = np.asarray(marks.sum(axis=1), np.int64).ravel()

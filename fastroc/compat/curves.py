@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .. import _binary
+from .. import _binary, _scratch
 from .._inputs.arguments import read_labels, together
 from .._inputs.arrays import as_column
 from .._inputs.labels import find_classes
@@ -228,13 +228,15 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
             f"x has {len(x)} points and y has {len(y)}. They need the same number, and at least 2."
         )
 
-    steps = np.diff(x)
+    steps = np.subtract(x[1:], x[:-1], out=_scratch.empty(len(x) - 1))
     is_falling = (steps < 0).any()
     if is_falling and not (steps <= 0).all():
         raise ValueError(
             "x both rises and falls. Sort the points by x, or check whether x and y are swapped."
         )
-    area = float(np.trapezoid(y, x))
+    twice_areas = np.add(y[1:], y[:-1], out=_scratch.empty(len(x) - 1))
+    twice_areas *= steps
+    area = float(twice_areas.sum()) / 2
     return -area if is_falling else area
 
 

@@ -74,7 +74,7 @@ class ScoredRows:
             cut = (column[start:stop] for column in gathered)
             labels = next(cut)
             scores = {name: next(cut) for name in self.scores}
-            others = {name: next(cut) for name in given}
+            others: dict[str, Any] = {name: next(cut) for name in given}
             parts.append(replace(self, labels=labels, scores=scores, **others))
         return parts
 

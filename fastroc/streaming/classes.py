@@ -8,6 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .. import _tuning
 from .._inputs.categories import common_scales
 from .._inputs.classes import ClassOptions, ClassRows, as_class_options, class_batch
 from .._inputs.clues import NO_CLUES, Clues
@@ -180,7 +181,9 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
             return scores
         if scores.dtype == np.float64:
             return softmax(scores, out=scores)
-        return softmax(scores)
+        # Few classes are sorted a column at a time, where the wide engine reads many by rows.
+        is_narrow = scores.shape[1] < _tuning.WIDE_COLUMNS
+        return softmax(scores, out=np.empty(scores.shape, order="F" if is_narrow else "C"))
 
     def _count(self, batches: list[ClassRows]) -> LazyCounts:
         rows = columns.joined(batches)

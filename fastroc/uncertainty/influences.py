@@ -62,12 +62,13 @@ class Influences(NamedTuple):
 
 
 def ranked(sample: Sample, scores: Array, *, with_thresholds: bool = True) -> Ranking:
-    """Sort and count a model's rows."""
+    """Sort and count a model's rows. A table without thresholds is not for callers to keep."""
     order = engines.order(Rows(sample.positive, scores), with_thresholds=with_thresholds)
-    n_thresholds = np.count_nonzero(order.marks >= LAST)
+    n_thresholds = int(np.count_nonzero(order.marks >= LAST))
     count_dtype = np.int64 if sample.weights is None else np.float64
-    tp = np.empty(n_thresholds, count_dtype)
-    fp = np.empty(n_thresholds, count_dtype)
+    empty = np.empty if with_thresholds else _scratch.empty
+    tp = empty(n_thresholds, count_dtype)
+    fp = empty(n_thresholds, count_dtype)
     kernels.influences.tabulate(order.row_numbers, order.marks, sample.weights, tp, fp)
     return Ranking(order, Table(order.thresholds, tp, fp))
 

@@ -24,13 +24,11 @@ from ..._tables.curves import Points, points_of_table
 from ..._tables.table import NO_THRESHOLDS, ZERO_TOTALS, Table, Tables, Totals, shorten
 from ..._threads import run_in_order, run_tasks, threads_for
 from ..._types import Array
-from ..rows import Order, Rows
+from ..rows import ONE_RUN, Order, Rows
 from .chunks import Chunk, SortedChunk, WeightedTie
 from .curve_writer import CurveWriter
 from .partitioning import LoadedRows, Partitioned, into_chunks, pack
 from .ranks import auc_of_chunks
-
-_ONE_RUN = 2**62  # More weights than there can be, so that they are summed in one sequence.
 
 
 def _partitioned(
@@ -117,7 +115,7 @@ def _write_weights(partitioned: Partitioned, target: Table) -> int:
         above = ZERO_TOTALS
         if start > 0:
             above = Totals(tp[start - 1], fp[start - 1])
-        size += rows.write_counts(above, _ONE_RUN, tp[start:], fp[start:])
+        size += rows.write_counts(above, ONE_RUN, tp[start:], fp[start:])
         return functools.partial(rows.write_thresholds, thresholds[start:size])
 
     run_in_order(Chunk.sort_weighted, place, partitioned.chunks, partitioned.threads)
