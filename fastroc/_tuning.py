@@ -104,7 +104,9 @@ NARROWED_RELEVANT = 32
 # Enough to meet a column's common labels, and so to spare a pass over all of it.
 HEAD_ROWS = 256
 # From here, coding a column of text is quicker than comparing it.
-CODED_TEXT_ROWS = 1000
+CODED_TEXT_ROWS = 100
+# From here, pandas and polars code their own text more quickly than it is coded as a list.
+LIBRARY_TEXT_ROWS = 1000
 # From here, reading a list through `marshal` repays its fixed cost.
 PLAIN_LIST_ITEMS = 250
 # Up to here, comparing a column with each code is quicker than one scattered write for each row.

@@ -54,6 +54,7 @@ def miniature(monkeypatch):
         (_tuning, "LEAST_SCRATCH_BYTES", 64),
         (_tuning, "LEAST_SCRATCH_ROWS", 4),
         (_tuning, "CODED_TEXT_ROWS", 4),
+        (_tuning, "LIBRARY_TEXT_ROWS", 8),
         (_tuning, "PLAIN_LIST_ITEMS", 4),
     ]:
         monkeypatch.setattr(module, name, value)

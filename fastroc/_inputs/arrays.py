@@ -13,7 +13,7 @@ import numpy as np
 from .._types import Array
 from .devices import from_dlpack, from_tensor
 from .errors import refuse_first
-from .frames import class_has, is_arrow_table
+from .frames import class_has, column_types, is_arrow_table
 from .lazy import is_lazy
 from .objects import as_numbers_or_strings, is_missing
 from .plain_lists import as_plain_numbers
@@ -196,7 +196,7 @@ def _convert(value: Any, name: str) -> _Converted:
         return _Converted(np.asarray(array), np.ma.getmaskarray(array), "masked")
     array = np.asarray(array)
     if array.ndim == 2:  # It may be a polars frame.
-        _check_integers_survived(array, getattr(value, "dtypes", ()), name)
+        _check_integers_survived(array, value, name)
     return _Converted(array)
 
 
@@ -208,7 +208,7 @@ def _convert_arrow_table(table: Any, name: str) -> _Converted:
         return columns[0]
 
     matrix = np.column_stack([column.array for column in columns])
-    _check_integers_survived(matrix, table.schema.types, name)
+    _check_integers_survived(matrix, table, name)
 
     missing = np.zeros(matrix.shape, bool)
     for number, column in enumerate(columns):
@@ -270,17 +270,17 @@ def _convert_pandas(value: Any, name: str) -> _Converted:
 
     array = np.asarray(value)
     if array.ndim == 2:
-        _check_integers_survived(array, getattr(value, "dtypes", ()), name)
+        _check_integers_survived(array, value, name)
     # Among numbers only NaN can stand for a null, and NumPy finds it far sooner than pandas does.
     missing = array != array if array.dtype.kind in "biuf" else sys.modules["pandas"].isna(array)
     return _Converted(array, missing, "null or NaN")
 
 
-def _check_integers_survived(matrix: Array, column_dtypes: Any, name: str) -> None:
+def _check_integers_survived(matrix: Array, frame: Any, name: str) -> None:
     """Refuse a frame whose large integers became floats, since that can tie different ones."""
     if matrix.dtype.kind != "f":
         return
-    for number, dtype in enumerate(column_dtypes):
+    for number, dtype in enumerate(column_types(frame)):
         was_integer = "int" in str(dtype).lower()
         if was_integer and (np.abs(matrix[:, number]) >= _FIRST_INEXACT_INTEGER).any():
             raise ValueError(

@@ -24,12 +24,13 @@ from .frames import columns_of
 class Coded:
     """Behaves as the array `values[codes]`, but builds it only if it has to.
 
-    In general `values` may be in any order, repeat, or not occur. If `is_encoded` is true, they
-    are what `labels.encode` returns: they ascend and all occur, and `codes` is our own array.
+    In general `values` may be in any order, repeat, or not occur, unless `all_occur`. If
+    `is_encoded` too, they are what `labels.encode` returns: they ascend, and `codes` is our own.
     """
 
     codes: Array
     values: Array
+    all_occur: bool = False
     is_encoded: bool = False
 
     @property
@@ -92,7 +93,7 @@ class Coded:
 
     def used_codes(self) -> Array:
         """Return the codes that occur, ascending."""
-        if self.is_encoded:
+        if self.all_occur:
             return np.arange(len(self.values))
         used, _ = _find_used_codes(self.codes, len(self.values))
         return used
@@ -140,12 +141,14 @@ def coded_text(text: Array) -> Coded | None:
     n_values = kernels.text.code_rows(characters, codes, first_rows)
     if n_values < 0:
         return None
-    return Coded(codes, text[first_rows[:n_values]])
+    return Coded(codes, text[first_rows[:n_values]], all_occur=True)
 
 
 def _from_factors(factors: Factors, convert: Callable[[Any], Array]) -> Coded | None:
     """Convert the value of each code that occurs. Returns None if any row is missing."""
     codes = factors.codes
+    if factors.strings is not None:
+        return Coded(codes, factors.strings, all_occur=True)
     if codes.dtype.kind == "i" and codes.min() < 0:  # pandas gives a missing value the code -1.
         return None
 
@@ -174,7 +177,7 @@ def _from_factors(factors: Factors, convert: Callable[[Any], Array]) -> Coded | 
     position_of_code[used] = np.arange(len(used))
     # The library's order may differ from Python's, so it is checked.
     if are_many and _ascends(values):
-        return Coded(position_of_code.take(codes), values, is_encoded=True)
+        return Coded(position_of_code.take(codes), values, all_occur=True, is_encoded=True)
     return Coded(codes, values[position_of_code])
 
 

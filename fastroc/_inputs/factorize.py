@@ -31,11 +31,14 @@ class Factors(NamedTuple):
         Takes row numbers, and gives those rows' values in the library's own container.
     argsort
         Takes such a container, and gives the order that sorts it.
+    strings
+        The string of each code, if that is at hand and every code occurs.
     """
 
     codes: Array
     values_at: Callable[[Array], Any]
     argsort: Callable[[Any], Any] = operator.methodcaller("argsort")
+    strings: Array | None = None
 
 
 def factorizer_for(column: object) -> Callable[[Any], Factors | None] | None:
@@ -85,7 +88,7 @@ def _factorize_list(column: list[Any] | tuple[Any, ...]) -> Factors | None:
     if any(type(value) is not str for value in code_of):
         return None
     distinct = np.fromiter(code_of, object)
-    return Factors(codes, lambda rows: distinct[codes[rows]])
+    return Factors(codes, lambda rows: distinct[codes[rows]], strings=distinct)
 
 
 def _factorize_pandas(column: Any) -> Factors | None:
@@ -100,8 +103,8 @@ def _factorize_pandas(column: Any) -> Factors | None:
     if isinstance(array, pandas.Categorical):
         return Factors(array.codes, lambda rows: array.categories.take(array.codes[rows]))
     is_text = array.dtype.name in ("object", "str", "string")
-    if is_text and len(array) < _tuning.CODED_TEXT_ROWS:
-        return None
+    if is_text and len(array) < _tuning.LIBRARY_TEXT_ROWS:
+        return _factorize_list(np.asarray(array).tolist())
     if isinstance(array, pandas.arrays.ArrowExtensionArray):
         factors = _factorize_arrow(array.__arrow_array__())
         if factors is not None:
@@ -142,7 +145,9 @@ def _factorize_polars(column: Any) -> Factors | None:
 
     if column.dtype in (polars.Categorical, polars.Enum):
         codes = column.to_physical().to_numpy()
-    elif column.dtype == polars.String and len(column) >= _tuning.CODED_TEXT_ROWS:
+    elif column.dtype == polars.String:
+        if len(column) < _tuning.LIBRARY_TEXT_ROWS:
+            return _factorize_list(column.to_list())
         codes = _binary_codes(column, operator.eq)
         if codes is None:
             codes = column.cast(polars.Enum(column.unique())).to_physical().to_numpy()

@@ -42,7 +42,7 @@ def names_of_entries(value: Any) -> list[Any] | None:
 
 def column_types(frame: Any) -> list[Any]:
     """Return the dtype of each of a frame's columns, without making the columns."""
-    return list(frame.schema.types if is_arrow_table(frame) else frame.dtypes)
+    return list(frame.schema.types if is_arrow_table(frame) else getattr(frame, "dtypes", ()))
 
 
 def columns_of(value: Any) -> list[tuple[Any, Any]] | None:

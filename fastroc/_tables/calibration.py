@@ -127,7 +127,7 @@ def rows_above_edges(table: Table, binning: Binning) -> Array:
     n_rows = count_leading(max_rows, is_above)
 
     # An edge with an empty bin above it moves below the tie that it lies in.
-    ends_empty_bin = np.diff(n_rows, prepend=0) == 0
+    ends_empty_bin = n_rows == np.append(0, n_rows)[:-1]
     return np.minimum(n_rows + ends_empty_bin, len(table.tp))
 
 

@@ -42,6 +42,8 @@ class Metric(NamedTuple):
     bounds: _Bounds | None = None
     # The least and the greatest value that it can take.
     span: tuple[float, float] = (0.0, 1.0)
+    # Gives its value for a single table, if there is a quicker way than `compute`.
+    compute_one: Callable[[Table], float] | None = None
 
     def is_defined(self, positives: Array, negatives: Array) -> Array:
         """Return a mask of the tables, given by their totals, in which the metric has a value."""
@@ -73,6 +75,8 @@ class Metric(NamedTuple):
         positives, negatives = table.totals
         if self.warn_if_undefined(positives, negatives):
             return math.nan
+        if self.compute_one is not None:
+            return self.compute_one(table)
         return float(self.compute(table.as_tables())[0])
 
 
@@ -101,7 +105,10 @@ def roc_auc(max_fpr: float = 1.0) -> Metric:
     def compute(tables: Tables) -> Array:
         return roc_area(max_fpr, is_unweighted=tables.is_unweighted).of_tables(tables)
 
-    return Metric("ROC AUC", compute)
+    def compute_one(table: Table) -> float:
+        return roc_area(max_fpr, is_unweighted=table.is_unweighted).of_table(table)
+
+    return Metric("ROC AUC", compute, compute_one=compute_one)
 
 
 def gini(roc_auc: _Value) -> _Value:
@@ -131,7 +138,7 @@ METRICS: dict[MetricName, Metric] = {
     "roc_auc": roc_auc(),
     "average_precision": _of_precision(
         "Average precision", PRECISION_AREA.of_tables, extremes.average_precision_bounds
-    ),
+    )._replace(compute_one=PRECISION_AREA.of_table),
     "pr_auc": pr_auc(),
     "gini": Metric("The Gini coefficient", _gini_of_tables, span=(-1.0, 1.0)),
     "ks": Metric("KS", summaries.ks),

@@ -39,8 +39,7 @@ from .._inputs.values import OptionError, check_choice, check_range
 from .._native import kernels
 from .._types import Array, OneOrMany
 from . import catalog, losses, summaries
-from .areas import PRECISION_AREA, roc_area
-from .table import Table, Tables
+from .table import Tables
 
 AnalyticName = Literal["roc_auc", "gini", "average_precision", "log_loss", "brier", "recall"]
 # A figure of the positives, and the same figure of the negatives.
@@ -72,15 +71,6 @@ class Analytic(NamedTuple):
     @property
     def is_loss(self) -> bool:
         return self.kind == OF_LOSS
-
-    def of_table(self, table: Table) -> float:
-        """Return the metric of a table, or nan with a warning."""
-        if self.kind not in (OF_PAIRS, OF_PRECISION) or not all(table.totals):
-            return self.metric.of_table(table)
-        # For a single table, this is several times quicker than the catalog's way.
-        if self.is_auc:
-            return roc_area(1.0, is_unweighted=table.is_unweighted).of_table(table)
-        return PRECISION_AREA.of_table(table)
 
     def scales(self, positives: OneOrMany, negatives: OneOrMany) -> ByClass:
         """Return what each class's pulls are divided by."""

@@ -17,10 +17,10 @@ from .table import Table, Tables
 def ks(tables: Tables) -> Array:
     """Return the widest gap between recall and the false positive rate."""
     # Gaps are measured over one denominator, so that equal gaps round equally.
-    tp_units = unit_of(tables.positives)
-    fp_units = unit_of(tables.negatives)
-    positives = tables.positives * tp_units
-    negatives = tables.negatives * fp_units
+    totals = np.array([tables.positives, tables.negatives])
+    units = unit_of(totals)
+    tp_units, fp_units = units
+    positives, negatives = totals * units
     tp_scales = tp_units * negatives
     fp_scales = fp_units * positives
     gaps = np.empty(len(positives))

@@ -144,7 +144,7 @@ def check_counts_rows(counts: Table | Tables) -> None:
 def of_table(analytic: Analytic, table: Table) -> Estimate:
     """Return the estimate from unweighted counts. It warns if there is no variance."""
     check_counts_rows(table)
-    value = analytic.of_table(table)
+    value = analytic.metric.of_table(table)
     excess = shortfall = 0.0
     if table.dropped_bits:
         value, low, high = coarsened.estimate(analytic.metric, table)

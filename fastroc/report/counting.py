@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import numpy as np
-
 from .._inputs.labels import encode
-from .._tables import variance
 from .._tables.influences import AVERAGE_PRECISION, ROC_AUC, Analytic
 from .._threads import run_tasks, threads_for
 from .._types import Array
@@ -48,9 +45,10 @@ class CountedModel(NamedTuple):
             of_models = [model.influences[analytic] for model in models]
             return spread.joint_estimate(analytic, self.sample, of_models)
         if not all(self.sample.class_rows):
-            return spread.undefined([analytic.of_table(each.counts._table) for each in models])
-        no_pairs = np.empty((0, 0))
-        return JointEstimate([variance.of_table(analytic, self.counts._table)], no_pairs, no_pairs)
+            return spread.undefined(
+                [analytic.metric.of_table(each.counts._table) for each in models]
+            )
+        return spread.of_counts(analytic, self.counts._table)
 
 
 def count_models(rows: ScoredRows) -> Iterator[CountedModel]:

@@ -89,7 +89,7 @@ def of_models(analytic: Analytic, sample: Sample) -> list[Influences]:
 def of_ranking(analytic: Analytic, sample: Sample, ranking: Ranking) -> Influences:
     """Return the influences for a model that has been sorted. The metric must be defined."""
     order, table = ranking
-    value = analytic.of_table(table)
+    value = analytic.metric.of_table(table)
     unseen_weights: Any = sample.unseen_weights(order)
     if analytic.kind in (OF_PAIRS, OF_RECALL):
         # These rest on rows of any score, and so on the typical weight if that is greater.

@@ -16,7 +16,8 @@ import numpy as np
 from .. import _tuning
 from .._native import kernels
 from .._tables.influences import Analytic, ByClass
-from .._tables.variance import Estimate, bessel_factor, without_rounding, without_variance
+from .._tables.table import Table
+from .._tables.variance import Estimate, bessel_factor, of_table, without_rounding, without_variance
 from .._threads import blocks
 from .._types import Array
 from .influences import Influences, of_models
@@ -56,7 +57,15 @@ def of_sample(analytic: Analytic, sample: Sample) -> JointEstimate:
     """Return the estimates of a sample's models. What is undefined is nan, with a warning."""
     if analytic.metric.warn_if_undefined(*sample.class_rows):
         return undefined([math.nan] * len(sample.models))
+    if len(sample.models) == 1 and sample.weights is None and sample.clusters is None:
+        return of_counts(analytic, sample.counts(sample.models[0])._table)
     return joint_estimate(analytic, sample, of_models(analytic, sample))
+
+
+def of_counts(analytic: Analytic, table: Table) -> JointEstimate:
+    """Return the estimate of a single model on independent rows, for which counts are enough."""
+    no_pairs = np.empty((0, 0))
+    return JointEstimate([of_table(analytic, table)], no_pairs, no_pairs)
 
 
 def joint_estimate(analytic: Analytic, sample: Sample, models: list[Influences]) -> JointEstimate:
