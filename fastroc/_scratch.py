@@ -61,9 +61,10 @@ def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
     block = _claim_idle_block(n_bytes)
     is_new = block is None
     if block is None:
-        # The idle blocks do not suit this call, so they must not add to its peak of memory.
         _drop_outgrown_block(n_bytes)
-        release(keep_bytes=_tuning.LASTING_SCRATCH_BYTES)
+        if _leased_bytes() + n_bytes > _tuning.LASTING_SCRATCH_BYTES:
+            # The idle blocks do not suit this large call, so they must not add to its peak.
+            release(keep_bytes=_tuning.LASTING_SCRATCH_BYTES)
         # The spare room suits later arrays that are a little longer. Unused pages cost nothing.
         block_bytes = n_bytes + min(n_bytes // 8, _tuning.LEAST_SCRATCH_BYTES)
         if held_bytes() + block_bytes > _tuning.MOST_SCRATCH_BYTES:
@@ -82,6 +83,10 @@ def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
 def held_bytes() -> int:
     """Return the size of all the blocks, whether leased or idle."""
     return sum(lease.n_bytes for lease in _leases.copy().values())
+
+
+def _leased_bytes() -> int:
+    return sum(lease.n_bytes for lease in _leases.copy().values() if lease.array() is not None)
 
 
 def _claim_idle_block(n_bytes: int) -> memoryview | None:

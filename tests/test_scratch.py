@@ -133,6 +133,15 @@ def test_a_repeated_call_soon_takes_no_new_block():
     assert 8 * LENGTH < held[2] == held[-1]
 
 
+def test_a_small_array_before_a_large_one_does_not_cost_it_its_block(monkeypatch):
+    monkeypatch.setattr(_tuning, "LASTING_SCRATCH_BYTES", 20 * LENGTH)
+    blocks = []
+    for _ in range(4):
+        _scratch.empty(LENGTH)
+        blocks.append(_scratch.empty(10 * LENGTH).base.obj)
+    assert all(block is blocks[0] for block in blocks)
+
+
 def test_threads_never_share_a_block():
     def holds_its_own(value):
         array = _scratch.empty(LENGTH)
