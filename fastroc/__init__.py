@@ -33,7 +33,7 @@ from . import _lazy, compat
 # Every call needs NumPy and the kernels' loader, whose hooks must be in place before any fork.
 from ._warmup import warmup as warmup
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 # The public names of each module. A module is imported when one of its names is first used.
 _NAMES = {
@@ -42,6 +42,7 @@ _NAMES = {
     "_warnings": ["UndefinedMetricWarning"],
     "counts": ["ThresholdCounts", "counts_from_totals", "threshold_counts"],
     "grouped": ["GroupedAuc", "GroupedCounts", "grouped_counts", "grouped_roc_auc"],
+    "interval": ["Interval"],
     "multiclass": ["ClassCounts", "ClassPoints", "class_counts"],
     "points": ["OperatingPoint"],
     "report.evaluation": ["evaluate"],
@@ -52,7 +53,7 @@ _NAMES = {
     "uncertainty.bootstrap": ["bootstrap_ci"],
     "uncertainty.comparison": ["Comparison", "compare"],
     "uncertainty.delong": ["delong_test", "roc_auc_ci", "unpaired_test"],
-    "uncertainty.results": ["Interval", "PairedTest", "RocBand"],
+    "uncertainty.results": ["PairedTest", "RocBand"],
 }
 _NAMES.update({f"compat.{module}": names for module, names in compat.DROP_INS.items()})
 
@@ -104,6 +105,7 @@ if TYPE_CHECKING:
     from .grouped import GroupedCounts as GroupedCounts
     from .grouped import grouped_counts as grouped_counts
     from .grouped import grouped_roc_auc as grouped_roc_auc
+    from .interval import Interval as Interval
     from .multiclass import ClassCounts as ClassCounts
     from .multiclass import ClassPoints as ClassPoints
     from .multiclass import class_counts as class_counts
@@ -120,7 +122,6 @@ if TYPE_CHECKING:
     from .uncertainty.delong import delong_test as delong_test
     from .uncertainty.delong import roc_auc_ci as roc_auc_ci
     from .uncertainty.delong import unpaired_test as unpaired_test
-    from .uncertainty.results import Interval as Interval
     from .uncertainty.results import PairedTest as PairedTest
     from .uncertainty.results import RocBand as RocBand
 else:

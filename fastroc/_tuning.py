@@ -12,6 +12,8 @@ from __future__ import annotations
 ROWS_PER_THREAD = 100_000
 # Likewise for a curve, which takes twice as long as an area.
 CURVE_ROWS_PER_THREAD = 50_000
+# Likewise for rows that carry a weight or their number through the sort.
+PAYLOAD_ROWS_PER_THREAD = 75_000
 # The devices on which tensors are counted. Others lack float64.
 DEVICE_TYPES = {"cuda"}
 # With fewer rows the host takes under a millisecond, about as long as launching a GPU's kernels.

@@ -47,13 +47,14 @@ from ._tables.calibration import Strategy
 from ._tables.cells import EXACT, Cells
 from ._tables.gains import gains_table
 from ._tables.influences import Analytic, AnalyticName
-from ._tables.intervals import AucMethod, Interval
+from ._tables.intervals import AucMethod
 from ._tables.lazy import LazyCounts
 from ._tables.limits import as_limits
 from ._tables.prevalence import at_prevalence
 from ._tables.table import COLUMN_NAMES, Table
 from ._types import Array, Count, Label, MetricName, RateName
 from ._warnings import lacks_class
+from .interval import Interval
 from .points import OperatingPoint, candidate_points, point_at, point_of_candidate, same_values
 from .rates import LISTED_RATES, Rates
 

@@ -3,29 +3,39 @@
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 import numpy as np
 
+from ._inputs.arrays import as_array
+from ._inputs.errors import refuse_first
 from ._inputs.questions import check_unweighted
-from ._inputs.values import OptionError, check_choice, check_range
+from ._inputs.values import OptionError, check_choice, check_finite, check_range
 from ._storage.sealing import Sealed, sealed, unsealed
 from ._tables import proportions, search, student
 from ._tables.bisection import in_first
-from ._tables.intervals import Interval, warn_of_narrow_method
+from ._tables.intervals import warn_of_narrow_method
 from ._tables.table import Table, Tables
 from ._types import Array, OneOrMany, RateName
+from .interval import Interval
 from .rates import LISTED_RATES, RATE_NAMES, Rates
 
+_FIELDS = ("threshold", "tp", "fp", "positives", "negatives")
 _THRESHOLD_AND_CELLS = ("threshold", "tp", "fp", "fn", "tn")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, init=False, eq=False, repr=False)
 class OperatingPoint(Rates[OneOrMany]):
     """The result of flagging the rows with `score >= threshold`.
 
     Its attributes are scalars for one threshold, and arrays for several thresholds or groups.
+
+    Parameters
+    ----------
+    threshold, tp, fp, fn, tn : number or ndarray
+        A threshold and its confusion matrix, as a point prints them. Usually `at` or `best` makes
+        the point for you.
 
     Attributes
     ----------
@@ -54,16 +64,36 @@ class OperatingPoint(Rates[OneOrMany]):
     positives: OneOrMany
     negatives: OneOrMany
 
-    def __post_init__(self) -> None:
-        """Widen counts of a narrow dtype, such as int32, whose sums could overflow."""
-        for name in ("tp", "fp", "positives", "negatives"):
-            counts = getattr(self, name)
-            if hasattr(counts, "dtype"):
-                # The class is frozen, so attributes are set through vars().
-                vars(self)[name] = _widened(counts)
+    def __init__(
+        self, threshold: OneOrMany, tp: OneOrMany, fp: OneOrMany, *, fn: OneOrMany, tn: OneOrMany
+    ) -> None:
+        tp, fp, fn, tn = map(_as_cell, (tp, fp, fn, tn), ("tp", "fp", "fn", "tn"))
+        self._set(threshold, tp, fp, tp + fn, fp + tn)
+
+    @classmethod
+    def _of(
+        cls,
+        threshold: OneOrMany,
+        tp: OneOrMany,
+        fp: OneOrMany,
+        positives: OneOrMany,
+        negatives: OneOrMany,
+    ) -> Self:
+        """Return a point from its totals, which a sum of weighted cells could miss by rounding."""
+        point = object.__new__(cls)
+        point._set(threshold, tp, fp, positives, negatives)
+        return point
+
+    def _set(self, *values: OneOrMany) -> None:
+        # The class is frozen, so attributes are set through vars().
+        vars(self).update(zip(_FIELDS, values, strict=True))
+
+    def _at(self, threshold: OneOrMany) -> Self:
+        """Return the same counts, with another threshold."""
+        return self._of(threshold, self.tp, self.fp, self.positives, self.negatives)
 
     def __copy__(self) -> Self:
-        return replace(self)
+        return self._at(self.threshold)
 
     def __getstate__(self) -> Sealed:
         return sealed(vars(self))
@@ -77,8 +107,7 @@ class OperatingPoint(Rates[OneOrMany]):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, OperatingPoint):
             return NotImplemented
-        names = [field.name for field in fields(self)]
-        return all(same_values(getattr(self, name), getattr(other, name)) for name in names)
+        return all(same_values(getattr(self, name), getattr(other, name)) for name in _FIELDS)
 
     def __hash__(self) -> int:
         # The first counts are enough. The sum makes them 0 if there are no thresholds.
@@ -212,7 +241,7 @@ class _QuietPoint(OperatingPoint):
 
     @staticmethod
     def of(point: OperatingPoint) -> _QuietPoint:
-        return _QuietPoint(point.threshold, point.tp, point.fp, point.positives, point.negatives)
+        return _QuietPoint._of(*(getattr(point, name) for name in _FIELDS))
 
     def _warns_of_nan(self) -> bool:
         return False
@@ -227,7 +256,7 @@ def candidate_points(table: Table) -> _CandidatePoints:
     thresholds = np.append(np.inf, table.thresholds)
     tp = np.append(0, table.tp)
     fp = np.append(0, table.fp)
-    return _CandidatePoints(thresholds, tp, fp, table.positives, table.negatives)
+    return _CandidatePoints._of(thresholds, tp, fp, table.positives, table.negatives)
 
 
 def point_at(table: Table, threshold: OneOrMany) -> OperatingPoint:
@@ -244,7 +273,7 @@ def point_of_each_table(tables: Tables, threshold: OneOrMany) -> OperatingPoint:
         n_rows = tables.count_rows(tables.thresholds >= row_thresholds)
     tp = in_first(tables.tp, n_rows, tables.starts)
     fp = in_first(tables.fp, n_rows, tables.starts)
-    return _QuietPoint(threshold, tp, fp, tables.positives, tables.negatives)
+    return _QuietPoint._of(threshold, tp, fp, tables.positives, tables.negatives)
 
 
 def point_of_candidate(table: Table, n_rows: int) -> OperatingPoint:
@@ -260,8 +289,8 @@ def _point_flagging(table: Table, n_rows: Array, threshold: OneOrMany) -> Operat
     fp = in_first(table.fp, n_rows)
     positives, negatives = table.totals
     if tp.ndim == 0:
-        return OperatingPoint(threshold, tp.item(), fp.item(), positives, negatives)
-    return OperatingPoint(threshold, tp, fp, positives, negatives)
+        return OperatingPoint._of(threshold, tp.item(), fp.item(), positives, negatives)
+    return OperatingPoint._of(threshold, tp, fp, positives, negatives)
 
 
 def same_values(first: Any, second: Any) -> bool:
@@ -274,13 +303,13 @@ def same_values(first: Any, second: Any) -> bool:
     return first.dtype.kind == second.dtype.kind or first.tolist() == second.tolist()
 
 
-def _widened(counts: OneOrMany) -> OneOrMany:
-    """Return NumPy counts as int64 or float64."""
-    if not isinstance(counts.dtype, np.dtype) or counts.dtype.itemsize >= 8:
-        return counts
-    if counts.dtype.kind == "f":
-        return counts.astype(np.float64)
-    return counts.astype(np.int64)
+def _as_cell(cell: OneOrMany, name: str) -> OneOrMany:
+    """Check a cell of a confusion matrix, and widen any dtype whose sums could overflow."""
+    counts = check_finite(as_array(cell, name, allow_scalar=True), name, "A count must be finite.")
+    if (counts < 0).any():
+        refuse_first(counts < 0, counts, name, "A count cannot be negative.")
+    counts = counts.astype(np.float64 if counts.dtype.kind == "f" else np.int64)
+    return counts if np.ndim(cell) else counts.item()
 
 
 def _as_json_numbers(numbers: OneOrMany) -> Any:

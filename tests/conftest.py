@@ -26,6 +26,7 @@ def miniature(monkeypatch):
         (_tuning, "ROWS_PER_THREAD", 8),
         (_tuning, "FEW_ROWS", 8),
         (_tuning, "CURVE_ROWS_PER_THREAD", 8),
+        (_tuning, "PAYLOAD_ROWS_PER_THREAD", 8),
         (_tuning, "PARTITION_ROWS", 16),
         (_tuning, "BUCKET_ROWS", 8),
         (_tuning, "CHUNK_ROWS", 16),

@@ -279,7 +279,8 @@ def test_intervals_of_shares_against_scipy(rate, method):
 def test_combined_intervals_cover_the_population(rate, truth):
     tp, fp = np.meshgrid(np.arange(41), np.arange(71))
     with warnings.catch_warnings(action="ignore"):
-        estimate, low, high, error = fastroc.OperatingPoint(0, tp, fp, 40, 70).interval(rate)
+        points = fastroc.OperatingPoint(0, tp, fp, fn=40 - tp, tn=70 - fp)
+        estimate, low, high, error = points.interval(rate)
     for tpr, fpr in (0.6, 0.4), (0.9, 0.2), (0.5, 0.03):
         chances = stats.binom.pmf(tp, 40, tpr) * stats.binom.pmf(fp, 70, fpr)
         assert 0.93 < chances[(low <= truth(tpr, fpr)) & (truth(tpr, fpr) <= high)].sum() < 0.99
@@ -291,7 +292,7 @@ def test_combined_intervals_cover_the_population(rate, truth):
 @pytest.mark.filterwarnings("error")
 def test_the_default_interval_covers_every_rate_and_is_wilsons_or_exact(trials):
     hits = np.arange(trials + 1)
-    points = fastroc.OperatingPoint(0 * hits, hits, 0 * hits, trials, 1)
+    points = fastroc.OperatingPoint(0 * hits, hits, 0 * hits, fn=trials - hits, tn=1)
     _, low, high, _ = points.interval("recall")
     rates = np.append(low[1:] - 1e-9, high[:-1] + 1e-9)  # Coverage is least just beyond a limit.
     chances = stats.binom.pmf(hits[:, None], trials, rates)
@@ -305,7 +306,7 @@ def test_the_default_interval_covers_every_rate_and_is_wilsons_or_exact(trials):
             method="exact" if is_rare else "wilson"
         )
         assert (low[each], high[each]) == pytest.approx(expected)
-        alone = fastroc.OperatingPoint(0, each, 0, trials, 1).interval("recall")
+        alone = fastroc.OperatingPoint(0, each, 0, fn=trials - each, tn=1).interval("recall")
         assert alone[1:3] == pytest.approx(expected)
 
 

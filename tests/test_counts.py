@@ -362,13 +362,27 @@ def test_the_clinical_names_and_the_number_flagged():
 def test_a_point_of_narrow_cells_does_not_overflow(dtype, shape):
     limits = np.finfo(dtype) if dtype is np.float16 else np.iinfo(dtype)
     cells = np.array([0.75, 0.5, 1, 0.875]) * float(limits.max)
-    tp, fp, positives, negatives = cells.astype(dtype)
+    tp, fp, fn, tn = cells.astype(dtype)
     narrow = fastroc.OperatingPoint(
-        0.5, np.full(shape, tp)[()], np.full(shape, fp)[()], positives, negatives
+        0.5, np.full(shape, tp)[()], np.full(shape, fp)[()], fn=fn, tn=tn
     )
-    wide = fastroc.OperatingPoint(0.5, int(tp), int(fp), int(positives), int(negatives))
+    wide = fastroc.OperatingPoint(0.5, int(tp), int(fp), fn=int(fn), tn=int(tn))
     for name in ("flagged", "prevalence", *RATE_NAMES):
         assert getattr(narrow, name) == pytest.approx(getattr(wide, name), rel=1e-14)
+
+
+def test_a_point_is_made_as_it_prints():
+    point = fastroc.threshold_counts([1, 0, 1, 1, 0, 0, 0], [7, 6, 5, 4, 3, 2, 1]).at(5)
+    assert repr(point) == "OperatingPoint(threshold=5, tp=2, fp=1, fn=1, tn=3)"
+    made = fastroc.OperatingPoint(threshold=5, tp=2, fp=1, fn=1, tn=3)
+    assert (made, repr(made), made.recall, made.specificity) == (point, repr(point), 2 / 3, 0.75)
+
+    # By position, the last two could be meant as the totals.
+    with pytest.raises(TypeError):
+        fastroc.OperatingPoint(5, 2, 1, 3, 4)
+    for bad in (-1, np.nan, [2, -1]):
+        with pytest.raises(ValueError, match="fn holds"):
+            fastroc.OperatingPoint(5, 2, 1, fn=bad, tn=3)
 
 
 @pytest.mark.parametrize("dtype", ["bool", "i1", ">i4", "i8", "f2", ">f4", "f8", "longdouble"])

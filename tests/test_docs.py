@@ -62,8 +62,6 @@ def members_of(public_class):
 def has_examples(module):
     if module.endswith("torchmetrics._families"):
         return False  # Its examples are templates. test_torchmetrics_families.py runs them.
-    if module == "fastroc._tables.intervals":
-        return False  # Its `Interval` belongs to `uncertainty.results`, and is tested there.
     path = Path(fastroc.__file__).parent.joinpath(*module.split(".")[1:])
     file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
     return re.search(r"^ *>>> ", file.read_text(encoding="utf-8"), re.MULTILINE) is not None

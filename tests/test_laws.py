@@ -156,16 +156,21 @@ def test_whole_weights_are_repeated_rows(entry):
     assert_same(held(entry, "repeats", entry(columns)), held(entry, "repeats", repeated))
 
 
+def is_sum_of_weights(path):
+    """Whether a field is a count. Any other is a rate, a limit or a threshold."""
+    if "confusion_matrix" in path:
+        return not path.endswith(THRESHOLDS)
+    return path.endswith((".tp", ".fp", ".positives", ".rows", ".support"))
+
+
 @law("scale", has_weights)
 def test_scaled_weights_scale_counts_and_leave_rates(entry):
     columns = entry.columns(weighted=True)
     for scale in (2.0**-900, 2.0**900):
         found = entry(columns | {"weight": columns["weight"] * scale})
         for path, values in entry(columns).items():
-            assert any(
-                np.allclose(found[path], values * each, 1e-12, 0, equal_nan=True)
-                for each in (1, scale)
-            ), path
+            expected = values * scale if is_sum_of_weights(path) else values
+            assert np.allclose(found[path], expected, 1e-12, 0, equal_nan=True), path
 
 
 @law("padding", lambda entry: entry.takes("ignore_label"))

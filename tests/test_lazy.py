@@ -1,6 +1,7 @@
 """Public names are imported on first use, and other tools still find them."""
 
 import ast
+import inspect
 import os
 import re
 import sys
@@ -87,12 +88,9 @@ def test_mypy_knows_the_names_and_reports_misspelt_ones(tmp_path, monkeypatch):
     assert re.findall(r"script\.py:(\d): error", report) == ["3", "4", "5"], report
 
 
-def test_a_pickle_does_not_depend_on_what_was_imported():
-    run_python("""
-        import pickle, fastroc
-        interval = fastroc.threshold_counts([0, 1, 0, 1], [1, 2, 3, 4]).interval("roc_auc")
-        assert b"fastroc.uncertainty.results" in pickle.dumps(interval)
-    """)
+def test_the_source_of_every_public_name_can_be_shown():
+    for name in set(fastroc.__all__) - {"plot"}:
+        assert name in inspect.getsource(getattr(fastroc, name))
 
 
 def test_no_module_uses_a_lazy_name_while_it_is_imported():

@@ -427,3 +427,10 @@ def test_damage_that_leaves_the_end_of_an_array_unread():
     damaged[damaged.index(b"\x93NUMPY", damaged.index(b"thresholds_0")) + 8] -= 8
     with pytest.raises(ValueError, match="checksum"):
         fastroc.ThresholdCounts.load(io.BytesIO(damaged))
+
+
+def test_an_interval_opens_from_either_module_that_a_pickle_may_name():
+    interval = fastroc.Interval(0.75, 0.5, 1.0, 0.125)
+    stored = b"cfastroc.uncertainty.results\nInterval\n(F0.75\nF0.5\nF1.0\nF0.125\ntR."
+    for opened in pickle.loads(stored), pickle.loads(pickle.dumps(interval)):
+        assert (type(opened), opened) == (fastroc.Interval, interval)

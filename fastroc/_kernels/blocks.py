@@ -58,8 +58,8 @@ def list_buckets(
     """
     n_blocks = 0
     n_buckets = 0
-    # The last two cursors are those of the padding and of the free blocks.
-    for number in range(cursors.shape[1] - 2):
+    # The last cursor is that of the padding.
+    for number in range(cursors.shape[1] - 1):
         bucket = buckets[n_buckets]
         bucket.first_block = n_blocks
         bucket.n_rows = 0

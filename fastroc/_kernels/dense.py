@@ -66,7 +66,7 @@ def _fill(items: In, blocks: BlocksIn, bucket: Word, low: Word, lane_bits: int, 
         rows = window(items, blocks[number].start, blocks[number].n_rows)
         for i in range(len(rows)):
             offset = np.uint32(items.dtype.type(rows[i] - low))
-            places[i] = np.uint32(offset << lane_bits) & mask | shift_right(offset, lane_shift)
+            places[i] = (np.uint32(offset << lane_bits) & mask) | shift_right(offset, lane_shift)
 
         # Meanwhile a block of the next bucket arrives.
         ahead = blocks[min(number + bucket.n_blocks, len(blocks) - 1)].start
@@ -146,6 +146,7 @@ def count_dense(
     _fill(items, blocks, bucket, low, 0, cells)
 
     # Every key writes a row, and the next key overwrites it unless it is worth keeping.
+    # With `only_gains`, the mask hides the negatives, so that only a positive keeps a row.
     negatives_mask = np.uint8(0 if only_gains else 255)
     positives = tp_above
     negatives = fp_above
@@ -160,7 +161,8 @@ def count_dense(
         fp[row] = negatives
         if needs_items:
             distinct_items[row] = low + np.uint64(2 * key)
-        is_kept = new_positives | new_negatives & negatives_mask != 0
+        negatives_that_count = new_negatives & negatives_mask
+        is_kept = (new_positives | negatives_that_count) != 0
         row += np.uint64(is_kept)
 
     if positives + negatives != tp_above + fp_above + bucket.n_rows:

@@ -27,7 +27,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from .decorators import IntsIn, UInt32Out, helper, routine
+from .decorators import IntsIn, UInt32Out, helper, kernel
 from .machine import CACHE_LINE, window, write_prefetch
 
 GROUP = 64  # Eight 256-bit registers, which leaves AVX2 the other eight to work in.
@@ -234,7 +234,7 @@ def _merge_between_groups(words: UInt32Out, size: int, run: int) -> None:
             _order_two_groups(words, start - GROUP, start)
 
 
-@routine
+@kernel
 def sort_words(words: UInt32Out, size: int, ahead: IntsIn) -> None:
     """Sort the first `size` words. Up to two groups after them are overwritten with padding.
 

@@ -76,14 +76,19 @@ def _add_key_ranges(
 
 
 @helper
-def _take_place(bucket: Word, cursors: UInt64Out, next_block: UInt64Out) -> Word:
-    """Return the place for a bucket's next row, and move its cursor on."""
+def _take_place(
+    bucket: Word, cursors: UInt64Out, next_block: UInt64Out, first_free: UInt64Out
+) -> Word:
+    """Return the place for a bucket's next row, and move its cursor on.
+
+    `first_free` holds one number: the start of the first free block.
+    """
     place = cursors[bucket]
     cursor = place + _ONE
     if rarely(cursor % _BLOCK_ROWS == 0):
         # The block is full. Chain the first free block to it.
-        cursor = cursors[len(cursors) - 1]
-        cursors[len(cursors) - 1] += _BLOCK_ROWS
+        cursor = first_free[0]
+        first_free[0] += _BLOCK_ROWS
         next_block[place // _BLOCK_ROWS] = cursor
     cursors[bucket] = cursor
     return place
@@ -101,17 +106,18 @@ def partition(
     bucket_of_cell: UInt16In,
     cursors: UInt64Out,
     next_block: UInt64Out,
+    free_start: int,
     items: Out,
-) -> tuple[int, float, float]:
+) -> tuple[int, float, float, int]:
     """Append each row to its bucket in `items`.
 
     `width` and `one` describe the labels, as the module `labels` says. `key_ranges` and
-    `bucket_of_cell` come from `plan_buckets`. `cursors` has each bucket's cursor, and then the
-    start of the first free block. `next_block` gets, for each full block, the start of the one
+    `bucket_of_cell` come from `plan_buckets`. `cursors` has each bucket's cursor. The blocks from
+    place `free_start` on are free. `next_block` gets, for each full block, the start of the one
     after it in its bucket.
 
     Returns the number of positives, or -1 if a label is not 0 or 1 or a score is not finite. Then
-    come the sums of the payload over the positives and over the negatives.
+    come the payload's sums over the positives and over the negatives, and the new `free_start`.
     """
     words_per_row = 1 if payload is None else 2
     low_bits = as_key(width_of(scores) - 32, scores)
@@ -136,8 +142,10 @@ def partition(
         negative_sums[i] = 0
 
     n_positives = 0
+    first_free = stack_array(1, np.uint64)
+    first_free[0] = free_start
     # The first place in the free blocks that has not been prefetched.
-    next_to_fetch = np.int64(cursors[len(cursors) - 1]) + BLOCK_ROWS
+    next_to_fetch = free_start + BLOCK_ROWS
     for start in range(0, len(scores), _BATCH):
         # Step 1: read and check the labels, for several batches at once.
         if start % _LABEL_BATCH == 0:
@@ -146,7 +154,7 @@ def partition(
             label_marks = window(label_batch, 0, n_labels)
             n_found = read_and_count_labels(label_bytes, width, one, label_marks)
             if n_found < 0:
-                return -1, 0.0, 0.0
+                return -1, 0.0, 0.0, 0
             n_positives += n_found
         is_positive = window(label_batch, start % _LABEL_BATCH, _BATCH)
 
@@ -181,7 +189,7 @@ def partition(
             prefetch(items, (next_to_fetch + group) * words_per_row)
             buckets = look_up_eight(bucket_of_cell, cells, group)
             for i in range(8):
-                place = _take_place(buckets[i], cursors, next_block)
+                place = _take_place(buckets[i], cursors, next_block, first_free)
                 places[group + i] = place
                 # Without this, Intel's processors would wait for one store's cache line at a time.
                 prefetch(items, np.int64(place) * words_per_row)
@@ -206,13 +214,13 @@ def partition(
                 row = window(items, 2 * np.int64(places[i]), 2)
                 row[0] = batch_items[i]
                 row[1] = float_bits(values[i])
-        next_to_fetch = max(next_to_fetch + _BATCH, np.int64(cursors[len(cursors) - 1]))
+        next_to_fetch = max(next_to_fetch + _BATCH, np.int64(first_free[0]))
 
     positive_sum = 0.0
     negative_sum = 0.0
     for i in range(_BATCH):
         if nan_unless_finite[i] != 0:
-            return -1, 0.0, 0.0
+            return -1, 0.0, 0.0, 0
         positive_sum += positive_sums[i]
         negative_sum += negative_sums[i]
-    return n_positives, positive_sum, negative_sum
+    return n_positives, positive_sum, negative_sum, np.int64(first_free[0])

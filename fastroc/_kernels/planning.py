@@ -175,9 +175,14 @@ def _plan(
     n_ranges = _choose_key_ranges(keys, n_non_negative, key_bits, per_bucket, key_ranges)
     key_ranges = window(key_ranges, 0, 3 * n_ranges)
 
+    # The cell of the greatest key is followed by one that no key reaches, so that any cell has a
+    # next one to flag. The cell for padding comes after that.
+    last_key_cell = _cell_of(~np.uint64(0), sign_bit, key_ranges)
+    spare_cell = last_key_cell + 1
+    padding_cell = spare_cell + 1
+
     # Flag each cell at which a bucket starts. One starts at every `per_bucket` sampled keys, and
     # one after any cell that holds more than a bucket's worth.
-    padding_cell = _cell_of(~np.uint64(0), sign_bit, key_ranges) + 2
     for cell in range(padding_cell):
         bucket_of_cell[cell] = 0
     previous_cell = -1

@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from .._kernels import influences as influences
     from .._kernels import labels as labels
     from .._kernels import merging as merging
+    from .._kernels import network as network
     from .._kernels import packing as packing
     from .._kernels import pairs as pairs
     from .._kernels import partition as partition

@@ -9,7 +9,7 @@ the variance at the estimate. So it has some width even if the sample shows no m
 from __future__ import annotations
 
 import math
-from typing import Literal, NamedTuple, get_args
+from typing import Literal, get_args
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from .._errors import spelt
 from .._inputs.values import check_choice, check_range
 from .._types import Array, OneOrMany
 from .._warnings import warn
+from ..interval import Interval
 from . import catalog, student
 from .influences import Analytic, ByClass
 from .table import Tables
@@ -36,36 +37,6 @@ _NEGLIGIBLE_SHARE = 1 / 8
 _PRIOR_MISRANKED = 4
 # This stands in for a distance of 0 from the end of a range, where it would be divided by.
 _TINY = 1e-100
-
-
-class Interval(NamedTuple):
-    """An estimate with its confidence interval. A named tuple.
-
-    Attributes
-    ----------
-    estimate : float
-        The value in this sample.
-    low, high : float
-        The limits for the value in the population.
-    standard_error : float
-        The estimate's standard deviation from sample to sample.
-
-    Examples
-    --------
-    >>> import fastroc
-    >>> interval = fastroc.Interval(0.75, 0.71, 0.79, 0.02)
-    >>> f"{interval.estimate} ({interval.low} to {interval.high})"
-    '0.75 (0.71 to 0.79)'
-    """
-
-    estimate: float
-    low: float
-    high: float
-    standard_error: float
-
-
-# This is the path that pickles name, whether or not that module has been imported yet.
-Interval.__module__ = __name__.replace("_tables.intervals", "uncertainty.results")
 
 
 def checked_level(confidence: float, method: AucMethod = "auto") -> float:

@@ -13,7 +13,8 @@ from .._tables.summaries import recall_at_fpr
 from .._types import Array
 from .._warnings import warn
 from ..counts import ThresholdCounts
-from ..uncertainty.results import Interval, RocBand
+from ..interval import Interval
+from ..uncertainty.results import RocBand
 from ._axes import (
     axes_or_new,
     draw_band,

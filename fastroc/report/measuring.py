@@ -29,9 +29,10 @@ from ..compat.matrices import (
 )
 from ..counts import ThresholdCounts, threshold_counts
 from ..grouped import grouped_roc_auc
+from ..interval import Interval
 from ..points import OperatingPoint
 from ..uncertainty import significance
-from ..uncertainty.results import Interval, PairedTest
+from ..uncertainty.results import PairedTest
 from ..uncertainty.significance import TestMethod
 from . import notes
 from .columns import ScoredRows
@@ -190,7 +191,7 @@ def _point_of_decisions(
 ) -> OperatingPoint:
     """Return the confusion matrix of decisions that no threshold made, so its threshold is nan."""
     point = threshold_counts(is_positive, is_flagged, weights).at(True)
-    return OperatingPoint(math.nan, point.tp, point.fp, point.positives, point.negatives)
+    return point._at(math.nan)
 
 
 def _measure_model(

@@ -14,8 +14,9 @@ from .._types import Array, RateName
 from .._warnings import collected_warnings
 from ..counts import ThresholdCounts
 from ..grouped import GroupedAuc
+from ..interval import Interval
 from ..points import OperatingPoint
-from ..uncertainty.results import Interval, PairedTest
+from ..uncertainty.results import PairedTest
 
 # The names of a model's metrics, in the order in which they are exported.
 RANKING_METRICS = ("roc_auc", "gini", "average_precision", "ks", "break_even")

@@ -8,7 +8,7 @@ scores.
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -89,7 +89,7 @@ ThresholdRule = GivenThresholds | BestThreshold
 
 def _with_negated_threshold(point: OperatingPoint) -> OperatingPoint:
     # Subtracting from zero never gives -0.0, as a minus sign would.
-    return replace(point, threshold=0 - point.threshold)
+    return point._at(0 - point.threshold)
 
 
 def choose_rule(

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import copy
 import io
+import math
 import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -24,6 +25,11 @@ from .._types import Array, Count, Label
 from .pending import Batch, PendingBatches
 
 MIN_BYTES_PER_TABLE = 1024  # The smallest cap, which leaves a table 32 thresholds.
+# The share of the cap that pending rows get. The counts get the rest.
+_PENDING_SHARE = 0.25
+# A full `AppendBuffer` stops short of the limit on pending rows by up to one batch. So this share
+# of the limit counts as reaching it.
+_NEARLY_FULL = 0.875
 _PIECE_BYTES = 1 << 28  # torch.save cannot write 4 GiB in one piece.
 
 
@@ -55,7 +61,7 @@ class Contents(Generic[Batch]):
 class BaseAccumulator(Stored, Generic[Batch]):
     """An accumulator of checked batches. Each subclass checks and counts its own kind of batch.
 
-    The *cap* is `max_bytes`. The pending rows get a quarter of it, and the counts get the rest.
+    The *cap* is `max_bytes`, which the pending rows and the counts share.
     """
 
     _contents: Contents[Batch]
@@ -113,14 +119,13 @@ class BaseAccumulator(Stored, Generic[Batch]):
         pending = contents.pending.with_batch(batch)
         check_countable(contents.counted.weight + pending.weight)
 
-        # Below the limit, the rows just wait. A full `AppendBuffer` stops short of the limit by up
-        # to one batch, so coming close counts as reaching it.
-        if pending.nbytes <= self._pending_limit(contents) * 7 // 8:
+        # Below the limit, the rows just wait.
+        if pending.nbytes <= self._pending_limit(contents) * _NEARLY_FULL:
             return contents.replace(contents.counted, pending)
 
         # If few scores are tied, the rows are smaller than their tables would be. Let them wait
         # until they have doubled, if the cap allows that.
-        can_double = self._max_bytes is None or 2 * pending.nbytes < self._max_bytes // 4
+        can_double = 2 * pending.nbytes < self._pending_cap()
         might_wait = can_double and not contents.counting_saved_memory
         if might_wait and pending.nbytes <= pending.estimated_table_bytes(self._as_counted):
             return Contents(contents.counted, pending, pending_limit=2 * pending.nbytes)
@@ -149,16 +154,21 @@ class BaseAccumulator(Stored, Generic[Batch]):
         return contents.replace(counted, PendingBatches())
 
     def _pending_limit(self, contents: Contents[Batch]) -> int:
+        return int(min(contents.pending_limit, self._pending_cap()))
+
+    def _pending_cap(self) -> float:
+        """Return the most bytes that the cap allows the pending rows."""
         if self._max_bytes is None:
-            return contents.pending_limit
-        return min(contents.pending_limit, self._max_bytes // 4)
+            return math.inf
+        return math.floor(self._max_bytes * _PENDING_SHARE)
 
     def _capped(self, counts: LazyCounts) -> LazyCounts:
         """Return counts that are coarsened as far as the cap requires, if at all."""
         if self._max_bytes is None:
             return counts
         n_tables = len(counts.bits)
-        bytes_per_table = self._max_bytes * 3 // 4 // n_tables
+        counts_cap = math.floor(self._max_bytes * (1 - _PENDING_SHARE))
+        bytes_per_table = counts_cap // n_tables
         return counts.coarsened(bytes_per_table // ROW_BYTES)
 
     # ---- Reading, copying and adding.

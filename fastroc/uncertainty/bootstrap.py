@@ -17,6 +17,7 @@ from .._tables.variance import SampleSizes
 from .._types import Array, Label, MetricName
 from .._warnings import collected_warnings, warn
 from ..counts import ThresholdCounts
+from ..interval import Interval
 from ..multiclass import ClassCounts
 from ..multiclass.averaging import Average, Undefined, check_options
 from ..multiclass.losses import MULTICLASS_LOSSES
@@ -24,7 +25,6 @@ from . import measures, percentiles
 from .classes import ClassSample, as_class_sample
 from .percentiles import Resampled
 from .resampling import Measure, Resampler, Seed, as_n_resamples, class_of_each_unit
-from .results import Interval
 from .sample import Sample, as_sample, read_sample
 
 MetricOrFunction = (

@@ -16,9 +16,10 @@ from .._inputs.values import check_choice
 from .._tables import influences, intervals
 from .._tables.influences import AnalyticName
 from .._types import Array, Keys, Label
+from ..interval import Interval
 from . import folds as over_folds
 from . import significance, spread
-from .results import NO_TEST, Interval, PairedTest
+from .results import NO_TEST, PairedTest
 from .sample import sample_of_rows
 
 

@@ -12,8 +12,9 @@ from .._tables.influences import ROC_AUC
 from .._tables.intervals import AucMethod
 from .._types import Label
 from ..counts import ThresholdCounts
+from ..interval import Interval
 from . import significance, spread
-from .results import Interval, PairedTest
+from .results import PairedTest
 from .sample import as_sample, read_sample
 from .significance import Alternative, TestMethod
 

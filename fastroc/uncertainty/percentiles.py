@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from .._tables import student
-from .._tables.intervals import ROOM_IN_ERRORS, Interval
+from .._tables.intervals import ROOM_IN_ERRORS
 from .._tables.variance import SampleSizes
 from .._types import Array
 from .._warnings import warn
+from ..interval import Interval
 
 # A limit moves out by this many times the resamples' bias. Two would undo a constant bias, since
 # percentiles add it once more. But resamples show only part of a maximum's: three leave KS at 92%.

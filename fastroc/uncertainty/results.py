@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from typing import NamedTuple
 
-from .._tables.intervals import Interval as Interval
 from .._types import Array
+from ..interval import Interval as Interval  # Stored pickles look for it here.
 
 
 class PairedTest(NamedTuple):

@@ -43,11 +43,16 @@ def _partitioned(
     if numbered:
         payload = _scratch.empty(len(rows.scores))
         kernels.counting.write_row_numbers(payload)
-    if payload is not None:
-        # Whether rows with a payload are partitioned must not depend on the number of threads.
+    n_rows = len(rows.scores)
+    if payload is None:
+        threads = threads_for(n_rows, rows_per_thread)
+    else:
+        # A payload must add up alike on any number of threads. A second thread would bring a
+        # partition pass, so it is used only for rows that one thread would partition too.
         chunk_rows = _tuning.CHUNK_ROWS
-        rows_per_thread = _tuning.PARTITION_ROWS // 2 + 1
-    threads = threads_for(len(rows.scores), rows_per_thread)
+        threads = 1
+        if n_rows > _tuning.PARTITION_ROWS:
+            threads = threads_for(n_rows, _tuning.PAYLOAD_ROWS_PER_THREAD)
     scores, encoding = orderable(rows.scores)
     return into_chunks(LoadedRows(rows.labels, scores, payload), chunk_rows, threads), encoding
 

@@ -152,7 +152,7 @@ def _partition(rows: LoadedRows, chunk_rows: int, threads: int) -> Partitioned:
         n_blocks += n_buckets + slice_rows // BLOCK_ROWS + len(calls)
     items = _empty_items(rows, n_blocks * BLOCK_ROWS)
     next_block = _scratch.empty(n_blocks, np.uint64)
-    cursors = np.empty((len(slices), n_buckets + 1), np.uint64)
+    cursors = np.empty((len(slices), n_buckets), np.uint64)
     one = bits_of_one(rows.labels.dtype)
     results = []
 
@@ -160,10 +160,10 @@ def _partition(rows: LoadedRows, chunk_rows: int, threads: int) -> Partitioned:
         # The cursors start at the slice's first blocks. They are an array of this thread's own
         # until it is done, so that no two threads write to one cache line.
         start = first_blocks[number] * BLOCK_ROWS
-        stop = start + (n_buckets + 1) * BLOCK_ROWS
-        slice_cursors = np.arange(start, stop, BLOCK_ROWS, dtype=np.uint64)
+        free_start = start + n_buckets * BLOCK_ROWS
+        slice_cursors = np.arange(start, free_start, BLOCK_ROWS, dtype=np.uint64)
         for call in slices[number]:
-            result = kernels.partition.partition(
+            n_positives, positive_sum, negative_sum, free_start = kernels.partition.partition(
                 contiguous(rows.labels[call]),
                 rows.labels.itemsize,
                 one,
@@ -173,11 +173,12 @@ def _partition(rows: LoadedRows, chunk_rows: int, threads: int) -> Partitioned:
                 plan.bucket_of_cell,
                 slice_cursors,
                 next_block,
+                free_start,
                 items,
             )
-            if result[0] < 0:
+            if n_positives < 0:
                 raise InvalidValues
-            results.append(result)
+            results.append((n_positives, positive_sum, negative_sum))
         cursors[number] = slice_cursors
 
     run_tasks(partition_slice, range(len(slices)), threads)
