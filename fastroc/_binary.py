@@ -80,8 +80,8 @@ def solve(
 
 
 def _plain_rows(
-    labels: object,
-    scores: object,
+    labels: Any,
+    scores: Any,
     weights: object,
     pos_label: Label | None,
     ignore_label: Label | None,
@@ -93,16 +93,21 @@ def _plain_rows(
     """
     if pos_label is not None and pos_label != 1:
         return None
-    if type(labels) is not np.ndarray or type(scores) is not np.ndarray or not kernels_read(scores):
-        columns: tuple[Any, ...] | None = None
-        if tensors.stays_on_device(scores):
-            columns = tensors.on_device(labels, scores, weights, ignore_label, form)
-        elif weights is None and ignore_label is None and tensors.is_long_bfloat16(scores):
-            columns = tensors.with_bfloat16_bits(labels, scores)
-        return None if columns is None else Rows(*columns)
+    are_arrays = type(labels) is np.ndarray and type(scores) is np.ndarray
+    if not are_arrays and tensors.stays_on_device(scores):
+        on_device = tensors.on_device(labels, scores, weights, ignore_label, form)
+        return None if on_device is None else Rows(*on_device)
+    if ignore_label is not None:
+        return None
+    if not (are_arrays and kernels_read(scores)):
+        # Of all other scores, only unweighted bfloat16 can be read as it is.
+        if weights is not None or not tensors.is_long_bfloat16(scores):
+            return None
+        as_bits = tensors.with_bfloat16_bits(labels, scores)
+        return None if as_bits is None else Rows(*as_bits)
 
     shape = scores.shape
-    if ignore_label is not None or len(shape) != 1 or labels.shape != shape or shape[0] == 0:
+    if len(shape) != 1 or labels.shape != shape or shape[0] == 0:
         return None
     if not kernels_read(labels):
         return None

@@ -39,7 +39,7 @@ NETWORK_ROWS = 16384
 # The sort needs this much scratch space, whatever the number of rows. `_kernels/sort.py` says why.
 SORT_SCRATCH_BYTES = 8 * NETWORK_ROWS + 65536
 
-# The wide engine compares a score with this many positives in one vector instruction.
+# The wide shortcut compares a score with this many positives in one vector instruction.
 WIDE_LEAF = 8
 # It works on this many columns at a time, whose positives then fit the first-level cache.
 WIDE_TILE = 64

@@ -67,17 +67,24 @@ def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
             release(keep_bytes=_tuning.LASTING_SCRATCH_BYTES)
         # The spare room suits later arrays that are a little longer. Unused pages cost nothing.
         block_bytes = n_bytes + min(n_bytes // 8, _tuning.LEAST_SCRATCH_BYTES)
-        if held_bytes() + block_bytes > _tuning.MOST_SCRATCH_BYTES:
-            return np.empty(length, dtype)
         block = np.empty(block_bytes, np.uint8).data
 
     # Since the block is not itself an array, this array is the base of all its views.
     array = np.frombuffer(block, dtype, length)
     lease = _Lease(weakref.ref(array), block, len(block), time.monotonic())
     _leases[id(lease)] = lease
-    if is_new and held_bytes() > _tuning.LASTING_SCRATCH_BYTES:
-        _start_watching()
+    # While a block was claimed, a watching thread may have found too little held, and ended.
+    if is_new or n_bytes > _tuning.LASTING_SCRATCH_BYTES // 16:
+        _stay_within_bounds(lease)
     return array
+
+
+def _stay_within_bounds(latest: _Lease) -> None:
+    """Do not keep the latest block if it is too much, and see that large blocks go back in time."""
+    if held_bytes() > _tuning.MOST_SCRATCH_BYTES:
+        _leases.pop(id(latest), None)
+    if held_bytes() > _tuning.LASTING_SCRATCH_BYTES:
+        _start_watching()
 
 
 def held_bytes() -> int:

@@ -82,7 +82,7 @@ BAND_SCORES = 1 << 16
 # Likewise for the tables that a micro average turns back into rows.
 POOLING_ROWS = 1 << 16
 
-# The wide engine
+# The wide shortcut
 # Its vectors run across 32 columns at a time, and two threads need twice that.
 WIDE_COLUMNS = 64
 # With fewer rows, laying out the positives costs more than sorting all the scores.
@@ -91,7 +91,7 @@ WIDE_ROWS = 4000
 WIDE_POSITIVES = 255
 # Each positive costs array operations, which the rows that go unsorted must repay.
 WIDE_ROWS_PER_POSITIVE = 64
-# The share of the columns that must suit the engine, since the others are read twice.
+# The share of the columns that must suit it, since the others are read twice.
 WIDE_SHARE = 0.8
 
 # The rows of a matrix as rankings

@@ -90,6 +90,11 @@ class ThresholdCounts(Rates[Array], Stored):
         within a cell count as tied. A method raises ValueError if the cells leave its figure in
         doubt by over 1%.
 
+    See Also
+    --------
+    threshold_counts : Makes them from rows.
+    OperatingPoint : The counts and rates at one threshold.
+
     Examples
     --------
     >>> import fastroc
@@ -360,6 +365,10 @@ class ThresholdCounts(Rates[Array], Stored):
         float
             nan, with a warning, unless both classes are present.
 
+        References
+        ----------
+        - McClish (1989). Analyzing a portion of the ROC curve. Medical Decision Making 9, 190-195.
+
         Examples
         --------
         >>> import fastroc
@@ -415,6 +424,19 @@ class ThresholdCounts(Rates[Array], Stored):
         ValueError
             If the counts are weighted, since weights do not say how many rows there were.
 
+        See Also
+        --------
+        compare : The same from rows, with tests between models.
+        bootstrap_ci : An interval for any other metric.
+
+        References
+        ----------
+        - DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+          receiver operating characteristic curves: a nonparametric approach. Biometrics 44,
+          837-845.
+        - Wilson (1927). Probable inference, the law of succession, and statistical inference.
+          Journal of the American Statistical Association 22, 209-212.
+
         Examples
         --------
         >>> import fastroc
@@ -441,6 +463,18 @@ class ThresholdCounts(Rates[Array], Stored):
         Returns
         -------
         Interval
+
+        See Also
+        --------
+        fastroc.roc_auc_ci : The same from rows, which may have weights or clusters.
+
+        References
+        ----------
+        - DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+          receiver operating characteristic curves: a nonparametric approach. Biometrics 44,
+          837-845.
+        - Newcombe (2006). Confidence intervals for an effect size measure based on the Mann-Whitney
+          statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine 25, 559-573.
 
         Examples
         --------
@@ -506,6 +540,11 @@ class ThresholdCounts(Rates[Array], Stored):
         Returns
         -------
         float
+
+        References
+        ----------
+        - Davis and Goadrich (2006). The relationship between precision-recall and ROC curves.
+          Proceedings of the 23rd International Conference on Machine Learning, 233-240.
 
         Examples
         --------
@@ -853,6 +892,10 @@ class ThresholdCounts(Rates[Array], Stored):
             None if no candidate meets the limits with an objective that is not nan, as for "f1"
             with no positives.
 
+        See Also
+        --------
+        at : The point at a threshold that you give.
+
         Examples
         --------
         >>> import fastroc
@@ -1025,8 +1068,8 @@ class ThresholdCounts(Rates[Array], Stored):
         n_bins : int
             The most bins, up to 1,000,000. Equal scores stay together, and empty bins are left out.
         strategy : {"quantile", "uniform"}
-            Bins of equal weight, or of equal width. Their edges are those of scikit-learn's
-            `calibration_curve`, but a tie that would leave a quantile bin empty takes that bin.
+            Bins of equal weight, or of equal width. A score on an edge is in the lower bin, and
+            a tie that would leave a quantile bin empty takes that bin.
 
         Returns
         -------
@@ -1039,6 +1082,11 @@ class ThresholdCounts(Rates[Array], Stored):
         ------
         ValueError
             Unless the scores lie from 0 to 1.
+
+        See Also
+        --------
+        calibration_error : These bins in one number.
+        plot.calibration : Draws them.
 
         Examples
         --------
@@ -1094,6 +1142,11 @@ class ThresholdCounts(Rates[Array], Stored):
             equal, if a threshold separates the classes, or if coarsened cells leave either
             number in doubt by over 0.01.
 
+        References
+        ----------
+        - Cox (1958). Two further applications of a model for binary regression. Biometrika 45,
+          562-565.
+
         Examples
         --------
         >>> import fastroc
@@ -1127,6 +1180,15 @@ class ThresholdCounts(Rates[Array], Stored):
         ------
         ValueError
             Unless the scores lie from 0 to 1.
+
+        See Also
+        --------
+        plot.decision_curve : Draws it.
+
+        References
+        ----------
+        - Vickers and Elkin (2006). Decision curve analysis: a novel method for evaluating
+          prediction models. Medical Decision Making 26, 565-574.
 
         Examples
         --------
@@ -1166,6 +1228,13 @@ def threshold_counts(
     Returns
     -------
     ThresholdCounts
+
+    See Also
+    --------
+    counts_from_totals : The same, from the totals at each score.
+    class_counts : Counts for each class.
+    grouped_counts : Counts for each group of rows.
+    Accumulator : Counts of rows that arrive in batches.
 
     Examples
     --------
@@ -1220,6 +1289,10 @@ def counts_from_totals(
     Returns
     -------
     ThresholdCounts
+
+    See Also
+    --------
+    threshold_counts : The same, from rows.
 
     Examples
     --------

@@ -580,6 +580,11 @@ def grouped_counts(
     -------
     GroupedCounts
 
+    See Also
+    --------
+    grouped_roc_auc : ROC AUC alone, which is quicker.
+    evaluate : A whole report for each of a few slices.
+
     Examples
     --------
     >>> import fastroc
@@ -654,6 +659,10 @@ def grouped_roc_auc(
     -------
     GroupedAuc
         With the `mean`, the sorted `groups`, their `values` and `n_skipped`.
+
+    See Also
+    --------
+    grouped_counts : Any metric for each group.
 
     Examples
     --------

@@ -50,6 +50,11 @@ class OperatingPoint(Rates[OneOrMany]):
     positive_likelihood_ratio, negative_likelihood_ratio : float or ndarray
         `tpr / fpr` and `fnr / specificity`.
 
+    See Also
+    --------
+    ThresholdCounts.at : The point at a threshold.
+    ThresholdCounts.best : The best point within some limits.
+
     Examples
     --------
     >>> import fastroc
@@ -179,6 +184,13 @@ class OperatingPoint(Rates[OneOrMany]):
         ------
         ValueError
             If the counts are weighted, since weights do not say how many rows there were.
+
+        References
+        ----------
+        - Wilson (1927). Probable inference, the law of succession, and statistical inference.
+          Journal of the American Statistical Association 22, 209-212.
+        - Clopper and Pearson (1934). The use of confidence or fiducial limits illustrated in the
+          case of the binomial. Biometrika 26, 404-413.
 
         Examples
         --------

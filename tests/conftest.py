@@ -69,6 +69,14 @@ def both_scales(request):
 
 
 @pytest.fixture
+def dask_without_threads():
+    import dask
+
+    with dask.config.set(scheduler="synchronous"):
+        yield
+
+
+@pytest.fixture
 def close_figures():
     yield
     from matplotlib import pyplot

@@ -5,6 +5,9 @@ import sys
 import textwrap
 
 import numpy as np
+import pytest
+
+both_weightings = pytest.mark.parametrize("is_weighted", [False, True])
 
 
 def _any_finite_bits(rng, n, dtype):

@@ -6,7 +6,6 @@ import inspect
 import pkgutil
 import re
 
-import dask
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -24,13 +23,10 @@ INSTALLED = [entry for entry in ENTRY_POINTS if entry.is_installed]
 THRESHOLDS = ".thresholds", ".threshold"
 HAS_TORCH = bool(importlib.util.find_spec("torch"))
 # These rows are few.
-pytestmark = pytest.mark.filterwarnings("ignore:.*too narrow")
-
-
-@pytest.fixture(autouse=True)
-def _dask_without_threads():
-    with dask.config.set(scheduler="synchronous"):
-        yield
+pytestmark = [
+    pytest.mark.filterwarnings("ignore:.*too narrow"),
+    pytest.mark.usefixtures("dask_without_threads"),
+]
 
 
 def law(name, applies=lambda entry: True):

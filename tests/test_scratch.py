@@ -54,6 +54,15 @@ def test_large_blocks_that_do_not_suit_a_call_are_freed_before_it_takes_more(mon
     assert _scratch.held_bytes() < 8 * 4 * LENGTH
 
 
+def test_a_large_block_that_is_used_again_is_watched_again(monkeypatch):
+    monkeypatch.setattr(_tuning, "LASTING_SCRATCH_BYTES", LENGTH)
+    starts = []
+    monkeypatch.setattr(_scratch, "_start_watching", lambda: starts.append(True))
+    addresses = [_scratch.empty(LENGTH).ctypes.data for _ in range(2)]
+    assert addresses[0] == addresses[1]
+    assert len(starts) == 2
+
+
 def test_growing_arrays_leave_only_one_block_behind():
     for length in range(LENGTH, 4 * LENGTH, LENGTH // 2):
         _scratch.empty(length)

@@ -26,6 +26,16 @@ _HEADER = [("tag", "u1"), ("length", "<i4")]
 _HEADER_BYTES = np.dtype(_HEADER).itemsize
 
 
+def _as_small_integers(values: list[Any] | tuple[Any, ...]) -> Array | None:
+    """Read ints from 0 to 255, as most class labels are. That is quicker still."""
+    with contextlib.suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
+        as_bytes = bytearray(values)
+        # An array or a tensor can pass for a byte, even if it is masked. It would show in the sum.
+        if type(sum(values)) is int:
+            return np.frombuffer(as_bytes, np.uint8).astype(np.int64)
+    return None
+
+
 def as_plain_numbers(values: list[Any] | tuple[Any, ...]) -> Array | None:
     """Return `np.asarray(values)`, or None unless it is long and all of one type of number."""
     if not values:
@@ -38,9 +48,9 @@ def as_plain_numbers(values: list[Any] | tuple[Any, ...]) -> Array | None:
         return None
 
     if type(first) is int:
-        # Class labels mostly fit bytes, which Python makes several times as quickly.
-        with contextlib.suppress(TypeError, ValueError):
-            return np.frombuffer(bytearray(values), np.uint8).astype(np.int64)
+        small_integers = _as_small_integers(values)
+        if small_integers is not None:
+            return small_integers
 
     tag, written_dtype, dtype = _NUMBERS[type(first_row[0])]
     record = np.dtype([("tag", "u1"), ("number", written_dtype)])

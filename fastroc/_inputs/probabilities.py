@@ -160,6 +160,14 @@ def check_logits(logits: Array, class_axis: int, name: str = "y_score") -> Array
         is_ruled_out = np.isneginf(logits)
         has_a_class_left = ~is_ruled_out.all(axis=class_axis, keepdims=True)
         check_finite(np.where(is_ruled_out & has_a_class_left, 0, logits), name)
+    if logits.dtype.char in "lLqQg":
+        is_too_large = np.isfinite(logits) & ((logits > 2**53) | (logits < -(2**53)))
+        if is_too_large.any():
+            why = (
+                "The softmax is taken in float64, which cannot tell such logits apart. Subtract "
+                "each row's greatest logit, and pass the result as float64."
+            )
+            refuse_first(is_too_large, logits, name, why)
     return logits
 
 

@@ -19,7 +19,7 @@ from .floats import N_PARTS, add_up_parts, clear_parts
 from .machine import prefetch, stack_array
 
 # A row is requested so many rows early, which is about one miss of the cache.
-_AHEAD = 48
+ROWS_AHEAD = 48
 _N_POWER_PARTS = 2 * N_PARTS
 
 
@@ -35,7 +35,7 @@ def tabulate(order: IntsIn, marks: BytesIn, weights: MaybeIn, tp: Out, fp: Out) 
     for i in range(len(order)):
         weight = count(1)
         if weights is not None:
-            prefetch(weights, order[np.uint64(min(i + _AHEAD, last))])
+            prefetch(weights, order[np.uint64(min(i + ROWS_AHEAD, last))])
             weight = weights[np.uint64(order[i])]
 
         # Neither the label nor a tie could be predicted, so nothing here branches on them.

@@ -6,7 +6,7 @@ lower threshold. A batch's `tp` and `fp` are floats, and start with the row abov
 
 import numpy as np
 
-from .._constants import OF_PAIRS, OF_PRECISION, OF_RECALL
+from .._constants import LAST, OF_PAIRS, OF_PRECISION, OF_RECALL
 from .decorators import (
     BytesIn,
     FloatsIn,
@@ -20,6 +20,7 @@ from .decorators import (
     kernel,
 )
 from .floats import N_PARTS, count_as_float
+from .influences import ROWS_AHEAD
 from .machine import CACHE_LINE, prefetch, stack_array, window
 
 _BATCH = 256
@@ -30,8 +31,6 @@ _POSITIVE_SQUARES, _NEGATIVE_SQUARES = 0, N_PARTS
 _CROSSED_POSITIVE_SIZES, _CROSSED_POSITIVE_SQUARES = 2 * N_PARTS, 3 * N_PARTS
 _CROSSED_NEGATIVE_SIZES, _CROSSED_NEGATIVE_SQUARES = 4 * N_PARTS, 5 * N_PARTS
 _ALL_PARTS = 6 * N_PARTS
-# A row is requested so many rows early, which is about one miss of the cache.
-_AHEAD = 48
 
 
 @helper
@@ -132,11 +131,11 @@ def _write_rows(
     while stop > 0:
         # Neither the label nor a tie could be predicted, so nothing here branches on them.
         mark = np.int64(marks[np.uint64(stop - 1)])
-        threshold -= mark >> 1
+        threshold -= np.int64(mark >= LAST)
         if threshold < 0:
             break
         stop -= 1
-        prefetch(by_row, order[np.uint64(max(stop - _AHEAD, 0))])
+        prefetch(by_row, order[np.uint64(max(stop - ROWS_AHEAD, 0))])
         place = np.uint64((mark & 1) * _BATCH + threshold)
         by_row[np.uint64(order[np.uint64(stop)])] = pulls[place]
     return stop

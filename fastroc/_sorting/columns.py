@@ -51,7 +51,7 @@ def areas(rows: ClassRows, area: Area) -> Array:
     if is_suited is None:
         return by_class(rows).areas(area)
 
-    # The wide engine takes the classes that have few positives, and the others are sorted.
+    # The wide shortcut takes the classes that have few positives, and the others are sorted.
     result = wide.areas(rows.labels, rows.scores, area, is_suited)
     others = np.flatnonzero(~is_suited)
     if len(others):

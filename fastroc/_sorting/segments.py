@@ -7,8 +7,8 @@ itself, and takes any threads that are free.
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -119,22 +119,26 @@ def transposed(matrix: Array) -> Array:
 
 def of_groups(codes: Array, n_groups: int, rows: Rows) -> Segments:
     """Return a segment for each group. `codes` is as in `gather_by_group`."""
-    columns = [column for column in rows if column is not None]
-    gathered, offsets = gather_by_group(codes, n_groups, columns)
+    gathered, offsets = gather_by_group(codes, n_groups, rows)
     return Segments(Rows(*gathered), offsets)
 
 
-def gather_by_group(codes: Array, n_groups: int, columns: list[Array]) -> tuple[list[Array], Array]:
+def gather_by_group(
+    codes: Array, n_groups: int, columns: Sequence[Array | None]
+) -> tuple[list[Any], Array]:
     """Return the columns with one group after another, and each group's start and then the end.
 
-    `codes` has each row's group, from 0 to `n_groups - 1`. No other thread may change them.
+    `codes` has each row's group, from 0 to `n_groups - 1`. No other thread may change them. A
+    column that is None stays None.
     """
     codes = codes.astype(np.int64, copy=False)
     sizes = np.zeros(n_groups, np.int64)
     kernels.segments.count_groups(codes, sizes)
     offsets = np.append(0, sizes.cumsum())
 
-    def gather(column: Array) -> Array:
+    def gather(column: Array | None) -> Array | None:
+        if column is None:
+            return None
         if column.itemsize > 8:
             # No kernel reads long doubles.
             return column[codes.argsort(kind="stable")]

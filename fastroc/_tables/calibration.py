@@ -1,8 +1,8 @@
 """Calibration in bins: the reliability table, and the calibration error.
 
-Equal scores share a bin. A score on an edge is in the lower bin, as in scikit-learn. A long
-tie can leave a quantile bin empty. It then takes that bin for itself, so that its error cannot
-cancel that of the scores below it.
+Equal scores share a bin. A score on an edge is in the lower bin. A long tie can leave a quantile
+bin empty. It then takes that bin for itself, so that its error cannot cancel that of the scores
+below it.
 """
 
 from __future__ import annotations

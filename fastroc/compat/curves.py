@@ -62,6 +62,13 @@ def roc_curve(
     fpr, tpr, thresholds : ndarray
         By descending threshold. The first is infinity, which flags no row.
 
+    See Also
+    --------
+    roc_auc_score : The area under it.
+    roc_band : Its confidence band.
+    ThresholdCounts.recall_at : Its height at one false positive rate.
+    plot.roc : Draws it.
+
     Examples
     --------
     >>> import fastroc
@@ -94,6 +101,12 @@ def precision_recall_curve(
     precision, recall, thresholds : ndarray
         By ascending threshold. The last point, precision 1 at recall 0, has no threshold.
         Without positives, recall is 1 at every threshold, with a warning.
+
+    See Also
+    --------
+    average_precision_score : The area under its steps.
+    ThresholdCounts.best : Chooses one of its thresholds.
+    plot.precision_recall : Draws it.
 
     Examples
     --------
@@ -131,6 +144,11 @@ def det_curve(
     -------
     fpr, fnr, thresholds : ndarray
         By ascending threshold.
+
+    See Also
+    --------
+    ThresholdCounts.equal_error_rate : Where its two rates meet.
+    plot.det : Draws it.
 
     Examples
     --------
@@ -181,6 +199,10 @@ def confusion_matrix_at_thresholds(
     tns, fps, fns, tps, thresholds : ndarray
         By descending threshold. The counts are float64.
 
+    See Also
+    --------
+    threshold_counts : The same counts, with every rate and metric.
+
     Examples
     --------
     >>> import fastroc
@@ -213,6 +235,11 @@ def auc(x: ArrayLike, y: ArrayLike) -> float:
     -------
     float
         nan if the curve holds one, as an undefined ROC curve does.
+
+    See Also
+    --------
+    roc_auc_score : The area under the ROC curve, without making the curve.
+    average_precision_score : The area to report for a precision-recall curve.
 
     Examples
     --------

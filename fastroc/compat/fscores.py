@@ -113,6 +113,11 @@ def precision_recall_fscore_support(
     support : ndarray or None
         The number or weight of each class's true rows. None unless `average` is None.
 
+    See Also
+    --------
+    classification_report : The same figures as text.
+    ThresholdCounts.at : The rates of scores at a threshold.
+
     Examples
     --------
     >>> import fastroc
@@ -211,6 +216,11 @@ def f1_score(
     Returns
     -------
     float or ndarray
+
+    See Also
+    --------
+    precision_recall_fscore_support : F1 with the rates that make it.
+    ThresholdCounts.best : The threshold with the best F1.
 
     Examples
     --------

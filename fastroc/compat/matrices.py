@@ -51,6 +51,12 @@ def confusion_matrix(
     -------
     ndarray of shape (classes, classes)
 
+    See Also
+    --------
+    multilabel_confusion_matrix : A matrix for each class against the rest.
+    confusion_matrix_at_thresholds : The four counts at every threshold.
+    plot.confusion_matrix : Draws it.
+
     Examples
     --------
     >>> import fastroc
@@ -322,6 +328,11 @@ def cohen_kappa_score(
     -------
     float
         1 for full agreement, and 0 for that of chance.
+
+    References
+    ----------
+    - Cohen (1960). A coefficient of agreement for nominal scales. Educational and Psychological
+      Measurement 20, 37-46.
 
     Examples
     --------

@@ -75,6 +75,12 @@ def log_loss(
     -------
     float
 
+    See Also
+    --------
+    brier_score_loss : A loss that is bounded.
+    ThresholdCounts.calibration : Where the probabilities are off.
+    compare : Its confidence interval, and tests between models.
+
     Examples
     --------
     >>> import fastroc
@@ -160,6 +166,11 @@ def brier_score_loss(
     Returns
     -------
     float
+
+    See Also
+    --------
+    log_loss : A loss that punishes confident mistakes more.
+    ThresholdCounts.calibration : Where the probabilities are off.
 
     Examples
     --------

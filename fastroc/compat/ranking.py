@@ -85,6 +85,19 @@ def roc_auc_score(
     float or ndarray
         nan, with a warning, where only one class is present.
 
+    See Also
+    --------
+    roc_auc_ci : The AUC with a confidence interval.
+    threshold_counts : Many metrics from one sort.
+    class_counts : The same for several classes, and for logits.
+    grouped_roc_auc : The AUC within each group.
+
+    References
+    ----------
+    - Hand and Till (2001). A simple generalisation of the area under the ROC curve for multiple
+      class classification problems. Machine Learning 45, 171-186.
+    - McClish (1989). Analyzing a portion of the ROC curve. Medical Decision Making 9, 190-195.
+
     Examples
     --------
     >>> import fastroc
@@ -137,6 +150,12 @@ def average_precision_score(
     float or ndarray
         A class without positives counts as 0, with a warning. `class_counts` can leave such
         classes out.
+
+    See Also
+    --------
+    precision_recall_curve : The curve whose steps have this area.
+    ThresholdCounts.average_precision : The same, also with positives that have no score.
+    compare : Its confidence interval, and tests between models.
 
     Examples
     --------

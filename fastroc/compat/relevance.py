@@ -127,7 +127,8 @@ def ndcg_score(
 
     References
     ----------
-    Järvelin and Kekäläinen (2002), "Cumulated gain-based evaluation of IR techniques".
+    - Järvelin and Kekäläinen (2002). Cumulated gain-based evaluation of IR techniques. ACM
+      Transactions on Information Systems 20, 422-446.
 
     Examples
     --------

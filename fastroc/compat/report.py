@@ -60,6 +60,10 @@ def classification_report(
     str or dict
         The micro average appears as "accuracy" where that is the same thing.
 
+    See Also
+    --------
+    evaluate : A report from scores, with intervals and slices.
+
     Examples
     --------
     >>> import fastroc

@@ -51,6 +51,11 @@ def class_counts(
     -------
     ClassCounts
 
+    See Also
+    --------
+    threshold_counts : The same for one column of scores.
+    ClassAccumulator : The same for rows that arrive in batches.
+
     Examples
     --------
     >>> import fastroc

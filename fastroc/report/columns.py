@@ -64,18 +64,16 @@ class ScoredRows:
 
     def by_group(self, groups: Groups) -> list[ScoredRows]:
         """Return a copy of the rows of each group."""
-        optional = {"weights": self.weights, "clusters": self.clusters}
-        given = {name: column for name, column in optional.items() if column is not None}
-        columns = [self.labels, *self.scores.values(), *given.values()]
+        columns = [self.labels, self.weights, self.clusters, *self.scores.values()]
         gathered, offsets = gather_by_group(groups.codes, groups.n_groups, columns)
 
         parts = []
         for start, stop in itertools.pairwise(offsets.tolist()):
-            cut = (column[start:stop] for column in gathered)
-            labels = next(cut)
-            scores = {name: next(cut) for name in self.scores}
-            others: dict[str, Any] = {name: next(cut) for name in given}
-            parts.append(replace(self, labels=labels, scores=scores, **others))
+            cut: list[Any] = [None if each is None else each[start:stop] for each in gathered]
+            labels, weights, clusters, *scores = cut
+            by_name = dict(zip(self.scores, scores, strict=True))
+            part = ScoredRows(labels, self.class_names, by_name, weights, clusters, self.negated)
+            parts.append(part)
         return parts
 
 

@@ -94,6 +94,11 @@ def evaluate(
     -------
     Report
 
+    See Also
+    --------
+    compare : One metric's intervals and tests, without a report.
+    grouped_counts : Metrics for more groups than a report can show.
+
     Examples
     --------
     >>> import fastroc

@@ -14,7 +14,7 @@ import numpy as np
 from .. import _tuning
 from .._inputs.groups import Groups, plain_keys
 from .._tables import calibration_line
-from .._tables.influences import Analytic
+from .._tables.influences import AVERAGE_PRECISION, ROC_AUC, Analytic
 from .._tables.intervals import AucMethod, as_gini, interval
 from .._tables.variance import FEW_UNITS, Estimate
 from .._threads import run_tasks, threads_for
@@ -36,7 +36,7 @@ from ..uncertainty.results import PairedTest
 from ..uncertainty.significance import TestMethod
 from . import notes
 from .columns import ScoredRows
-from .counting import TESTED_METRICS, CountedModel, count_models
+from .counting import CountedModel, count_models
 from .records import RATES_WITH_INTERVALS, CalibrationSummary, ModelReport, Overall
 from .results import Report
 from .rules import BestThreshold, GivenThresholds, ThresholdRule
@@ -208,7 +208,8 @@ def _measure_model(
     def of_metric(analytic: Analytic) -> _Measured:
         return _measure_with_interval(analytic, model, first_model, options)
 
-    auc, average_precision = run_tasks(of_metric, TESTED_METRICS, threads_for(len(is_positive)))
+    threads = threads_for(len(is_positive))
+    auc, average_precision = run_tasks(of_metric, [ROC_AUC, AVERAGE_PRECISION], threads)
     intervals = {
         "roc_auc": auc.interval,
         "gini": as_gini(auc.interval),

@@ -56,6 +56,11 @@ class Accumulator(BaseAccumulator[Rows]):
         distinct scores, neighbouring scores are merged as far as needed. A figure that this leaves
         in doubt by over 1% raises ValueError. See `ThresholdCounts.is_exact`.
 
+    See Also
+    --------
+    ClassAccumulator : The same for several classes.
+    integrations.torch.merge_across_ranks : Adds up the accumulators of a distributed run.
+
     Examples
     --------
     >>> import fastroc

@@ -45,6 +45,11 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
     from_logits : bool, optional
         As in `class_counts`: True applies a softmax, which the logits of exclusive classes need.
 
+    See Also
+    --------
+    Accumulator : The same for one column of scores.
+    class_counts : The same for rows that are all at hand.
+
     Examples
     --------
     >>> import fastroc
@@ -181,7 +186,7 @@ class ClassAccumulator(BaseAccumulator[ClassRows]):
             return scores
         if scores.dtype == np.float64:
             return softmax(scores, out=scores)
-        # Few classes are sorted a column at a time, where the wide engine reads many by rows.
+        # Few classes are sorted a column at a time, where the wide shortcut reads many by rows.
         is_narrow = scores.shape[1] < _tuning.WIDE_COLUMNS
         return softmax(scores, out=np.empty(scores.shape, order="F" if is_narrow else "C"))
 

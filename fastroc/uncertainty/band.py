@@ -48,6 +48,15 @@ def roc_band(
     -------
     RocBand
 
+    See Also
+    --------
+    plot.roc : Draws it.
+    roc_auc_ci : An interval for the area.
+
+    References
+    ----------
+    - Efron and Tibshirani (1993). An Introduction to the Bootstrap. Chapman and Hall.
+
     Examples
     --------
     >>> import fastroc

@@ -96,6 +96,15 @@ def bootstrap_ci(
         The limits are nan, with a warning, unless each class has two rows, or occurs in two
         clusters.
 
+    See Also
+    --------
+    compare : The common metrics with no resampling, which is far quicker.
+    roc_band : A band for the whole ROC curve.
+
+    References
+    ----------
+    - Efron and Tibshirani (1993). An Introduction to the Bootstrap. Chapman and Hall.
+
     Examples
     --------
     >>> import fastroc

@@ -155,6 +155,22 @@ def compare(
     ValueError
         If a fold has fewer rows or clusters than that.
 
+    See Also
+    --------
+    bootstrap_ci : Any other metric, and many classes.
+    evaluate : A whole report, with slices.
+
+    References
+    ----------
+    - DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+      receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837-845.
+    - Obuchowski (1997). Nonparametric analysis of clustered ROC curve data. Biometrics 53, 567-578.
+    - LeDell, Petersen and van der Laan (2015). Computationally efficient confidence intervals for
+      cross-validated area under the ROC curve estimates. Electronic Journal of Statistics 9,
+      1583-1607.
+    - Wilson (1927). Probable inference, the law of succession, and statistical inference. Journal
+      of the American Statistical Association 22, 209-212.
+
     Examples
     --------
     >>> import fastroc

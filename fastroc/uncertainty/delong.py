@@ -54,6 +54,19 @@ def roc_auc_ci(
         The standard error is DeLong's with any method. It and the limits are nan, with a
         warning, unless each class has two rows, or occurs in two clusters.
 
+    See Also
+    --------
+    delong_test : Whether two models differ in ROC AUC.
+    compare : Intervals for other metrics, and for cross-validation.
+
+    References
+    ----------
+    - DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+      receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837-845.
+    - Obuchowski (1997). Nonparametric analysis of clustered ROC curve data. Biometrics 53, 567-578.
+    - Newcombe (2006). Confidence intervals for an effect size measure based on the Mann-Whitney
+      statistic. Part 2: asymptotic methods and evaluation. Statistics in Medicine 25, 559-573.
+
     Examples
     --------
     >>> import fastroc
@@ -105,6 +118,17 @@ def delong_test(
         For the AUC of `a` minus that of `b`. Models that rank alike give a p-value of 1. A p-value
         too small for a float is reported as 2.2e-308, never as 0.
 
+    See Also
+    --------
+    compare : Other metrics, and more than two models.
+    unpaired_test : Two AUCs from separate sets of rows.
+
+    References
+    ----------
+    - DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+      receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837-845.
+    - Obuchowski (1997). Nonparametric analysis of clustered ROC curve data. Biometrics 53, 567-578.
+
     Examples
     --------
     >>> import fastroc
@@ -144,6 +168,15 @@ def unpaired_test(
     -------
     PairedTest
         For the AUC of `counts_a` minus that of `counts_b`.
+
+    See Also
+    --------
+    delong_test : Two models that scored the same rows.
+
+    References
+    ----------
+    - DeLong, DeLong and Clarke-Pearson (1988). Comparing the areas under two or more correlated
+      receiver operating characteristic curves: a nonparametric approach. Biometrics 44, 837-845.
 
     Examples
     --------
