@@ -48,11 +48,19 @@ def peers_table(rows, title):
 def sweep_table(rows):
     gains = {}
     for name, columns in rows.items():
-        if len(columns) == 2:
+        if len(columns) == 3:
             gains[name] = columns["scikit-learn"]["min"] / columns["fastroc"]["min"]
-    yield [f"the worst of {len(gains)} calls", "fastroc", "scikit-learn's time as a multiple"]
+    n_slow = sum(gain < 10 for gain in gains.values())
+    yield [
+        f"the worst of {len(gains)} calls, of which {n_slow} gain under 10x",
+        "fastroc",
+        "scikit-learn's time as a multiple",
+        "`np.asarray` of the arguments alone",
+    ]
     for name in sorted(gains, key=gains.get)[:10]:
-        yield [name, duration(rows[name]["fastroc"]["min"]), ratio(gains[name])]
+        ours = rows[name]["fastroc"]["min"]
+        conversion = rows[name]["np.asarray"]["min"]
+        yield [name, duration(ours), ratio(gains[name]), duration(conversion)]
 
 
 def threads_table(rows):

@@ -18,6 +18,7 @@ from .answers import assert_close
 from .markdown import row_count
 
 LIBRARIES = {"scikit-learn": metrics, "fastroc": fastroc}
+CONVERSION = "np.asarray"
 SIZES = [300, 300_000]
 CLASS_NAMES = np.array(["negative", "positive", "unsure"])
 # For each container, what makes a column and what makes a matrix.
@@ -126,8 +127,8 @@ class Case(NamedTuple):
 
 
 @functools.lru_cache(maxsize=1)
-def call_of(case):
-    """Give a function that calls a library on the case's input."""
+def arguments_of(case):
+    """Give the two arguments of a case, and its options."""
     draw = DRAW[case.function]
     first, second = draw(case.n_rows)
     options = dict(OPTIONS.get(case.function, {}))
@@ -145,7 +146,12 @@ def call_of(case):
         weight = np.random.default_rng(1).random(len(first))
         # One of scikit-learn's rankings fails on weights from polars or torch.
         options["sample_weight"] = weight if draw is rankings else contained(weight)
-    arguments = contained(first), contained(second)
+    return (contained(first), contained(second)), options
+
+
+def call_of(case):
+    """Give a function that calls a library on the case's input."""
+    arguments, options = arguments_of(case)
     return lambda library: getattr(library, case.function)(*arguments, **options)
 
 
@@ -162,13 +168,29 @@ def test_the_sweep_has_every_drop_in():
     assert set(DRAW) == {name for name in fastroc.__all__ if hasattr(metrics, name)}
 
 
-@pytest.mark.parametrize("side", LIBRARIES)
+def rounds_of(case, side):
+    """Python takes some rounds to warm up. scikit-learn takes too long to repeat on many rows."""
+    if case.n_rows == min(SIZES):
+        return data.sized(25, tiny=1)
+    return 1 if side == "scikit-learn" else data.sized(5, tiny=1)
+
+
+def time_conversion(benchmark, case):
+    """Time NumPy's own reading of the containers, which any library needs something like."""
+    arguments, options = arguments_of(case)
+    containers = [*arguments, options.get("sample_weight", ())]
+    benchmark.pedantic(lambda: list(map(np.asarray, containers)), rounds=data.sized(3, tiny=1))
+
+
+@pytest.mark.parametrize("side", [*LIBRARIES, CONVERSION])
 @pytest.mark.parametrize("case", CASES, ids=str)
 def test_sweep(benchmark, cell, case, side):
     cell("sweep", str(case), side)
+    if side == CONVERSION:
+        time_conversion(benchmark, case)
+        return
     call = call_of(case)
-    is_slow = side == "scikit-learn" and case.n_rows == max(SIZES)
-    rounds = 1 if is_slow else data.sized(7, tiny=1)
+    rounds = rounds_of(case, side)
 
     answer = benchmark.pedantic(call, [LIBRARIES[side]], rounds=rounds)
 

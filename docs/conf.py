@@ -23,6 +23,8 @@ extensions = [
 
 # The pages link to headings by the names that GitHub gives them.
 myst_heading_anchors = 4
+# Options such as "auto" must be copied with their straight quotes.
+smartquotes = False
 # In a docstring, `name` becomes a link if that name has a page.
 default_role = "py:obj"
 

@@ -1,13 +1,16 @@
 """A Sphinx extension that writes a page for each public name, and links the manual to them."""
 
+import functools
 import importlib
 import inspect
 from pathlib import Path
+from types import FunctionType
 
 from docutils import nodes
 from sklearn import metrics
 from sphinx import addnodes
 from sphinx.transforms import SphinxTransform
+from sphinx.util import logging
 
 from fastroc.integrations.torchmetrics import _families
 
@@ -54,6 +57,16 @@ SECTIONS = {
     ],
     "In place of torchmetrics": [f"{SWAP}.CountsMetric", *sorted(TORCHMETRICS_LINKS)],
 }
+# On these pages, a bare name is looked for in a class or a module before it is in `fastroc`.
+SUBJECTS = {
+    "classes": "fastroc.ClassCounts",
+    "counts": "fastroc.ThresholdCounts",
+    "dask": "fastroc.integrations.dask",
+    "groups": "fastroc.GroupedCounts",
+    "plots": "fastroc.plot",
+    "pytorch": SWAP,
+    "spark": "fastroc.integrations.spark",
+}
 
 
 def find(name):
@@ -69,7 +82,7 @@ def own_members(public_class):
             members.update(
                 name
                 for name, value in vars(base).items()
-                if name[0] != "_" and isinstance(value, property | classmethod | type(find))
+                if name[0] != "_" and isinstance(value, property | classmethod | FunctionType)
             )
     return sorted(members)
 
@@ -83,6 +96,17 @@ def counterpart(name):
         address = SCIKIT_LEARN.format(name=short_name)
         return f"It stands in for `scikit-learn's {short_name} <{address}>`__."
     return ""
+
+
+def public_signature(value):
+    """Give a signature to show in place of one with private arguments, and otherwise no text."""
+    if inspect.isclass(value) and issubclass(value, Warning):
+        return ""
+    parameters = inspect.signature(value).parameters.values()
+    public = [each.replace(annotation=each.empty) for each in parameters if each.name[0] != "_"]
+    if len(public) == len(parameters):
+        return ""
+    return str(inspect.Signature(public))
 
 
 def heading(title):
@@ -99,7 +123,7 @@ def page_of_name(name):
     value = find(name)
     kind = "autoclass" if inspect.isclass(value) else "autofunction"
     lines = [heading(title_of(name)), ".. currentmodule:: fastroc\n", counterpart(name), ""]
-    lines.append(f".. {kind}:: {name}")
+    lines.append(f".. {kind}:: {name}{public_signature(value)}")
     if inspect.isclass(value) and (members := own_members(value)):
         lines.append(f"   :members: {', '.join(members)}")
     return "\n".join(lines)
@@ -107,11 +131,12 @@ def page_of_name(name):
 
 def page_of_section(title, names):
     """List the names with their first sentences, and put their pages in the sidebar."""
-    lines = [heading(title), ".. autosummary::", "   :signatures: none", ""]
+    lines = [heading(title), ".. currentmodule:: fastroc\n"]
+    lines += [".. autosummary::", "   :signatures: none", ""]
     for name in names:
-        # Two integrations may have the same name, and so keep their modules'.
-        is_short = name.startswith(SWAP) or name.count(".") == 1
-        lines.append(f"   {'~' * is_short}{name}")
+        # With a tilde, only the last part of a name is shown.
+        prefix = "~" if name.startswith(SWAP) else ""
+        lines.append(f"   {prefix}{name.removeprefix('fastroc.')}")
     lines += ["", ".. toctree::", "   :hidden:", ""]
     lines += [f"   {name}" for name in names]
     return "\n".join(lines)
@@ -131,6 +156,16 @@ def write_pages(app):
         (folder / f"{name}.rst").write_text(text + "\n", encoding="utf-8")
 
 
+@functools.cache
+def link_targets():
+    """Give the full name of everything that has a page, and of the members that those list."""
+    targets = {name for names in SECTIONS.values() for name in names}
+    for name in list(targets):
+        if inspect.isclass(find(name)):
+            targets.update(f"{name}.{member}" for member in own_members(find(name)))
+    return targets
+
+
 class LinkNames(SphinxTransform):
     """Link each public name that a Markdown page sets as code."""
 
@@ -139,19 +174,29 @@ class LinkNames(SphinxTransform):
     def apply(self):
         if self.env.docname.startswith("generated/"):
             return
+        subject = SUBJECTS.get(self.env.docname, "fastroc")
+        targets = link_targets()
         for code in list(self.document.findall(nodes.literal)):
             name = code.astext().partition("(")[0]
-            name = "fastroc." + name.removeprefix("fastroc.")
-            if name in LINKED and isinstance(code.parent, nodes.paragraph):
-                link = addnodes.pending_xref(refdomain="py", reftype="obj", reftarget=name)
+            meanings = [f"{subject}.{name}", f"fastroc.{name}", name]
+            target = next((each for each in meanings if each in targets), None)
+            if target is not None and isinstance(code.parent, nodes.paragraph):
+                link = addnodes.pending_xref(refdomain="py", reftype="obj", reftarget=target)
                 code.replace_self(link)
                 link.append(code)
 
 
-LINKED = {name for names in SECTIONS.values() for name in names}
+def warn_of_broken_see_also(app, environment, link, text):
+    """Other code in backticks may be an argument or a formula, but these must be public names."""
+    ancestor = link
+    while ancestor is not None and not isinstance(ancestor, addnodes.seealso):
+        ancestor = ancestor.parent
+    if ancestor is not None and isinstance(link.parent, nodes.term):
+        logging.getLogger(__name__).warning(f"{link['reftarget']} has no page.", location=link)
 
 
 def setup(app):
     app.connect("builder-inited", write_pages)
+    app.connect("missing-reference", warn_of_broken_see_also)
     app.add_transform(LinkNames)
     return {"parallel_read_safe": True}

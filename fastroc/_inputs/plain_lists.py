@@ -7,7 +7,6 @@ all the tags are as expected, its output is an array of records.
 
 from __future__ import annotations
 
-import contextlib
 import marshal
 from typing import Any
 
@@ -26,16 +25,6 @@ _HEADER = [("tag", "u1"), ("length", "<i4")]
 _HEADER_BYTES = np.dtype(_HEADER).itemsize
 
 
-def _as_small_integers(values: list[Any] | tuple[Any, ...]) -> Array | None:
-    """Read ints from 0 to 255, as most class labels are. That is quicker still."""
-    with contextlib.suppress(TypeError, ValueError, OverflowError), np.errstate(over="ignore"):
-        as_bytes = bytearray(values)
-        # An array or a tensor can pass for a byte, even if it is masked. It would show in the sum.
-        if type(sum(values)) is int:
-            return np.frombuffer(as_bytes, np.uint8).astype(np.int64)
-    return None
-
-
 def as_plain_numbers(values: list[Any] | tuple[Any, ...]) -> Array | None:
     """Return `np.asarray(values)`, or None unless it is long and all of one type of number."""
     if not values:
@@ -46,11 +35,6 @@ def as_plain_numbers(values: list[Any] | tuple[Any, ...]) -> Array | None:
     width = len(first_row)
     if len(values) * width < _tuning.PLAIN_LIST_ITEMS or type(first_row[0]) not in _NUMBERS:
         return None
-
-    if type(first) is int:
-        small_integers = _as_small_integers(values)
-        if small_integers is not None:
-            return small_integers
 
     tag, written_dtype, dtype = _NUMBERS[type(first_row[0])]
     record = np.dtype([("tag", "u1"), ("number", written_dtype)])
