@@ -81,9 +81,10 @@ def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
 
 def _stay_within_bounds(latest: _Lease) -> None:
     """Do not keep the latest block if it is too much, and see that large blocks go back in time."""
-    if held_bytes() > _tuning.MOST_SCRATCH_BYTES:
+    n_bytes = held_bytes()
+    if n_bytes > _tuning.MOST_SCRATCH_BYTES:
         _leases.pop(id(latest), None)
-    if held_bytes() > _tuning.LASTING_SCRATCH_BYTES:
+    if n_bytes > _tuning.LASTING_SCRATCH_BYTES:
         _start_watching()
 
 

@@ -73,8 +73,10 @@ def written_row_terms(tables: Tables, write: Callable[[Array, Array, Array, Arra
 
 def own_counts(tables: Tables, rows: slice) -> tuple[Array, Array]:
     """Return the positives and the negatives that each of some rows adds, as float64."""
-    positives = _scratch.empty(rows.stop - rows.start)
-    negatives = _scratch.empty(rows.stop - rows.start)
+    n_rows = rows.stop - rows.start
+    both = _scratch.empty(2 * n_rows)
+    positives = both[:n_rows]
+    negatives = both[n_rows:]
     kernels.calibration.write_own_counts(
         tables.tp, tables.fp, tables.offsets, rows.start, positives, negatives
     )
