@@ -66,7 +66,10 @@ SUBJECTS = {
     "plots": "fastroc.plot",
     "pytorch": SWAP,
     "spark": "fastroc.integrations.spark",
+    "streaming": "fastroc.ThresholdCounts",
 }
+# On these pages, these names are fields or options.
+NOT_LINKED = {"plots": {"thresholds"}, "report": {"grouped_roc_auc", "log_loss"}}
 
 
 def find(name):
@@ -178,6 +181,8 @@ class LinkNames(SphinxTransform):
         targets = link_targets()
         for code in list(self.document.findall(nodes.literal)):
             name = code.astext().partition("(")[0]
+            if name in NOT_LINKED.get(self.env.docname, ()):
+                continue
             meanings = [f"{subject}.{name}", f"fastroc.{name}", name]
             target = next((each for each in meanings if each in targets), None)
             if target is not None and isinstance(code.parent, nodes.paragraph):

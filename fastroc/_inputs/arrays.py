@@ -157,9 +157,13 @@ def as_array_with_missing(value: object, name: str) -> tuple[Array, Array]:
 def _convert_refusing_missing(value: object, name: str) -> Array:
     array, missing, missing_word = _convert(value, name)
     if missing is not None and missing.any():
-        why = f"Drop or fill the {missing_word} entries first."
-        refuse_first(np.atleast_1d(missing), None, name, why)
+        _refuse_missing(missing, missing_word, name)
     return array
+
+
+def _refuse_missing(missing: Array, missing_word: str, name: str) -> NoReturn:
+    why = f"Drop or fill the {missing_word} entries first."
+    refuse_first(np.atleast_1d(missing), None, name, why)
 
 
 def _convert(value: Any, name: str) -> _Converted:
@@ -289,6 +293,19 @@ def _check_integers_survived(matrix: Array, frame: Any, name: str) -> None:
             )
 
 
+def _convert_items(values: list[Any] | tuple[Any, ...], name: str) -> list[Array]:
+    """Convert each item by itself. A missing entry is refused by its position in the whole list."""
+    arrays = []
+    for row, value in enumerate(values):
+        converted = _convert(value, name)
+        if converted.missing is not None and converted.missing.any():
+            missing = np.zeros((row + 1, *converted.missing.shape), bool)
+            missing[row] = converted.missing
+            _refuse_missing(missing, converted.missing_word, name)
+        arrays.append(converted.array)
+    return arrays
+
+
 def _convert_list(values: list[Any] | tuple[Any, ...], name: str) -> Array:
     """Convert a list or a tuple, to an array of objects wherever NumPy's choice would do harm."""
     plain_numbers = as_plain_numbers(values)
@@ -298,7 +315,7 @@ def _convert_list(values: list[Any] | tuple[Any, ...], name: str) -> Array:
     types = set(map(type, values))
     if any(hasattr(each, "__dlpack__") for each in types - {np.ndarray}):
         # The items are tensors, masked arrays or the like, and need their own routes.
-        values = [_convert_refusing_missing(value, name) for value in values]
+        values = _convert_items(values, name)
     elif any(issubclass(each, str | bytes) for each in types):
         # NumPy would pad every string to the length of the longest.
         return np.fromiter(values, object, len(values))

@@ -37,9 +37,12 @@ def test_any_other_item_is_left_to_the_general_route(numbers, arranged, stray, p
     assert as_plain_numbers(arranged(values)) is None
 
 
-def test_a_masked_array_does_not_pass_for_a_small_label():
-    with pytest.raises(ValueError, match="missing"):
-        as_array([*[0, 1] * 150, np.ma.array(1, mask=True)], "y_true")
+@pytest.mark.parametrize("masked", [np.ma.masked, np.ma.array(1, mask=True)])
+def test_a_masked_item_is_refused_at_its_own_place(masked):
+    with pytest.raises(ValueError, match="missing value at row 300"):
+        as_array([*[0, 1] * 150, masked], "y_true")
+    with pytest.raises(ValueError, match=r"missing value at .*2.* 1"):
+        as_array([[0, 1], [1, 0], np.ma.array([1, 1], mask=[False, True])], "y_true")
 
 
 def test_floats_among_ints_are_left_to_it():
