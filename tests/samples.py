@@ -109,3 +109,13 @@ def run_python(code, **options):
     )
     assert done.returncode == 0, done.stderr
     return done.stdout.strip()
+
+
+def run_two_ranks(commands, **options):
+    """Run two commands side by side. Both must succeed, and neither outlives the test."""
+    ranks = [subprocess.Popen(command, **options) for command in commands]
+    try:
+        assert [rank.wait(200) for rank in ranks] == [0, 0]
+    finally:
+        for rank in ranks:
+            rank.kill()

@@ -4,7 +4,6 @@ The device code runs on CPU tensors, and on CUDA ones where there is a GPU.
 """
 
 import pickle
-import subprocess
 import sys
 
 import numpy as np
@@ -13,7 +12,7 @@ import pytest
 import fastroc
 from fastroc import _binary, _tuning
 
-from ..samples import assert_same_counts, labels_of, problem, scores_of
+from ..samples import assert_same_counts, labels_of, problem, run_two_ranks, scores_of
 
 torch = pytest.importorskip("torch")
 no_gpu = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a GPU")
@@ -205,14 +204,7 @@ with open(f"{folder}/{rank}", "wb") as file:
 
 
 def test_two_ranks_of_which_one_is_empty(tmp_path):
-    ranks = [
-        subprocess.Popen([sys.executable, "-c", RANK, str(rank), tmp_path]) for rank in range(2)
-    ]
-    try:
-        assert [rank.wait(200) for rank in ranks] == [0, 0]
-    finally:
-        for rank in ranks:
-            rank.kill()
+    run_two_ranks([[sys.executable, "-c", RANK, rank, tmp_path] for rank in "01"])
     for rank in "01":
         first, again, classes = pickle.loads((tmp_path / rank).read_bytes())
         assert (first.roc_auc(), again.positives, classes.roc_auc()) == (0.75, 2, 1)

@@ -6,7 +6,6 @@ import json
 import os
 import pickle
 import shutil
-import subprocess
 import sys
 from pathlib import Path
 
@@ -15,6 +14,8 @@ import pytest
 from sklearn.metrics import average_precision_score, brier_score_loss, f1_score, roc_auc_score
 
 import fastroc
+
+from ..samples import run_two_ranks
 
 torchmetrics = pytest.importorskip("torchmetrics")
 
@@ -538,15 +539,8 @@ def test_lightning_on_two_processes(tmp_path):
     pytest.importorskip("lightning")
     command = [sys.executable, "-m", "tests.integrations.lightning_runs", tmp_path]
     environment = os.environ | {"NUMBA_DISABLE_JIT": "1", "OMP_NUM_THREADS": "1"}
-    ranks = [
-        subprocess.Popen([*command, rank], cwd=Path(__file__).parents[2], env=environment)
-        for rank in "01"
-    ]
-    try:
-        assert [rank.wait(200) for rank in ranks] == [0, 0]
-    finally:
-        for rank in ranks:
-            rank.kill()
+    commands = [[*command, rank] for rank in "01"]
+    run_two_ranks(commands, cwd=Path(__file__).parents[2], env=environment)
     for rank in "01":
         found = json.loads((tmp_path / f"{rank}.json").read_text())
         assert len(found["ours"]) == 2
