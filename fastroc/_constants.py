@@ -56,12 +56,13 @@ OF_PAIRS, OF_PRECISION, OF_RECALL, OF_LOSS = range(4)
 LOW_BITS = 63
 
 
-def workspace_bytes(longest_bucket: int) -> int:
+def workspace_bytes(longest_bucket: int, item_bytes: int = 8) -> int:
     """Return the size of the workspace in which a kernel sorts one bucket at a time.
 
-    Each row takes 8 bytes for its item, 8 for its sorted item and 1 for its mark.
+    Each row takes `item_bytes` for its item, as many for its sorted item or its payload, and one
+    byte for its mark.
     """
-    return SORT_SCRATCH_BYTES + 17 * longest_bucket
+    return SORT_SCRATCH_BYTES + (2 * item_bytes + 1) * longest_bucket
 
 
 def few_rows_workspace_bytes(n_rows: int) -> int:

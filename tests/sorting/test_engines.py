@@ -315,6 +315,28 @@ def test_both_sides_of_the_histograms_limits(
 
 
 @pytest.mark.usefixtures("one_bucket")
+@pytest.mark.parametrize(("dtype", "bytes_a_row"), [(np.float32, 9), (np.float64, 17)])
+def test_a_long_bucket_is_sorted_within_a_workspace_that_suits_its_scores(
+    monkeypatch, dtype, bytes_a_row
+):
+    n = _tuning.PARTITION_ROWS + 1
+    make_workspace = radix.chunks.Chunk._workspace
+    spaces = []
+
+    def guarded_workspace(chunk):
+        n_bytes = len(make_workspace(chunk))
+        assert n_bytes <= _constants.SORT_SCRATCH_BYTES + bytes_a_row * n
+        space = np.full(n_bytes + 4096, 0xA5, np.uint8)
+        spaces.append(space)
+        return space[:n_bytes]
+
+    monkeypatch.setattr(radix.chunks.Chunk, "_workspace", guarded_workspace)
+    check_against_numpy(labels_of(n), scores_of("probabilities", n, dtype))
+    assert spaces
+    assert all((space[-4096:] == 0xA5).all() for space in spaces)
+
+
+@pytest.mark.usefixtures("one_bucket")
 def test_a_histogram_of_bytes_gives_way_before_its_sums_overflow():
     for n in (250_000, 270_000, 600_000):  # Each of 16 lanes may hold 16,384 rows.
         score = (1 + np.random.default_rng(n).integers(0, 2**16, n) * 2.0**-23).astype(np.float32)

@@ -99,7 +99,7 @@ class Chunk(NamedTuple):
         return self.sort()
 
     def _workspace(self) -> Array:
-        n_bytes = workspace_bytes(self.longest)
+        n_bytes = workspace_bytes(self.longest, self.items.itemsize)
         if self.n_rows < _tuning.LEAST_SCRATCH_ROWS:
             # A workspace is never small, but a few rows touch little of it.
             return np.empty(n_bytes, np.uint8)
