@@ -302,6 +302,7 @@ def test_a_capped_figure_in_doubt_is_refused():
 
 @every_figure
 @pytest.mark.parametrize("task", TASKS)
+@pytest.mark.usefixtures("close_figures")
 def test_plots_draw_the_value(figure, task):
     metric = fed(class_of(ours, figure, task)(**options_of(figure, task)), *sample(task))
     value = metric.compute()

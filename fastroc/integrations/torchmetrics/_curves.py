@@ -8,12 +8,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ..._tables.areas import mcclish
+from ..._tables.curves import PRECISION_RECALL, Curve, empty_columns, write_points
+from ..._tables.table import ZERO_TOTALS, Table, Totals
 from ..._types import Array, Count
 
 # What torchmetrics gives as the threshold if no point of a ROC curve meets a floor.
 _NO_ROC_THRESHOLD = 1e6
-
-Curve = tuple[Array, Array, Array]
 
 
 class Points(NamedTuple):
@@ -53,9 +53,14 @@ def roc(points: Points) -> Curve:
 
 
 def precision_recall_curve(points: Points) -> Curve:
-    precision = np.concatenate([points.precision[::-1], [1]])
-    recall = np.concatenate([points.recall[::-1], [0]])
-    return precision, recall, points.thresholds[::-1]
+    table = Table(points.thresholds, points.tp, points.fp)
+    totals = Totals(points.positives, points.negatives)
+    columns = empty_columns(PRECISION_RECALL, len(table.tp), table.thresholds.dtype)
+    write_points(PRECISION_RECALL, table, None, ZERO_TOTALS, totals, columns, start=0)
+    precision, recall, thresholds = columns
+    precision[-1] = 1
+    recall[-1] = 0
+    return precision, recall, thresholds[:-1]
 
 
 def macro_roc(curves: list[Curve]) -> Curve:

@@ -26,6 +26,12 @@ _Method = TypeVar("_Method")
 never_compiled: Callable[[_Method], _Method] = torch.compiler.disable
 _never_scripted: Callable[[_Method], _Method] = torch.jit.unused
 
+# What torchmetrics sets at every batch. None of these is ever a parameter, a buffer or a module.
+_STEP_ATTRIBUTES = frozenset(
+    {"parts", "_computed", "_update_count", "_forward_cache", "_cache", "_is_in_forward"}
+    | {"_to_sync", "_should_unsync", "_is_synced", "_enable_grad", "compute_on_cpu"}
+)
+
 
 class CountsMetric(Counting, torchmetrics.Metric):  # type: ignore[misc]
     """Log any function of an epoch's counts.
@@ -108,6 +114,13 @@ class CountsMetric(Counting, torchmetrics.Metric):  # type: ignore[misc]
         if type(self).update is not CountsMetric.update:
             self._state_settings = None
 
+    def __setattr__(self, name: str, value: Any) -> None:
+        # A module's search for parameters takes as long as checking a small batch.
+        if name in _STEP_ATTRIBUTES:
+            self.__dict__[name] = value
+        else:
+            super().__setattr__(name, value)
+
     @never_compiled
     def update(self, preds: Tensor, target: Tensor, sample_weight: Tensor | None = None) -> None:
         """Add a batch. If this raises any error, the metric is as it was before."""
@@ -151,21 +164,20 @@ class CountsMetric(Counting, torchmetrics.Metric):  # type: ignore[misc]
     @never_compiled
     def forward(self, *args: Any, **kwargs: Any) -> Any:
         """Add a batch, and return the value for that batch alone."""
-        attributes: dict[str, Any] = self.__dict__
-        attributes_before = dict(attributes)
+        attributes_before = dict(self.__dict__)
 
         # A collection calls `forward` on every metric of a compute group, so each needs a state
-        # of its own for now. Writing to `attributes` avoids a module's slow `__setattr__`.
-        attributes["parts"] = [copy.copy(state) for state in self.parts]
-        attributes["_is_in_forward"] = True
+        # of its own for now.
+        self.parts = [copy.copy(state) for state in self.parts]
+        self._is_in_forward = True
         try:
             return super().forward(*args, **kwargs)
         except BaseException:
             # The base class has set the epoch's state aside by now, and would lose it.
-            attributes.update(attributes_before)
+            self.__dict__.update(attributes_before)
             raise
         finally:
-            attributes["_is_in_forward"] = False
+            self._is_in_forward = False
 
     def reset(self) -> None:
         """Forget all rows. What the first batch showed about logits still holds."""
