@@ -5,17 +5,12 @@ Between them, NumPy takes the exponentials.
 
 import numpy as np
 
+from .. import _formulas
 from .decorators import MatrixOut, dtypes, helper, kernel
 from .float_vectors import N_LANES, first_start, load, load_padded, repeated, sum_lanes
 from .machine import float_bits, float_from_bits
 
-_ALL_BUT_SIGN = 2**63 - 1
-
-
-@helper
-def _flip_negative(bits: int) -> int:
-    """Turn a float's bits into an integer of the same order, or turn that back."""
-    return bits ^ ((bits >> 63) & _ALL_BUT_SIGN)
+_ordinal = helper(_formulas.ordinal)
 
 
 @kernel
@@ -25,10 +20,10 @@ def subtract_maxima(logits: MatrixOut) -> None:
     for row in range(len(logits)):
         cells = logits[row]
         # A maximum of integers runs in vectors, where one of floats does not.
-        greatest = _flip_negative(float_bits(cells[0]))
+        greatest = _ordinal(float_bits(cells[0]))
         for i in range(len(cells)):
-            greatest = max(greatest, _flip_negative(float_bits(cells[i])))
-        maximum = float_from_bits(_flip_negative(greatest))
+            greatest = max(greatest, _ordinal(float_bits(cells[i])))
+        maximum = float_from_bits(_ordinal(greatest))
         for i in range(len(cells)):
             cells[i] -= maximum
 
