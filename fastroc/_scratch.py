@@ -74,7 +74,7 @@ def empty(length: int, dtype: DTypeLike = np.float64) -> Array:
     lease = _Lease(weakref.ref(array), block, len(block), time.monotonic())
     _leases[id(lease)] = lease
     # While a block was claimed, a watching thread may have found too little held, and ended.
-    if is_new or n_bytes > _tuning.LASTING_SCRATCH_BYTES // 16:
+    if is_new or n_bytes > _tuning.WATCHED_SCRATCH_BYTES:
         _stay_within_bounds(lease)
     return array
 

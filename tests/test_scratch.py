@@ -56,6 +56,7 @@ def test_large_blocks_that_do_not_suit_a_call_are_freed_before_it_takes_more(mon
 
 def test_a_large_block_that_is_used_again_is_watched_again(monkeypatch):
     monkeypatch.setattr(_tuning, "LASTING_SCRATCH_BYTES", LENGTH)
+    monkeypatch.setattr(_tuning, "WATCHED_SCRATCH_BYTES", LENGTH)
     starts = []
     monkeypatch.setattr(_scratch, "_start_watching", lambda: starts.append(True))
     addresses = [_scratch.empty(LENGTH).ctypes.data for _ in range(2)]
