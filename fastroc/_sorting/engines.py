@@ -35,8 +35,8 @@ def area(rows: Rows, area: Area) -> float:
 
 def points(rows: Rows, curve: int, drop_intermediate: bool) -> curves.Points:
     """Return the points of a curve. That too is quicker than making the table."""
-    if drop_intermediate and curve != curves.ROC:
-        # These curves can drop points only once the whole table is known.
+    if rows.weights is not None or (drop_intermediate and curve != curves.ROC):
+        # Weights add up in one sequence, and dropping those curves' points takes the whole table.
         return curves.points_of_table(curve, table(rows), drop_intermediate)
     return choose(rows).points(rows, curve, drop_intermediate)
 

@@ -11,7 +11,7 @@ from .._constants import few_rows_workspace_bytes
 from .._native import kernels
 from .._native.dtypes import FLOAT_DTYPES, bits_of_one, contiguous
 from .._tables.areas import PAIR_AREA, PRECISION_AREA, Area, in_fine_units
-from .._tables.curves import Points, empty_columns, points_of_table
+from .._tables.curves import Points, empty_columns
 from .._tables.table import NO_THRESHOLDS, Table, Totals, shorten
 from .._types import Array
 from .radix.ranks import auc_of_ranks
@@ -92,8 +92,6 @@ def _average_precision(rows: Rows) -> float:
 
 
 def points(rows: Rows, curve: int, only_corners: bool) -> Points:
-    if rows.weights is not None:
-        return points_of_table(curve, table(rows), only_corners)
     labels, width, one, scores, workspace = _kernel_input(rows)
     x, y, thresholds = columns = empty_columns(curve, len(scores), scores.dtype)
     positives, n_points = kernels.few.draw_curve(

@@ -66,6 +66,7 @@ def _count(rows: Rows) -> Table | None:
         return True
 
     if not all(run_tasks(count_part, range(n_parts), threads)):
+        # Narrow scores always fit the histogram, so the fault was in a label.
         if scores.itemsize <= 2:
             raise InvalidValues
         return None

@@ -62,4 +62,4 @@ class Engine(Protocol):
         """Return an area, or nan if it is undefined."""
 
     def points(self, rows: Rows, curve: int, only_corners: bool) -> Points:
-        """Return the points of a curve. Only the ROC curve can be asked for `only_corners`."""
+        """Return the points of unweighted rows. Only the ROC curve can have `only_corners`."""

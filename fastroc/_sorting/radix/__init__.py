@@ -20,7 +20,7 @@ from ..._constants import LAST
 from ..._native import kernels
 from ..._native.dtypes import ScoreEncoding, orderable
 from ..._tables.areas import PAIR_AREA, PRECISION_AREA, Area
-from ..._tables.curves import Points, points_of_table
+from ..._tables.curves import Points
 from ..._tables.table import NO_THRESHOLDS, ZERO_TOTALS, Table, Tables, Totals, shorten
 from ..._threads import run_in_order, run_tasks, threads_for
 from ..._types import Array
@@ -39,11 +39,11 @@ def _partitioned(
     A payload is sorted along with each row: its number if the rows are `numbered`, and otherwise
     any weight. `chunk_rows` is the size of a chunk only for rows with no payload.
     """
+    n_rows = len(rows.scores)
     payload = rows.weights
     if numbered:
-        payload = _scratch.empty(len(rows.scores))
+        payload = _scratch.empty(n_rows)
         kernels.counting.write_row_numbers(payload)
-    n_rows = len(rows.scores)
     if payload is None:
         threads = threads_for(n_rows, rows_per_thread)
     else:
@@ -168,8 +168,6 @@ def _weigh(chunk: Chunk) -> Table:
 
 
 def points(rows: Rows, curve: int, only_corners: bool) -> Points:
-    if rows.weights is not None:
-        return points_of_table(curve, table(rows), only_corners)
     partitioned, encoding = _partitioned(
         rows, _tuning.COUNTED_CHUNK_ROWS, _tuning.CURVE_ROWS_PER_THREAD
     )
