@@ -82,6 +82,22 @@ def class_problem(seed, n=150, classes=4):
     return y, odds / odds.sum(axis=1, keepdims=True)
 
 
+class Guarded:
+    """An array in the middle of some sentinels."""
+
+    def __init__(self, values, sentinel=0x5EA7_BE17, margin=300):
+        self._memory = np.pad(values, margin, constant_values=sentinel)
+        self._margin = margin
+        self._margins = self._margin_bytes()
+        self.array = self._memory[margin:-margin]
+
+    def _margin_bytes(self):
+        return self._memory[: self._margin].tobytes() + self._memory[-self._margin :].tobytes()
+
+    def is_intact(self):
+        return self._margin_bytes() == self._margins
+
+
 def assert_same_counts(a, b):
     for name in ("thresholds", "tp", "fp"):
         np.testing.assert_array_equal(getattr(a, name), getattr(b, name), strict=True)

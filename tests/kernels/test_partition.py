@@ -10,27 +10,10 @@ from fastroc._constants import BLOCK_ROWS
 from fastroc._native import kernels
 from fastroc._sorting.radix.partitioning import plan_buckets
 
-from ..samples import SHAPES, labels_of, scores_of
+from ..samples import SHAPES, Guarded, labels_of, scores_of
 
-MARGIN = 300
-SENTINEL = 0x5EA7_BE17
 # Rows go in batches of 64, labels in batches of 512, and buckets in blocks.
 SIZES = [1, 63, 64, 65, BLOCK_ROWS - 1, BLOCK_ROWS, BLOCK_ROWS + 1, 511, 513, 5000]
-
-
-class Guarded:
-    """An array in the middle of some sentinels."""
-
-    def __init__(self, values, sentinel=SENTINEL):
-        self._memory = np.pad(values, MARGIN, constant_values=sentinel)
-        self._margins = self._margin_bytes()
-        self.array = self._memory[MARGIN:-MARGIN]
-
-    def _margin_bytes(self):
-        return self._memory[:MARGIN].tobytes() + self._memory[-MARGIN:].tobytes()
-
-    def is_intact(self):
-        return self._margin_bytes() == self._margins
 
 
 def partitioned(y, score, weight, plan):

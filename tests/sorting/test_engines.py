@@ -17,7 +17,7 @@ from fastroc._sorting.rows import Rows
 from fastroc._tables.areas import PRECISION_AREA, RecallArea
 
 from .. import oracle, reference
-from ..samples import SHAPES, assert_same_counts, labels_of, problem, scores_of
+from ..samples import SHAPES, Guarded, assert_same_counts, labels_of, problem, scores_of
 
 FLOATS = [np.float32, np.float64]
 SWITCHES = [
@@ -326,14 +326,14 @@ def test_a_long_bucket_is_sorted_within_a_workspace_that_suits_its_scores(
     def guarded_workspace(chunk):
         n_bytes = len(make_workspace(chunk))
         assert n_bytes <= _constants.SORT_SCRATCH_BYTES + bytes_a_row * n
-        space = np.full(n_bytes + 4096, 0xA5, np.uint8)
+        space = Guarded(np.full(n_bytes, 0xA5, np.uint8), sentinel=0xA5, margin=4096)
         spaces.append(space)
-        return space[:n_bytes]
+        return space.array
 
     monkeypatch.setattr(radix.chunks.Chunk, "_workspace", guarded_workspace)
     check_against_numpy(labels_of(n), scores_of("probabilities", n, dtype))
     assert spaces
-    assert all((space[-4096:] == 0xA5).all() for space in spaces)
+    assert all(space.is_intact() for space in spaces)
 
 
 @pytest.mark.usefixtures("one_bucket")
