@@ -26,7 +26,7 @@ LEAST_SCRATCH_BYTES = 1 << 16
 LEAST_SCRATCH_ROWS = 16_384
 # This much is kept for good. It serves any call on a few hundred thousand rows.
 LASTING_SCRATCH_BYTES = 1 << 24
-# Smaller blocks are leased too often to add up all the blocks each time that one is used again.
+# Reusing a larger block checks the total that is kept. Smaller ones are reused too often for that.
 WATCHED_SCRATCH_BYTES = 1 << 20
 # No more than this is ever kept. It serves an area of 10M float64 scores.
 MOST_SCRATCH_BYTES = 1 << 27

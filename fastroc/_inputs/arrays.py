@@ -275,8 +275,11 @@ def _convert_pandas(value: Any, name: str) -> _Converted:
     array = np.asarray(value)
     if array.ndim == 2:
         _check_integers_survived(array, value, name)
-    # Among numbers only NaN can stand for a null, and NumPy finds it far sooner than pandas does.
-    missing = array != array if array.dtype.kind in "biuf" else np.asarray(value.isna())
+    if array.dtype.kind in "biuf":
+        # Among numbers only NaN can stand for a null, and NumPy finds it far sooner than pandas.
+        missing = array != array
+    else:
+        missing = np.asarray(value.isna())
     return _Converted(array, missing, "null or NaN")
 
 

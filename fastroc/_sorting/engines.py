@@ -35,8 +35,9 @@ def area(rows: Rows, area: Area) -> float:
 
 def points(rows: Rows, curve: int, drop_intermediate: bool) -> curves.Points:
     """Return the points of a curve. That too is quicker than making the table."""
+    # Weights must add up in one sequence, which takes the whole table. So does dropping points from
+    # any curve but ROC.
     if rows.weights is not None or (drop_intermediate and curve != curves.ROC):
-        # Weights add up in one sequence, and dropping those curves' points takes the whole table.
         return curves.points_of_table(curve, table(rows), drop_intermediate)
     return choose(rows).points(rows, curve, drop_intermediate)
 

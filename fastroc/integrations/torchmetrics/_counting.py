@@ -87,8 +87,8 @@ class Counting:
         state.n_unbinned += preds.numel()
         self._limit_size(state)
 
-        # Setting an attribute of a module takes as long as checking a small batch, so avoid it.
         self.parts[:] = [state]
+        # Setting most attributes of a module is slow, so this one is set only when it changes.
         if logits != self._logits:
             self._logits = logits
 

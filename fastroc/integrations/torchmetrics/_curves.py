@@ -57,6 +57,8 @@ def precision_recall_curve(points: Points) -> Curve:
     totals = Totals(points.positives, points.negatives)
     columns = empty_columns(PRECISION_RECALL, len(table.tp), table.thresholds.dtype)
     write_points(PRECISION_RECALL, table, None, ZERO_TOTALS, totals, columns, start=0)
+
+    # The spare last point is where nothing is flagged. It has no threshold.
     precision, recall, thresholds = columns
     precision[-1] = 1
     recall[-1] = 0

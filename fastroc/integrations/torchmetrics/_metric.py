@@ -26,11 +26,20 @@ _Method = TypeVar("_Method")
 never_compiled: Callable[[_Method], _Method] = torch.compiler.disable
 _never_scripted: Callable[[_Method], _Method] = torch.jit.unused
 
-# What torchmetrics sets at every batch. None of these is ever a parameter, a buffer or a module.
-_STEP_ATTRIBUTES = frozenset(
-    {"parts", "_computed", "_update_count", "_forward_cache", "_cache", "_is_in_forward"}
-    | {"_to_sync", "_should_unsync", "_is_synced", "_enable_grad", "compute_on_cpu"}
-)
+# These are set at every batch. None of them is ever a parameter, a buffer or a module.
+_STEP_ATTRIBUTES = {
+    "parts",
+    "_cache",
+    "_computed",
+    "_enable_grad",
+    "_forward_cache",
+    "_is_in_forward",
+    "_is_synced",
+    "_should_unsync",
+    "_to_sync",
+    "_update_count",
+    "compute_on_cpu",
+}
 
 
 class CountsMetric(Counting, torchmetrics.Metric):  # type: ignore[misc]
